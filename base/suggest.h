@@ -1,0 +1,8 @@
+/* suggest.h: says what was probably meant by a word that is not known. */
+#pragma once
+
+#include <glib.h>
+
+/* Returns `unknown KIND "WORD"; did you mean "NEAREST"?`. Where even the nearest of `valid` is far
+ * off, the message lists them all. */
+char *unknown_word_message(const char *kind, const char *word, const GPtrArray *valid);

@@ -1,0 +1,111 @@
+#include "base/text.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool read_bytes(const char *path, GString *bytes, GError **error)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return bad_input(error, "cannot open %s: %s", path, g_strerror(errno));
+    char chunk[1 << 14];
+    while (bytes->len <= TEXT_FILE_SIZE_MAX && !feof(file) && !ferror(file))
+        g_string_append_len(bytes, chunk, (gssize)fread(chunk, 1, sizeof chunk, file));
+    int failure = ferror(file) ? errno : 0;
+    fclose(file);
+    if (failure)
+        return bad_input(error, "cannot read %s: %s", path, g_strerror(failure));
+    if (bytes->len > TEXT_FILE_SIZE_MAX)
+        return bad_input(error, "%s is over the limit of %d MB", path, TEXT_FILE_SIZE_MAX >> 20);
+    return true;
+}
+
+static bool convert_from_utf16(const char *path, GString *text, GError **error)
+{
+    gsize size = 0;
+    g_autofree char *converted =
+        g_convert(text->str, (gssize)text->len, "UTF-8", "UTF-16", NULL, &size, NULL);
+    if (!converted)
+        return bad_input(error, "%s starts as UTF-16 but is not; save it as UTF-8", path);
+    g_string_append_len(g_string_truncate(text, 0), converted, (gssize)size);
+    return true;
+}
+
+static void unify_line_ends(GString *text)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < text->len; i++) {
+        if (text->str[i] != '\r')
+            text->str[kept++] = text->str[i];
+        else if (text->str[i + 1] != '\n')
+            text->str[kept++] = '\n';
+    }
+    g_string_truncate(text, kept);
+}
+
+static bool check_utf8(const char *path, const GString *text, GError **error)
+{
+    const char *bad = NULL;
+    if (g_utf8_validate_len(text->str, text->len, &bad))
+        return true;
+    unsigned line = 1;
+    for (const char *at = text->str; at < bad; at++)
+        line += *at == '\n';
+    return bad_input(error, "%s:%u: byte 0x%02X is not UTF-8 text; save the file as UTF-8", path,
+                     line, (unsigned char)*bad);
+}
+
+char *text_file_read(const char *path, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (!read_bytes(path, text, error))
+        return NULL;
+    bool is_utf16 =
+        g_str_has_prefix(text->str, "\xFF\xFE") || g_str_has_prefix(text->str, "\xFE\xFF");
+    if (is_utf16 && !convert_from_utf16(path, text, error))
+        return NULL;
+    if (g_str_has_prefix(text->str, "\xEF\xBB\xBF"))
+        g_string_erase(text, 0, 3);
+    unify_line_ends(text);
+    return check_utf8(path, text, error) ? g_string_free(g_steal_pointer(&text), false) : NULL;
+}
+
+void append_printable(GString *out, const char *text, bool multiline)
+{
+    while (*text) {
+        gunichar character = g_utf8_get_char_validated(text, -1);
+        bool is_layout = multiline && (character == '\n' || character == '\t');
+        if (g_unichar_validate(character) && (is_layout || !g_unichar_iscntrl(character))) {
+            g_string_append_unichar(out, character);
+            text = g_utf8_next_char(text);
+        } else {
+            g_string_append_printf(out, "\\x%02x", (unsigned char)*text++);
+        }
+    }
+}
+
+void append_indented(GString *out, const char *indent, const char *text)
+{
+    while (*text) {
+        size_t size = strcspn(text, "\n");
+        g_string_append(out, size ? indent : "");
+        g_string_append_len(out, text, (gssize)size);
+        g_string_append_c(out, '\n');
+        text += size + (text[size] == '\n');
+    }
+}
+
+void append_shortened(GString *out, const char *text, size_t size_max)
+{
+    size_t size = strlen(text);
+    if (size <= size_max) {
+        g_string_append(out, text);
+        return;
+    }
+    size_t kept = size_max;
+    while (kept > 0 && (text[kept] & 0xC0) == 0x80)
+        kept--;
+    g_string_append_len(out, text, (gssize)kept);
+    g_string_append_printf(out, "... (%zu more bytes)", size - kept);
+}
