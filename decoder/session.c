@@ -1,0 +1,183 @@
+#include "decoder/session.h"
+
+/* A longer query is SQL rather than a replication command, and is not worth holding to find out. */
+enum { COMMAND_SIZE_MAX = 1 << 20 };
+
+void session_init(struct session *session)
+{
+    *session = (struct session){ .command = command_new(COMMAND_SQL) };
+}
+
+void session_clear(struct session *session)
+{
+    g_free(session->application);
+    g_free(session->slot);
+    command_free(session->command);
+    stream_free(session->stream);
+}
+
+static inline enum event_type classify(const struct session *session, enum side from,
+                                       const struct frame *frame)
+{
+    if (frame->type == FRAME_COPY_DATA && session->phase == PHASE_STREAMING)
+        return stream_classify(session->stream, from, frame_body(frame));
+    if (from == SIDE_SERVER) {
+        bool copied = frame->type == FRAME_COPY_DATA && session->phase == PHASE_TABLE_SYNC;
+        return copied ? EVENT_COPY : EVENT_OTHER;
+    }
+    if (frame->type == FRAME_FIRST_PACKET && first_packet_kind(frame) == PACKET_STARTUP)
+        return EVENT_CONNECT;
+    return frame->type == FRAME_QUERY || frame->type == FRAME_PARSE ? EVENT_QUERY : EVENT_OTHER;
+}
+
+enum event_type session_classify(const struct session *session, enum side from,
+                                 const struct frame *frame)
+{
+    return classify(session, from, frame);
+}
+
+static bool changes_phase(const struct session *session, const struct frame *frame)
+{
+    if (frame->size > COMMAND_SIZE_MAX)
+        return false;
+    switch (frame->type) {
+    case FRAME_COPY_BOTH:
+    case FRAME_COPY_OUT:
+    case FRAME_READY:
+    case FRAME_ERROR:
+        return session->kind == CONNECTION_LOGICAL;
+    default:
+        return frame->type == FRAME_BACKEND_KEY;
+    }
+}
+
+static inline bool must_read(const struct session *session, enum side from,
+                             const struct frame *frame, enum event_type type)
+{
+    if (type == EVENT_OTHER)
+        return from == SIDE_SERVER && changes_phase(session, frame);
+    if (type == EVENT_QUERY)
+        return session->kind != CONNECTION_ORDINARY && frame->size <= COMMAND_SIZE_MAX;
+    return !types_include(STREAM_PEEKABLE | EVENTS(COPY), type);
+}
+
+bool session_must_read(const struct session *session, enum side from, const struct frame *frame)
+{
+    return must_read(session, from, frame, classify(session, from, frame));
+}
+
+size_t session_skip(const struct session *session, enum side from, struct span input,
+                    event_types wanted)
+{
+    if (session->phase == PHASE_OPENING)
+        return 0;
+    struct span rest = input;
+    struct frame frame;
+    while (frame_find(rest, &frame) == FRAME_FOUND && frame_is_whole(&frame)) {
+        enum event_type type = classify(session, from, &frame);
+        if (types_include(wanted, type) || must_read(session, from, &frame, type))
+            break;
+        rest = span_skip(rest, frame.size);
+    }
+    return input.size - rest.size;
+}
+
+void session_peek(const struct session *session, enum side from, const struct frame *frame,
+                  struct wal_event *event)
+{
+    enum event_type type = classify(session, from, frame);
+    if (types_include(STREAM_PEEKABLE, type)) {
+        stream_peek(session->stream, frame_body(frame), event);
+        return;
+    }
+    *event = (struct wal_event){ .type = type, .from = from };
+    if (type == EVENT_COPY) {
+        event->schema = span_of_text(session->command->schema);
+        event->table = span_of_text(session->command->table);
+    }
+}
+
+static void read_startup(struct session *session, const struct frame *frame,
+                         struct wal_event *event)
+{
+    struct startup startup = startup_parse(frame);
+    session->phase = PHASE_COMMANDS;
+    session->kind = startup.kind;
+    session->application = span_dup(startup.application);
+    event->user = startup.user;
+    event->database = startup.database;
+}
+
+static void read_query(struct session *session, const struct frame *frame, struct wal_event *event)
+{
+    struct cursor cursor = { .rest = frame_body(frame) };
+    if (frame->type == FRAME_PARSE)
+        event->opaque_before = cursor_string(&cursor);
+    event->content = cursor_string(&cursor);
+    event->opaque_after = cursor.rest;
+    if (session->kind == CONNECTION_ORDINARY)
+        return;
+
+    command_free(session->command);
+    session->command = command_parse(event->content);
+    if (session->command->slot) {
+        g_free(session->slot);
+        session->slot = g_strdup(session->command->slot);
+    }
+}
+
+static void enter_phase(struct session *session, enum session_phase phase)
+{
+    g_clear_pointer(&session->stream, stream_free);
+    session->phase = phase;
+    if (phase == PHASE_STREAMING)
+        session->stream = stream_new(plugin_for_command(session->command));
+}
+
+static void read_reply(struct session *session, const struct frame *frame)
+{
+    enum command_kind answered = session->command->kind;
+    if (frame->type == FRAME_BACKEND_KEY)
+        session->backend_pid = cursor_u32(&(struct cursor){ .rest = frame_body(frame) });
+    else if (frame->type == FRAME_COPY_BOTH && answered == COMMAND_START_LOGICAL)
+        enter_phase(session, PHASE_STREAMING);
+    else if (frame->type == FRAME_COPY_OUT && answered == COMMAND_COPY)
+        enter_phase(session, PHASE_TABLE_SYNC);
+    else
+        enter_phase(session, PHASE_COMMANDS);
+}
+
+void session_read(struct session *session, enum side from, const struct frame *frame,
+                  struct wal_event *event)
+{
+    if (frame->type == FRAME_COPY_DATA && session->phase == PHASE_STREAMING) {
+        stream_read(session->stream, from, frame_body(frame), event);
+        return;
+    }
+    session_peek(session, from, frame, event);
+    if (event->type == EVENT_CONNECT)
+        read_startup(session, frame, event);
+    else if (event->type == EVENT_QUERY)
+        read_query(session, frame, event);
+    else if (event->type == EVENT_COPY)
+        event->content = frame_body(frame);
+    else if (from == SIDE_SERVER && changes_phase(session, frame))
+        read_reply(session, frame);
+}
+
+void session_encode(const struct session *session, const struct wal_event *event,
+                    uint8_t frame_type, GByteArray *out)
+{
+    size_t start = frame_start(out, frame_type);
+    if (event->type == EVENT_COPY) {
+        put_span(out, event->content);
+    } else if (event->type == EVENT_QUERY) {
+        if (frame_type == FRAME_PARSE)
+            put_string(out, event->opaque_before);
+        put_string(out, event->content);
+        put_span(out, event->opaque_after);
+    } else {
+        stream_encode(session->stream, event, out);
+    }
+    frame_finish(out, start);
+}

@@ -1,0 +1,53 @@
+/* session.h: follows both directions of one PostgreSQL connection, and turns frames into events.
+ *
+ * - CopyData is replication traffic only after a CopyBothResponse that answers a LOGICAL command.
+ *   Physical WAL, base backups and ordinary COPY are EVENT_OTHER, whatever their first byte.
+ * - Every frame for which session_must_read holds has to go through session_read, whole and in
+ *   order. Any other may be peeked at, or skipped. */
+#pragma once
+
+#include "decoder/stream.h"
+#include "decoder/wire/frame.h"
+#include "decoder/wire/startup.h"
+
+enum session_phase {
+    PHASE_OPENING,    /* the client's first packets */
+    PHASE_COMMANDS,   /* anything that is not one of the next two */
+    PHASE_TABLE_SYNC, /* COPY TO STDOUT on a logical replication connection */
+    PHASE_STREAMING,  /* logical replication */
+};
+
+struct session {
+    enum session_phase phase;
+    enum connection_kind kind;
+    char *application;       /* NULL if the client gave none */
+    char *slot;              /* the last one that a command named, or NULL */
+    uint32_t backend_pid;    /* 0 until the server has said */
+    struct command *command; /* the last one sent on a replication connection */
+    struct stream *stream;   /* set in PHASE_STREAMING */
+};
+
+void session_init(struct session *session);
+void session_clear(struct session *session);
+
+enum event_type session_classify(const struct session *session, enum side from,
+                                 const struct frame *frame);
+
+bool session_must_read(const struct session *session, enum side from, const struct frame *frame);
+
+/* Returns the size of the run of whole frames at the start of `input` that need not be read and
+ * whose types are not in `wanted`. */
+size_t session_skip(const struct session *session, enum side from, struct span input,
+                    event_types wanted);
+
+/* Fills in the FIELD_IN_HEAD fields for a frame that need not be read. */
+void session_peek(const struct session *session, enum side from, const struct frame *frame,
+                  struct wal_event *event);
+
+void session_read(struct session *session, enum side from, const struct frame *frame,
+                  struct wal_event *event);
+
+/* Appends the frame of an event that was read from a frame of `frame_type`. Connects and
+ * EVENT_OTHER cannot be encoded. */
+void session_encode(const struct session *session, const struct wal_event *event,
+                    uint8_t frame_type, GByteArray *out);

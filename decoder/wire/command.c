@@ -1,0 +1,270 @@
+#include "decoder/wire/command.h"
+
+#include "decoder/events/scalars.h"
+
+/* Each take_* either consumes one token and the space after it, or consumes nothing. */
+struct scanner {
+    const char *at;
+};
+
+static void advance(struct scanner *scanner, const char *to)
+{
+    while (g_ascii_isspace(*to))
+        to++;
+    scanner->at = to;
+}
+
+static size_t word_size(const char *text)
+{
+    size_t size = 0;
+    while (g_ascii_isalnum(text[size]) || text[size] == '_' || text[size] == '$' ||
+           (text[size] & 0x80))
+        size++;
+    return size;
+}
+
+static bool take_word(struct scanner *scanner, const char *word,
+                      int (*compare)(const char *, const char *, size_t))
+{
+    size_t size = strlen(word);
+    if (word_size(scanner->at) != size || compare(scanner->at, word, size) != 0)
+        return false;
+    advance(scanner, scanner->at + size);
+    return true;
+}
+
+/* Unlike SQL's, replication keywords are upper case only. */
+static bool take_keyword(struct scanner *scanner, const char *keyword)
+{
+    return take_word(scanner, keyword, strncmp);
+}
+
+static bool take_sql_keyword(struct scanner *scanner, const char *keyword)
+{
+    return take_word(scanner, keyword, g_ascii_strncasecmp);
+}
+
+static bool take_char(struct scanner *scanner, char wanted)
+{
+    if (*scanner->at != wanted)
+        return false;
+    advance(scanner, scanner->at + 1);
+    return true;
+}
+
+static char *take_quoted(struct scanner *scanner, char quote)
+{
+    if (*scanner->at != quote)
+        return NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (const char *at = scanner->at + 1; *at; at++) {
+        if (*at == quote && *++at != quote) {
+            advance(scanner, at);
+            return g_string_free(g_steal_pointer(&text), false);
+        }
+        g_string_append_c(text, *at);
+    }
+    return NULL;
+}
+
+static char *take_name(struct scanner *scanner)
+{
+    size_t size = word_size(scanner->at);
+    if (size == 0 || g_ascii_isdigit(*scanner->at))
+        return take_quoted(scanner, '"');
+    char *name = g_ascii_strdown(scanner->at, (gssize)size);
+    advance(scanner, scanner->at + size);
+    return name;
+}
+
+static bool take_lsn(struct scanner *scanner, uint64_t *lsn)
+{
+    const char *end = lsn_scan(scanner->at, lsn);
+    if (end)
+        advance(scanner, end);
+    return end != NULL;
+}
+
+static bool take_slot(struct scanner *scanner, struct command *command)
+{
+    command->slot = take_name(scanner);
+    return command->slot != NULL;
+}
+
+static bool take_options(struct scanner *scanner, struct command *command)
+{
+    if (!take_char(scanner, '('))
+        return true;
+    do {
+        struct command_option option = { take_name(scanner), NULL };
+        if (!option.name)
+            return false;
+        option.value = take_quoted(scanner, '\'');
+        g_array_append_val(command->options, option);
+    } while (take_char(scanner, ','));
+    return take_char(scanner, ')');
+}
+
+static enum command_kind parse_start(struct scanner *scanner, struct command *command)
+{
+    if (take_keyword(scanner, "SLOT") && !take_slot(scanner, command))
+        return COMMAND_SQL;
+    if (!take_keyword(scanner, "LOGICAL")) {
+        take_keyword(scanner, "PHYSICAL");
+        return take_lsn(scanner, &command->start) ? COMMAND_START_PHYSICAL : COMMAND_SQL;
+    }
+    if (!command->slot || !take_lsn(scanner, &command->start) || !take_options(scanner, command))
+        return COMMAND_SQL;
+    take_char(scanner, ';');
+    return *scanner->at ? COMMAND_SQL : COMMAND_START_LOGICAL;
+}
+
+static enum command_kind parse_create(struct scanner *scanner, struct command *command)
+{
+    if (!take_slot(scanner, command))
+        return COMMAND_SQL;
+    take_keyword(scanner, "TEMPORARY");
+    if (take_keyword(scanner, "LOGICAL"))
+        command->plugin = take_name(scanner);
+    return command->plugin || take_keyword(scanner, "PHYSICAL") ? COMMAND_CREATE_SLOT : COMMAND_SQL;
+}
+
+static enum command_kind parse_drop(struct scanner *scanner, struct command *command)
+{
+    return take_slot(scanner, command) ? COMMAND_DROP_SLOT : COMMAND_SQL;
+}
+
+/* A table with a row filter is copied as COPY (SELECT columns FROM [ONLY] table WHERE ...). */
+static void skip_to_selected_table(struct scanner *scanner)
+{
+    while (!take_sql_keyword(scanner, "FROM")) {
+        g_autofree char *name = take_name(scanner);
+        if (!name && !take_char(scanner, ','))
+            return;
+    }
+    take_sql_keyword(scanner, "ONLY");
+}
+
+static enum command_kind parse_copy(struct scanner *scanner, struct command *command)
+{
+    if (take_char(scanner, '('))
+        skip_to_selected_table(scanner);
+    command->table = take_name(scanner);
+    if (take_char(scanner, '.')) {
+        command->schema = command->table;
+        command->table = take_name(scanner);
+    }
+    return COMMAND_COPY;
+}
+
+static enum command_kind parse_kind(struct scanner *scanner, struct command *command)
+{
+    static const struct {
+        const char *keyword;
+        enum command_kind (*parse)(struct scanner *, struct command *);
+    } commands[] = {
+        { "START_REPLICATION", parse_start },
+        { "CREATE_REPLICATION_SLOT", parse_create },
+        { "DROP_REPLICATION_SLOT", parse_drop },
+        { "ALTER_REPLICATION_SLOT", NULL },
+        { "READ_REPLICATION_SLOT", NULL },
+        { "IDENTIFY_SYSTEM", NULL },
+        { "TIMELINE_HISTORY", NULL },
+        { "BASE_BACKUP", NULL },
+        { "UPLOAD_MANIFEST", NULL },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (take_keyword(scanner, commands[i].keyword))
+            return commands[i].parse ? commands[i].parse(scanner, command) : COMMAND_OTHER;
+    }
+    return take_sql_keyword(scanner, "COPY") ? parse_copy(scanner, command) : COMMAND_SQL;
+}
+
+static void clear_option(void *data)
+{
+    struct command_option *option = data;
+    g_free(option->name);
+    g_free(option->value);
+}
+
+struct command *command_new(enum command_kind kind)
+{
+    struct command *command = g_new0(struct command, 1);
+    command->kind = kind;
+    command->options = g_array_new(false, false, sizeof(struct command_option));
+    g_array_set_clear_func(command->options, clear_option);
+    return command;
+}
+
+struct command *command_parse(struct span text)
+{
+    g_autofree char *copy = span_dup(text);
+    struct scanner scanner = { 0 };
+    advance(&scanner, copy ? copy : "");
+    struct command *command = command_new(COMMAND_SQL);
+    command->kind = parse_kind(&scanner, command);
+    if (command->kind != COMMAND_SQL)
+        return command;
+    command_free(command);
+    return command_new(COMMAND_SQL);
+}
+
+void command_free(struct command *command)
+{
+    if (!command)
+        return;
+    g_free(command->slot);
+    g_free(command->plugin);
+    g_free(command->schema);
+    g_free(command->table);
+    g_array_unref(command->options);
+    g_free(command);
+}
+
+void command_add_option(struct command *command, const char *name, const char *value)
+{
+    struct command_option option = { g_strdup(name), g_strdup(value) };
+    g_array_append_val(command->options, option);
+}
+
+const struct command_option *command_find_option(const struct command *command, const char *name)
+{
+    for (guint i = 0; i < command->options->len; i++) {
+        const struct command_option *option =
+            &g_array_index(command->options, struct command_option, i);
+        if (strcmp(option->name, name) == 0)
+            return option;
+    }
+    return NULL;
+}
+
+void append_quoted(GString *out, const char *text, char quote)
+{
+    g_string_append_c(out, quote);
+    for (; *text; text++) {
+        if (*text == quote)
+            g_string_append_c(out, quote);
+        g_string_append_c(out, *text);
+    }
+    g_string_append_c(out, quote);
+}
+
+char *command_format_start(const struct command *command)
+{
+    GString *out = g_string_new("START_REPLICATION SLOT ");
+    append_quoted(out, command->slot, '"');
+    g_string_append_printf(out, " LOGICAL %s", lsn_text(command->start).text);
+    for (guint i = 0; i < command->options->len; i++) {
+        const struct command_option *option =
+            &g_array_index(command->options, struct command_option, i);
+        g_string_append(out, i == 0 ? " (" : ", ");
+        append_quoted(out, option->name, '"');
+        if (option->value) {
+            g_string_append_c(out, ' ');
+            append_quoted(out, option->value, '\'');
+        }
+    }
+    if (command->options->len)
+        g_string_append_c(out, ')');
+    return g_string_free(out, false);
+}
