@@ -1,0 +1,93 @@
+#include "proxy/journal.h"
+
+#include "base/text.h"
+#include "decoder/events/json.h"
+#include "decoder/events/scalars.h"
+
+void journal_init(struct journal *journal, struct journal_sink sink)
+{
+    *journal = (struct journal){ sink, g_string_new(NULL), g_string_new(NULL), false };
+}
+
+void journal_clear(struct journal *journal)
+{
+    g_string_free(journal->record, true);
+    g_string_free(journal->faults, true);
+}
+
+void journal_note(struct journal *journal, unsigned connection, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autoptr(GString) line = g_string_new(NULL);
+    if (connection)
+        g_string_printf(line, "conn %u: ", connection);
+    append_printable(line, text, false);
+    journal->sink.note(journal->sink.context, line->str);
+}
+
+void journal_open_record(struct journal *journal, unsigned connection,
+                         const struct wal_event *event)
+{
+    if (!journal_keeps_records(journal))
+        return;
+    GString *record = g_string_assign(journal->record, "{");
+    json_append_event_members(record, event);
+    char number[16];
+    g_snprintf(number, sizeof number, "%u", connection);
+    g_string_append(g_string_append(record, ",\"conn\":"), number);
+    g_string_append(record, ",\"at\":\"");
+    timestamp_append(record, timestamp_from_unix(g_get_real_time()));
+    g_string_append_c(record, '"');
+    journal->always_kept = types_include(EVENTS_STREAM, event->type);
+}
+
+void journal_close_record(struct journal *journal)
+{
+    if (!journal->record->len)
+        return;
+    if (journal->faults->len) {
+        g_string_append(journal->record, ",\"fault\":");
+        json_append_string(journal->record, span_of_text(journal->faults->str));
+    }
+    g_string_append_c(journal->record, '}');
+    if (journal->always_kept || journal->faults->len)
+        journal->sink.record(journal->sink.context, journal->record->str);
+    g_string_truncate(journal->record, 0);
+    g_string_truncate(journal->faults, 0);
+}
+
+void journal_fault(struct journal *journal, unsigned connection, const struct rule *rule,
+                   const char *victim)
+{
+    journal_note(journal, connection, "rule %u \"%s\" hit %s", rule->id, rule->text, victim);
+    if (journal->record->len) {
+        g_string_append(journal->faults, journal->faults->len ? "; " : "");
+        g_string_append(journal->faults, rule->text);
+    }
+}
+
+void journal_flush(struct journal *journal)
+{
+    if (journal->sink.flush)
+        journal->sink.flush(journal->sink.context);
+}
+
+void append_event_label(GString *out, const struct wal_event *event)
+{
+    if (event->type == EVENT_OTHER) {
+        g_string_append_printf(out, "a message from the %s", side_name(event->from));
+        return;
+    }
+    g_string_append(out, event_type_name(event->type));
+    if (event->schema.at && event->table.at)
+        g_string_append_printf(out, " on %.*s.%.*s", SPAN_FORMAT(event->schema),
+                               SPAN_FORMAT(event->table));
+    if (event->type == EVENT_ACK)
+        g_string_append_printf(out, " of %s", lsn_text(event->flush).text);
+    else if (event->lsn)
+        g_string_append_printf(out, " at %s", lsn_text(event->lsn).text);
+}

@@ -1,0 +1,47 @@
+/* journal.h: what the proxy tells the world: notes for people, and records for the log.
+ *
+ * - A note is one printable line. A record is one line of JSON. Neither has a line end.
+ * - Each event of a stream gets a record, as it arrived. Other messages get one only if a rule hit
+ *   them. The text of a query never appears, since it may hold a password. */
+#pragma once
+
+#include "proxy/rules/rule.h"
+
+struct journal_sink {
+    void (*note)(void *context, const char *line);
+    void (*record)(void *context, const char *line); /* NULL if no log is kept */
+    void (*flush)(void *context);                    /* after each batch of work; may be NULL */
+    void *context;
+};
+
+struct journal {
+    struct journal_sink sink;
+    GString *record; /* the one being written; empty if there is none */
+    GString *faults;
+    bool always_kept;
+};
+
+void journal_init(struct journal *journal, struct journal_sink sink);
+void journal_clear(struct journal *journal);
+
+static inline bool journal_keeps_records(const struct journal *journal)
+{
+    return journal->sink.record != NULL;
+}
+
+/* Connection 0 is the proxy itself. */
+void journal_note(struct journal *journal, unsigned connection, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* Faults reported between these two calls go into the event's record. */
+void journal_open_record(struct journal *journal, unsigned connection,
+                         const struct wal_event *event);
+void journal_close_record(struct journal *journal);
+
+void journal_fault(struct journal *journal, unsigned connection, const struct rule *rule,
+                   const char *victim);
+
+void journal_flush(struct journal *journal);
+
+/* Appends a few words that identify an event, such as "insert on public.items at 0/16B3748". */
+void append_event_label(GString *out, const struct wal_event *event);

@@ -1,0 +1,30 @@
+/* address.h: HOST:PORT as people write it, with IPv6 addresses in brackets. */
+#pragma once
+
+#include "base/status.h"
+
+#include <stdint.h>
+#include <sys/socket.h>
+
+struct address {
+    char *host;
+    uint16_t port;
+};
+
+/* A bare port means `default_host`, unless that is NULL. Port 0 is allowed. */
+bool address_parse(struct address *address, const char *text, const char *default_host,
+                   GError **error);
+void address_clear(struct address *address);
+
+typedef struct address Address;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Address, address_clear)
+
+char *address_format(const struct address *address);
+
+/* Returns the numeric form of a socket's address. */
+char *socket_address_format(const struct sockaddr *address, socklen_t size);
+
+/* Returns the port that a TCP socket is bound to. */
+uint16_t socket_port(int fd);
+
+void socket_address_set_port(struct sockaddr_storage *address, uint16_t port);

@@ -1,0 +1,199 @@
+#include "proxy/relay/message.h"
+
+#include "decoder/events/scalars.h"
+#include "proxy/relay/effects.h"
+#include "proxy/relay/passage.h"
+#include "proxy/relay/txn.h"
+
+static bool needs_whole(const struct relay *relay, const struct wal_event *head)
+{
+    bool logged = journal_keeps_records(relay->journal);
+    if (logged && types_include(EVENTS_STREAM, head->type))
+        return true;
+    const struct origin origin = relay_origin(relay);
+    const GPtrArray *rules = relay->rules->for_messages;
+    for (guint i = 0; i < rules->len; i++) {
+        const struct rule *rule = rules->pdata[i];
+        enum prospect prospect = pattern_judge_head(&rule->pattern, &origin, head);
+        bool may_fire = prospect == MATCHES && !rule_is_spent(rule);
+        if (prospect == DEPENDS_ON_REST ||
+            (may_fire && (logged || effects[rule->action].needs_whole)))
+            return true;
+    }
+    return false;
+}
+
+static void note_stream_start(struct relay *relay)
+{
+    const struct session *session = &relay->session;
+    journal_note(relay->journal, relay->id, "streaming slot \"%s\" from %s", session->slot,
+                 lsn_text(session->command->start).text);
+    const GPtrArray *rules = relay->rules->all;
+    for (guint i = 0; i < rules->len && !session->stream->plugin; i++) {
+        const struct rule *rule = rules->pdata[i];
+        if (!rule->removed && !(rule->pattern.types & ~(EVENTS_DATA & ~EVENTS(RAW))))
+            journal_note(relay->journal, relay->id,
+                         "rule %u \"%s\" cannot apply here: the plugin is not pgoutput, so its "
+                         "messages are only \"raw\" and \"data\"",
+                         rule->id, rule->text);
+    }
+}
+
+/* Reads as much of the message as is needed. Returns false if that has not all arrived. */
+static bool read_event(struct flow *flow, const struct frame *frame, struct wal_event *event)
+{
+    struct relay *relay = flow->relay;
+    struct session *session = &relay->session;
+    if (!session_must_read(session, flow->from, frame)) {
+        session_peek(session, flow->from, frame, event);
+        if (!needs_whole(relay, event))
+            return true;
+    }
+    if (!frame_is_whole(frame))
+        return false;
+    bool was_streaming = session->stream != NULL;
+    session_read(session, flow->from, frame, event);
+    if (session->stream && !was_streaming)
+        note_stream_start(relay);
+    journal_open_record(relay->journal, relay->id, event);
+    return true;
+}
+
+/* Returns the position up to which the message shows that everything has been sent, or 0. */
+static uint64_t position_reached(const struct wal_event *event)
+{
+    if (event->type == EVENT_KEEPALIVE)
+        return event->lsn;
+    return event->type == EVENT_BEGIN_PREPARE ? 0 : event->end_lsn;
+}
+
+static void observe_arrival(struct flow *flow, const struct wal_event *event)
+{
+    struct relay *relay = flow->relay;
+    flow->message_position = position_reached(event);
+    relay->server_position = MAX(relay->server_position, flow->message_position);
+    relay->acks_seen += event->type == EVENT_ACK;
+    if (event->type == EVENT_RAW && relay->session.stream->plugin)
+        relay_notice(relay, NOTICE_UNPARSED,
+                     "cannot parse the message at %s: %s; forwarding it, and any others like it, "
+                     "unchanged",
+                     lsn_text(event->lsn).text,
+                     event->error.at ? (const char *)event->error.at : "its type is unknown");
+}
+
+/* No partner for a swap and no commit can follow the end of a stream or of a copy. */
+static void finish_if_stream_ends(struct flow *flow, const struct frame *frame)
+{
+    if (frame->type == FRAME_COPY_DATA || frame->type == FRAME_NOTICE)
+        return;
+    if (flow->txn.active)
+        passage_abandon(flow, &flow->txn);
+    swap_settle(flow);
+}
+
+static void offer_to_rules(struct flow *flow, struct wal_event *event)
+{
+    struct relay *relay = flow->relay;
+    passage_open(flow, &flow->message, event->type);
+    if (!types_include(relay->rules->message_types, event->type))
+        return;
+    const struct origin origin = relay_origin(relay);
+    const GPtrArray *rules = relay->rules->for_messages;
+    for (guint i = 0; i < rules->len; i++) {
+        struct rule *rule = rules->pdata[i];
+        if (pattern_matches(&rule->pattern, &origin, event)) {
+            if (!passage_offer(flow, &flow->message, rule, event))
+                return;
+        } else if (event->relation && pattern_tests_binary_value(&rule->pattern, event)) {
+            relay_notice(relay, NOTICE_BINARY,
+                         "rule %u \"%s\" cannot apply here: the stream is in binary mode, and "
+                         "filters compare text",
+                         rule->id, rule->text);
+        }
+    }
+}
+
+static void set_pace(struct flow *flow)
+{
+    struct pace own = flow->message.pace;
+    struct pace shared = flow->txn.pace;
+    outbox_set_pace(&flow->outbox, (struct pace){ own.split ? own.split : shared.split,
+                                                  own.throttle ? own.throttle : shared.throttle });
+}
+
+static void finish(struct flow *flow)
+{
+    struct relay *relay = flow->relay;
+    if (!flow->message.dropped)
+        relay->client_position = MAX(relay->client_position, flow->message_position);
+    passage_close(flow, &flow->message);
+    outbox_set_pace(&flow->outbox, (struct pace){ 0 });
+    effects_run_deferred(flow);
+}
+
+typedef void (*adder)(struct outbox *outbox, struct span bytes);
+
+static void forward(struct flow *flow, struct span bytes, adder add)
+{
+    flow->message_left -= bytes.size;
+    if (flow->message.dropped || flow->halted || bytes.size == 0)
+        return;
+    passage_record(flow, &flow->message, bytes);
+    if (flow->message_in_txn)
+        passage_record(flow, &flow->txn, bytes);
+    add(&flow->outbox, bytes);
+}
+
+/* Forwards the next part of the message. Its "inside" is half way through. */
+static size_t pass(struct flow *flow, struct span bytes, adder add)
+{
+    bytes = span_first(bytes, flow->message_left);
+    size_t second_half = flow->message_size / 2;
+    size_t to_middle = flow->message_left > second_half ? flow->message_left - second_half : 0;
+    forward(flow, span_first(bytes, to_middle), add);
+    if (to_middle && to_middle <= bytes.size)
+        passage_reach_inside(flow, &flow->message);
+    forward(flow, span_skip(bytes, to_middle), add);
+    if (flow->message_left == 0)
+        finish(flow);
+    return bytes.size;
+}
+
+static void pass_first_part(struct flow *flow, const struct frame *frame,
+                            const struct wal_event *event)
+{
+    struct relay *relay = flow->relay;
+    if (event->type == EVENT_ACK && !flow->message.dropped && !flow->halted) {
+        relay->acks_forwarded++;
+        relay->last_ack = (struct ack){ event->write, event->flush, event->apply, event->sent_at };
+    }
+    set_pace(flow);
+    g_autoptr(GByteArray) edited = effects_edit_frame(flow, frame, event);
+    flow->message_size = flow->message_left = edited ? edited->len : frame->size;
+    if (edited)
+        pass(flow, span_of_array(edited), outbox_add_copy);
+    else
+        pass(flow, frame->bytes, outbox_add);
+}
+
+size_t message_begin(struct flow *flow, const struct frame *frame, struct span input)
+{
+    struct wal_event event;
+    if (!txn_look_ahead(flow, frame, input) || !read_event(flow, frame, &event))
+        return 0;
+    observe_arrival(flow, &event);
+    finish_if_stream_ends(flow, frame);
+    flow->message_size = frame->size;
+    flow->message.dropped = !txn_before_message(flow, frame, &event);
+    if (!flow->message.dropped)
+        offer_to_rules(flow, &event);
+    pass_first_part(flow, frame, &event);
+    txn_after_message(flow, &event);
+    journal_close_record(flow->relay->journal);
+    return frame->bytes.size;
+}
+
+size_t message_continue(struct flow *flow, struct span input)
+{
+    return pass(flow, input, outbox_add);
+}

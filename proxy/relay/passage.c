@@ -1,0 +1,172 @@
+#include "proxy/relay/passage.h"
+
+#include "proxy/relay/effects.h"
+
+void passage_init(struct passage *passage, bool is_txn)
+{
+    *passage = (struct passage){ .is_txn = is_txn,
+                                 .rules = g_ptr_array_new(),
+                                 .label = g_string_new(NULL) };
+}
+
+void passage_clear(struct passage *passage)
+{
+    g_ptr_array_unref(passage->rules);
+    g_string_free(passage->label, true);
+    g_clear_pointer(&passage->copy, g_byte_array_unref);
+}
+
+static void report_fired(struct flow *flow, struct rule *rule, const GString *label)
+{
+    rule->fired++;
+    journal_fault(flow->relay->journal, flow->relay->id, rule, label->str);
+}
+
+static bool is_partner(const struct swap *swap, const struct passage *passage, enum event_type type)
+{
+    return swap->rule && !swap->first && !swap->partner &&
+           swap->rule->pattern.is_txn == passage->is_txn &&
+           types_include(swap->rule->pattern.types, type);
+}
+
+void passage_open(struct flow *flow, struct passage *passage, enum event_type type)
+{
+    passage->active = true;
+    if (is_partner(&flow->swap, passage, type)) {
+        flow->swap.partner = passage;
+        outbox_swap_partner(&flow->outbox);
+        report_fired(flow, flow->swap.rule, flow->swap.label);
+    }
+}
+
+static void act(struct flow *flow, struct passage *passage, struct rule *rule,
+                struct wal_event *event)
+{
+    const struct strike strike = { flow, passage, rule, event };
+    switch (flow->halted || rule->removed ? EFFECT_NONE : effects[rule->action].act(&strike)) {
+    case EFFECT_FIRED:
+        report_fired(flow, rule, passage->label);
+        break;
+    case EFFECT_NONE:
+        rule->chosen--; /* so that times= is not used up */
+        break;
+    case EFFECT_PENDING:
+        break;
+    }
+}
+
+static void label_passage(struct passage *passage, const struct wal_event *event)
+{
+    if (passage->is_txn)
+        g_string_printf(passage->label, "txn %u", event->xid);
+    else
+        append_event_label(g_string_truncate(passage->label, 0), event);
+}
+
+bool passage_offer(struct flow *flow, struct passage *passage, struct rule *rule,
+                   struct wal_event *event)
+{
+    if (!rule_count_match(rule))
+        return true;
+    if (passage->rules->len == 0)
+        label_passage(passage, event);
+    g_ptr_array_add(passage->rules, rule);
+    if (effects[rule->action].needs_copy && !passage->copy)
+        passage->copy = g_byte_array_new();
+    if (rule->position == POSITION_BEFORE)
+        act(flow, passage, rule, event);
+    return !passage->dropped && !flow->halted;
+}
+
+static void reach(struct flow *flow, struct passage *passage, enum position position)
+{
+    for (guint i = 0; i < passage->rules->len; i++) {
+        struct rule *rule = passage->rules->pdata[i];
+        if (rule->position == position)
+            act(flow, passage, rule, NULL);
+    }
+}
+
+void passage_reach_inside(struct flow *flow, struct passage *passage)
+{
+    reach(flow, passage, POSITION_INSIDE);
+}
+
+void passage_close(struct flow *flow, struct passage *passage)
+{
+    reach(flow, passage, POSITION_AFTER);
+    passage_abandon(flow, passage);
+}
+
+void passage_abandon(struct flow *flow, struct passage *passage)
+{
+    if (flow->swap.first == passage) {
+        flow->swap.first = NULL;
+        outbox_swap_seal(&flow->outbox);
+    } else if (flow->swap.partner == passage) {
+        swap_settle(flow);
+    }
+    if (passage->rules->len)
+        g_ptr_array_set_size(passage->rules, 0);
+    g_clear_pointer(&passage->copy, g_byte_array_unref);
+    *passage = (struct passage){ .is_txn = passage->is_txn,
+                                 .rules = passage->rules,
+                                 .label = passage->label };
+}
+
+void passage_record(struct flow *flow, struct passage *passage, struct span bytes)
+{
+    if (!passage->copy)
+        return;
+    if (!passage->is_txn || passage->copy->len + bytes.size <= HOLD_SIZE_MAX) {
+        put_span(passage->copy, bytes);
+        return;
+    }
+    g_clear_pointer(&passage->copy, g_byte_array_unref);
+    relay_notice(flow->relay, NOTICE_HOLD_LIMIT,
+                 "%s is over the limit of %d MB that a rule can keep, so it is not sent again",
+                 passage->label->str, HOLD_SIZE_MAX >> 20);
+}
+
+void swap_settle(struct flow *flow)
+{
+    struct swap *swap = &flow->swap;
+    if (!swap->rule)
+        return;
+    if (!swap->partner)
+        swap->rule->chosen--;
+    outbox_swap_settle(&flow->outbox);
+    *swap = (struct swap){ .label = swap->label };
+}
+
+void swap_check_limit(struct flow *flow)
+{
+    if (!flow->swap.rule || flow->swap.partner || outbox_swap_size(&flow->outbox) <= HOLD_SIZE_MAX)
+        return;
+    relay_notice(flow->relay, NOTICE_HOLD_LIMIT,
+                 "nothing to swap %s with came within the limit of %d MB, so it keeps its place",
+                 flow->swap.label->str, HOLD_SIZE_MAX >> 20);
+    swap_settle(flow);
+}
+
+void flow_stop(struct flow *flow, const struct rule *rule)
+{
+    swap_settle(flow);
+    outbox_add_stop(&flow->outbox, rule);
+    flow->halted |= !rule || rule->action != ACTION_FREEZE;
+}
+
+void flow_add_fatal(struct flow *flow, const char *sqlstate, const char *message)
+{
+    g_autoptr(GByteArray) frame = g_byte_array_new();
+    frame_put_fatal(frame, sqlstate, message);
+    swap_settle(flow);
+    outbox_add_copy(&flow->outbox, span_of_array(frame));
+}
+
+void flow_add_feedback(struct flow *flow, const struct wal_event *event)
+{
+    g_autoptr(GByteArray) frame = g_byte_array_new();
+    session_encode(&flow->relay->session, event, FRAME_COPY_DATA, frame);
+    outbox_add_copy(&flow->outbox, span_of_array(frame));
+}

@@ -1,0 +1,242 @@
+#include "proxy/rules/options.h"
+#include "proxy/rules/rule.h"
+
+enum { RULE_SIZE_MAX = 64 << 10 };
+
+struct action_syntax {
+    const char *name;
+    bool takes_position;
+    enum position default_position;
+    bool refuses_txn;
+    event_types types;        /* that it can act on; zero for all */
+    const char *types_reason; /* completes "ACTION needs ..." */
+};
+
+static const struct action_syntax actions[ACTION_COUNT] = {
+    [ACTION_DROP] = { .name = "drop" },
+    [ACTION_DELAY] = { "delay", .takes_position = true },
+    [ACTION_DUPLICATE] = { "duplicate", .default_position = POSITION_AFTER },
+    [ACTION_REORDER] = { "reorder", .types = EVENTS_STREAM | EVENTS(COPY),
+                         .types_reason = "messages that keep coming without an answer" },
+    [ACTION_SET] = { "set", .refuses_txn = true },
+    [ACTION_CORRUPT] = { "corrupt", .refuses_txn = true },
+    [ACTION_SPLIT] = { .name = "split" },
+    [ACTION_THROTTLE] = { .name = "throttle" },
+    [ACTION_CUT] = { "cut", .takes_position = true },
+    [ACTION_RESET] = { "reset", .takes_position = true },
+    [ACTION_FREEZE] = { "freeze", .takes_position = true },
+    [ACTION_FAIL] = { "fail", .takes_position = true },
+    [ACTION_PING] = { "ping", .takes_position = true, .default_position = POSITION_AFTER,
+                      .types = EVENTS_STREAM, .types_reason = "a running replication stream" },
+};
+
+static const char *const positions[] = {
+    [POSITION_BEFORE] = "before", [POSITION_INSIDE] = "inside", [POSITION_AFTER] = "after"
+};
+
+struct parser {
+    struct rule *rule;
+    struct words *words;
+    const struct action_syntax *syntax;
+    const struct word *position; /* NULL if none was given */
+    GHashTable *option_words;    /* the word that gave each option */
+};
+
+static bool parse_action(struct parser *parser, GError **error)
+{
+    const struct word *word = words_take(parser->words);
+    if (!word)
+        return bad_input(error, "the rule is empty; write one such as \"drop ack\"");
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (enum action action = 0; action < ACTION_COUNT; action++) {
+        if (word_is(word, actions[action].name)) {
+            parser->syntax = &actions[action];
+            parser->rule->action = action;
+            parser->rule->position = actions[action].default_position;
+            return true;
+        }
+        g_ptr_array_add(names, (char *)actions[action].name);
+    }
+    return words_reject_unknown(parser->words, word, error, "action", names);
+}
+
+/* A word that is no target, and is followed by one, was meant as a position. */
+static bool looks_like_position(const struct words *words)
+{
+    struct words ahead = *words;
+    const struct word *first = words_take(&ahead);
+    const struct word *second = words_take(&ahead);
+    g_autoptr(GPtrArray) targets = pattern_target_names();
+    bool target_follows = false;
+    for (guint i = 0; i < targets->len; i++) {
+        if (word_is(first, targets->pdata[i]))
+            return false;
+        target_follows |= word_is(second, targets->pdata[i]);
+    }
+    return target_follows && !first->value;
+}
+
+static bool parse_position_word(struct parser *parser, GError **error)
+{
+    const struct word *word = words_peek(parser->words);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (enum position position = 0; position < G_N_ELEMENTS(positions); position++) {
+        if (word_is(word, positions[position])) {
+            parser->position = words_take(parser->words);
+            parser->rule->position = position;
+            return parser->syntax->takes_position ||
+                   words_reject(parser->words, word, error,
+                                "%s acts on the whole of its target, so leave out \"%s\"",
+                                parser->syntax->name, word->key);
+        }
+        g_ptr_array_add(names, (char *)positions[position]);
+    }
+    if (parser->syntax->takes_position && looks_like_position(parser->words))
+        return words_reject_unknown(parser->words, word, error, "position", names);
+    return true;
+}
+
+static bool parse_target(struct parser *parser, GError **error)
+{
+    const struct action_syntax *syntax = parser->syntax;
+    struct rule *rule = parser->rule;
+    const struct word *word = words_peek(parser->words);
+    if (!pattern_parse_target(&rule->pattern, parser->words, error))
+        return false;
+    if (rule->pattern.is_txn && syntax->refuses_txn)
+        return words_reject(parser->words, word, error,
+                            "%s changes single messages; use row, begin, commit or data",
+                            syntax->name);
+    if (syntax->types && !(rule->pattern.types &= syntax->types))
+        return words_reject(parser->words, word, error, "%s needs %s, so it cannot act on %s",
+                            syntax->name, syntax->types_reason, rule->pattern.target);
+    bool adds_message = rule->action == ACTION_FAIL || rule->action == ACTION_PING;
+    if (adds_message && rule->position == POSITION_INSIDE && !rule->pattern.is_txn)
+        return words_reject(parser->words, parser->position, error,
+                            "%s sends a message, which cannot stand inside another; use before or "
+                            "after",
+                            syntax->name);
+    return true;
+}
+
+static bool parse_key(struct parser *parser, const struct word *word, GError **error)
+{
+    struct rule *rule = parser->rule;
+    const struct rule_option *option = option_find(word->key);
+    if (!option) {
+        g_autoptr(GPtrArray) others = option_names(rule->action);
+        if (rule->action == ACTION_SET)
+            g_ptr_array_add(others, "to");
+        return pattern_parse_filter(&rule->pattern, parser->words, word, others, error);
+    }
+    if (!option_suits(option, rule->action))
+        return words_reject(parser->words, word, error, "%s takes no %s=", parser->syntax->name,
+                            word->key);
+    if (!g_hash_table_insert(parser->option_words, (void *)option, (void *)word))
+        return words_reject(parser->words, word, error, "%s is given twice", word->key);
+    return option_parse(option, rule, parser->words, word, error);
+}
+
+static bool reject_unsettable(struct parser *parser, const struct word *word, GError **error)
+{
+    const struct pattern *pattern = &parser->rule->pattern;
+    if (term_find_field(word, EVENTS_ALL))
+        return words_reject(parser->words, word, error, "%s has no %s that can be set",
+                            pattern->target, word->key);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (const struct field *field = event_fields; field->name; field++) {
+        if (field->encoded_in & pattern->types)
+            g_ptr_array_add(names, term_key_like(field, word));
+    }
+    return words_reject_unknown(parser->words, word, error, "field", names);
+}
+
+static bool parse_assignment(struct parser *parser, const struct word *word, GError **error)
+{
+    const struct field *field = term_find_field(word, EVENTS_ALL);
+    if (!field && option_find(word->key))
+        return parse_key(parser, word, error);
+    if (!field || !(field->encoded_in & parser->rule->pattern.types))
+        return reject_unsettable(parser, word, error);
+    if (!word->value)
+        return words_reject_bare(parser->words, word, error);
+    struct term term;
+    if (!term_parse(&term, field, parser->words, word, error))
+        return false;
+    g_array_append_val(parser->rule->assignments, term);
+    return true;
+}
+
+static bool parse_keys(struct parser *parser, GError **error)
+{
+    bool assigning = false;
+    for (const struct word *word; (word = words_take(parser->words));) {
+        if (!word_is(word, "to") || assigning) {
+            if (!(assigning ? parse_assignment : parse_key)(parser, word, error))
+                return false;
+        } else if (parser->rule->action == ACTION_SET) {
+            assigning = true;
+        } else {
+            return words_reject(parser->words, word, error, "only set takes \"to\"");
+        }
+    }
+    return true;
+}
+
+static const struct word *given(const struct parser *parser, const char *option)
+{
+    return g_hash_table_lookup(parser->option_words, option_find(option));
+}
+
+static bool check_combination(const struct parser *parser, GError **error)
+{
+    const struct rule *rule = parser->rule;
+    const struct words *words = parser->words;
+    bool closes = rule->action == ACTION_CUT || rule->action == ACTION_RESET;
+    if (rule->action == ACTION_SET && rule->assignments->len == 0)
+        return words_reject(words, NULL, error, "set needs \"to FIELD=VALUE\"");
+    if (rule->action == ACTION_THROTTLE && !rule->rate)
+        return words_reject(words, NULL, error, "throttle needs a rate, such as rate=64kB");
+    if (given(parser, "jitter") && !given(parser, "for"))
+        return words_reject(words, given(parser, "jitter"), error, "jitter needs for=");
+    if (closes && given(parser, "for") && !rule->spares[SIDE_CLIENT] && !rule->spares[SIDE_SERVER])
+        return words_reject(words, given(parser, "for"), error,
+                            "for= is how long the other side stays open, so it needs side=");
+    if (rule->nth && rule->every)
+        return words_reject(words, given(parser, "every"), error,
+                            "nth picks one match, so every has no meaning; use skip= with every=");
+    if (rule->nth && rule->times > 1)
+        return words_reject(words, given(parser, "times"), error,
+                            "nth picks one match, so times has no meaning; use skip= with times=");
+    return true;
+}
+
+static struct rule *rule_new(const char *text)
+{
+    struct rule *rule = g_new0(struct rule, 1);
+    rule->text = g_strdup(text);
+    rule->assignments = g_array_new(false, false, sizeof(struct term));
+    g_array_set_clear_func(rule->assignments, term_clear);
+    rule->random = g_rand_new_with_seed(0);
+    options_set_defaults(rule);
+    return rule;
+}
+
+struct rule *rule_parse(const char *line, GError **error)
+{
+    if (strlen(line) > RULE_SIZE_MAX) {
+        set_error(error, STATUS_BAD_INPUT, "the rule is over the limit of %d kB",
+                  RULE_SIZE_MAX >> 10);
+        return NULL;
+    }
+    g_autoptr(Words) words = words_split(line, error);
+    if (!words)
+        return NULL;
+    g_autoptr(Rule) rule = rule_new(words->line);
+    g_autoptr(GHashTable) option_words = g_hash_table_new(NULL, NULL);
+    struct parser parser = { .rule = rule, .words = words, .option_words = option_words };
+    bool parsed = parse_action(&parser, error) && parse_position_word(&parser, error) &&
+                  parse_target(&parser, error) && parse_keys(&parser, error) &&
+                  check_combination(&parser, error);
+    return parsed ? g_steal_pointer(&rule) : NULL;
+}

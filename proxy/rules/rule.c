@@ -1,0 +1,48 @@
+#include "proxy/rules/rule.h"
+
+#include <inttypes.h>
+
+void rule_free(struct rule *rule)
+{
+    if (!rule)
+        return;
+    g_free(rule->text);
+    pattern_clear(&rule->pattern);
+    g_array_unref(rule->assignments);
+    g_free(rule->code);
+    g_free(rule->message);
+    g_rand_free(rule->random);
+    g_free(rule);
+}
+
+bool rule_is_spent(const struct rule *rule)
+{
+    bool past_nth = rule->nth && rule->matched >= rule->skip + rule->nth;
+    return past_nth || (rule->times && rule->chosen >= rule->times);
+}
+
+bool rule_count_match(struct rule *rule)
+{
+    bool spent = rule_is_spent(rule);
+    rule->matched++;
+    if (spent || rule->matched <= rule->skip)
+        return false;
+    uint64_t ordinal = rule->matched - rule->skip;
+    if ((rule->nth && ordinal != rule->nth) || (rule->every && ordinal % rule->every != 0))
+        return false;
+    if (rule->chance < 1 && g_rand_double(rule->random) >= rule->chance)
+        return false;
+    rule->chosen++;
+    return true;
+}
+
+bool rule_uses_chance(const struct rule *rule)
+{
+    return rule->chance < 1 || rule->jitter_us > 0 || rule->action == ACTION_CORRUPT;
+}
+
+void rule_append_counts(GString *out, const struct rule *rule)
+{
+    g_string_append_printf(out, "rule %u \"%s\": matched %" PRIu64 ", fired %" PRIu64, rule->id,
+                           rule->text, rule->matched, rule->fired);
+}
