@@ -1,0 +1,27 @@
+/* command.h: the commands, and what they share. Each returns the program's exit code. */
+#pragma once
+
+#include "base/status.h"
+
+int command_proxy(char **arguments);
+int command_run(char **arguments);
+
+struct usage {
+    const char *command;
+    const char *operands;
+    const char *summary;
+    const char *examples;
+    const GOptionEntry *options;
+    void *context; /* for the options that have a callback */
+};
+
+/* Takes the options out of `*arguments`, which then holds the command's name and its operands.
+ * Prints the help and exits if it was asked for. */
+bool parse_options(const struct usage *usage, char ***arguments, GError **error);
+
+/* Reads the value of a numeric option, if it was given. */
+bool parse_number_option(const char *name, const char *text, guint64 min, guint64 max,
+                         guint64 *number, GError **error);
+
+/* Prints `error` to stderr, and returns its status. */
+int report_error(const GError *error);

@@ -1,0 +1,64 @@
+#include "base/suggest.h"
+#include "cli/command.h"
+
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    int (*run)(char **arguments);
+    const char *summary;
+} commands[] = {
+    { "run", command_run, "run fault scenarios against throw-away PostgreSQL servers" },
+    { "proxy", command_proxy, "relay connections to a server, and drop, delay or change messages" },
+};
+
+static void print_help(FILE *out)
+{
+    fputs("walfault tests what sits on either end of PostgreSQL logical replication.\n\n"
+          "Usage: walfault COMMAND [OPTION]...\n\n",
+          out);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  %-8s%s\n", commands[i].name, commands[i].summary);
+    fputs("\nwalfault COMMAND --help lists a command's options, with examples.\n"
+          "Exit codes: 0 passed, 1 a check failed, 2 bad usage or input, 3 no verdict.\n",
+          out);
+}
+
+static int run_command(char **arguments)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (strcmp(arguments[0], commands[i].name) == 0)
+            return commands[i].run(arguments);
+        g_ptr_array_add(names, (char *)commands[i].name);
+    }
+    g_autofree char *message = unknown_word_message("command", arguments[0], names);
+    g_autoptr(GError) error = NULL;
+    set_error(&error, STATUS_BAD_INPUT, "%s", message);
+    return report_error(error);
+}
+
+int main(int count, char **arguments)
+{
+    /* Text is UTF-8 throughout, and GLib's help and messages should be too. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    /* A closed pipe or socket is reported by the write that finds it. */
+    signal(SIGPIPE, SIG_IGN);
+
+    if (count < 2) {
+        print_help(stderr);
+        return STATUS_BAD_INPUT;
+    }
+    if (g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, arguments[1])) {
+        print_help(stdout);
+        return STATUS_PASSED;
+    }
+    if (strcmp(arguments[1], "--version") == 0) {
+        puts("walfault " WALFAULT_VERSION);
+        return STATUS_PASSED;
+    }
+    return run_command(arguments + 1);
+}

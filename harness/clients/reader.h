@@ -1,0 +1,52 @@
+/* reader.h: the built-in consumer: one replication connection through libpq.
+ *
+ * - It takes in everything as it arrives and keeps it, so events can be looked at later, in order.
+ * - It never moves the slot by itself. It answers only keepalives that ask for it, and with zeros:
+ *   answering every one with an old position would make both sides spin. */
+#pragma once
+
+#include "decoder/stream.h"
+#include "harness/clients/sql.h"
+
+struct received {
+    GBytes *body;
+    uint64_t passed; /* its number among the events that `expect` has passed, or 0 */
+};
+
+struct reader {
+    char *slot;
+    struct sql *sql;
+    struct event *readable;
+    uint32_t backend_pid;
+    bool silent;
+    uint64_t acks_sent;
+
+    GArray *received;
+    guint taken;
+    struct stream *stream; /* has read the messages that were taken */
+
+    bool closed;
+    char *close_code; /* NULL if the server sent no error */
+    char *close_text;
+};
+
+/* Connects and starts the stream. The error of a refusal holds its SQLSTATE. */
+struct reader *reader_start(struct loop *loop, const struct login *login,
+                            const struct command *start, bool silent, int64_t deadline_us,
+                            GError **error);
+void reader_free(struct reader *reader);
+
+/* Takes in whatever has reached the socket, without waiting. */
+void reader_catch_up(struct reader *reader);
+
+void reader_disconnect(struct reader *reader);
+
+/* A condition: a message is waiting, or none will ever come. */
+bool reader_has_news(void *reader);
+
+/* Reads the next message into `event`, which is valid until the next call. Returns NULL if none is
+ * waiting. The result is valid until the loop runs. */
+struct received *reader_take(struct reader *reader, struct wal_event *event);
+
+/* Sends a status update with the event's positions. Returns false if the stream has ended. */
+bool reader_acknowledge(struct reader *reader, struct wal_event ack);

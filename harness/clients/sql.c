@@ -1,0 +1,179 @@
+#include "harness/clients/sql.h"
+
+#include <string.h>
+
+/* Notices are in the server's log, where a scenario can look for them. */
+static void ignore_notice(void *context G_GNUC_UNUSED, const char *message G_GNUC_UNUSED)
+{
+}
+
+static PGconn *start_connecting(const struct login *login)
+{
+    char port[8];
+    g_snprintf(port, sizeof port, "%u", login->port);
+    const char *const settings[][2] = {
+        { "host", login->host },
+        { "port", port },
+        { "user", login->user },
+        { "password", login->password },
+        { "dbname", login->database },
+        { "application_name", login->application },
+        { "replication", login->replication ? "database" : "false" },
+        { "client_encoding", "UTF8" },
+        { "sslmode", "disable" },
+        { "gssencmode", "disable" },
+    };
+    const char *keywords[G_N_ELEMENTS(settings) + 1] = { 0 };
+    const char *values[G_N_ELEMENTS(settings) + 1] = { 0 };
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        keywords[i] = settings[i][0];
+        values[i] = settings[i][1];
+    }
+    PGconn *pg = PQconnectStartParams(keywords, values, false);
+    PQsetNoticeProcessor(pg, ignore_notice, NULL);
+    PQsetErrorVerbosity(pg, PQERRORS_VERBOSE); /* only then is a refusal's SQLSTATE given */
+    return pg;
+}
+
+struct sql *sql_connect(struct loop *loop, const struct login *login, int64_t deadline_us,
+                        GError **error)
+{
+    g_autoptr(Sql) sql = g_new(struct sql, 1);
+    *sql = (struct sql){ .loop = loop, .pg = start_connecting(login) };
+    PostgresPollingStatusType status = PGRES_POLLING_WRITING;
+    while (PQstatus(sql->pg) != CONNECTION_BAD && status != PGRES_POLLING_FAILED) {
+        if (status == PGRES_POLLING_OK) {
+            PQsetErrorVerbosity(sql->pg, PQERRORS_DEFAULT);
+            PQsetnonblocking(sql->pg, true);
+            return g_steal_pointer(&sql);
+        }
+        short wanted = status == PGRES_POLLING_READING ? EV_READ : EV_WRITE;
+        if (!loop_wait_for_fd(loop, PQsocket(sql->pg), wanted, deadline_us)) {
+            set_error(error, STATUS_FAILED, "the server did not accept the connection in time");
+            return NULL;
+        }
+        status = PQconnectPoll(sql->pg);
+    }
+    g_autofree char *message = g_strchomp(g_strdup(PQerrorMessage(sql->pg)));
+    set_error(error, STATUS_FAILED, "%s", message);
+    return NULL;
+}
+
+void sql_free(struct sql *sql)
+{
+    if (!sql)
+        return;
+    PQclear(sql->found);
+    PQfinish(sql->pg);
+    g_free(sql);
+}
+
+bool sql_is_usable(struct sql *sql)
+{
+    /* The first read takes a server's parting message, and the second finds the close. */
+    for (int i = 0; i < 2 && !sql->busy; i++)
+        PQconsumeInput(sql->pg);
+    return !sql->busy && PQstatus(sql->pg) == CONNECTION_OK;
+}
+
+static int rank(const PGresult *result)
+{
+    if (!result)
+        return 0;
+    return sql_error_code(result) ? 3 : PQresultStatus(result) == PGRES_TUPLES_OK ? 2 : 1;
+}
+
+static void keep_result(struct sql *sql, PGresult *result)
+{
+    bool wins = rank(result) >= rank(sql->found) && !(sql->found && sql_error_code(sql->found));
+    PQclear(wins ? sql->found : result);
+    if (wins)
+        sql->found = result;
+}
+
+/* The result takes the connection's last error message. */
+static void keep_connection_error(struct sql *sql)
+{
+    keep_result(sql, PQmakeEmptyPGresult(sql->pg, PGRES_FATAL_ERROR));
+}
+
+void sql_send(struct sql *sql, const char *text, const char *const *parameters)
+{
+    sql->busy = true;
+    int count = parameters ? (int)g_strv_length((char **)parameters) : 0;
+    if (!(parameters ? PQsendQueryParams(sql->pg, text, count, NULL, parameters, NULL, NULL, 0)
+                     : PQsendQuery(sql->pg, text)))
+        keep_connection_error(sql);
+}
+
+/* Returns whether the copy has ended. */
+static bool discard_copied_rows(PGconn *pg)
+{
+    int size = 0;
+    for (char *row = NULL; (size = PQgetCopyData(pg, &row, true)) > 0;)
+        PQfreemem(row);
+    return size < 0;
+}
+
+/* Takes the results that have arrived. Returns whether that was all of them. */
+static bool take_results(struct sql *sql)
+{
+    while (!PQisBusy(sql->pg)) {
+        PGresult *result = PQgetResult(sql->pg);
+        if (!result)
+            return true;
+        ExecStatusType status = PQresultStatus(result);
+        keep_result(sql, result);
+        if (status == PGRES_COPY_BOTH)
+            return true;
+        if (status == PGRES_COPY_IN)
+            PQputCopyEnd(sql->pg, "walfault has no data to copy in");
+        if (status == PGRES_COPY_OUT && !discard_copied_rows(sql->pg))
+            return false;
+    }
+    return false;
+}
+
+PGresult *sql_await(struct sql *sql, int64_t deadline_us)
+{
+    while (!take_results(sql)) {
+        short wanted = PQflush(sql->pg) == 1 ? EV_READ | EV_WRITE : EV_READ;
+        if (PQsocket(sql->pg) < 0)
+            break;
+        if (!loop_wait_for_fd(sql->loop, PQsocket(sql->pg), wanted, deadline_us))
+            return NULL;
+        if (!PQconsumeInput(sql->pg))
+            break;
+    }
+    if (PQstatus(sql->pg) == CONNECTION_BAD || !sql->found)
+        keep_connection_error(sql);
+    sql->busy = false;
+    return g_steal_pointer(&sql->found);
+}
+
+PGresult *sql_query(struct sql *sql, const char *text, const char *const *parameters,
+                    int64_t deadline_us, GError **error)
+{
+    sql_send(sql, text, parameters);
+    g_autoptr(PGresult) result = sql_await(sql, deadline_us);
+    if (result && !sql_error_code(result))
+        return g_steal_pointer(&result);
+    g_autofree char *cause = result ? sql_error_text(result) : NULL;
+    set_error(error, STATUS_FAILED, "%s", cause ? cause : "the server did not answer in time");
+    return NULL;
+}
+
+const char *sql_error_code(const PGresult *result)
+{
+    ExecStatusType status = PQresultStatus(result);
+    if (status != PGRES_FATAL_ERROR && status != PGRES_BAD_RESPONSE)
+        return NULL;
+    const char *code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    return code ? code : "08006";
+}
+
+char *sql_error_text(const PGresult *result)
+{
+    return g_strchomp(
+        g_strdup_printf("%s %s", sql_error_code(result), PQresultErrorMessage(result)));
+}

@@ -1,0 +1,56 @@
+/* sql.h: libpq without blocking: every wait runs the loop, so the proxy keeps relaying meanwhile.
+ */
+#pragma once
+
+#include "base/loop.h"
+#include "base/status.h"
+
+#include <libpq-fe.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
+
+struct login {
+    const char *host;
+    uint16_t port;
+    const char *user;
+    const char *password;
+    const char *database;
+    const char *application;
+    bool replication;
+};
+
+struct sql {
+    struct loop *loop;
+    PGconn *pg;
+    bool busy;       /* a statement was sent, and its outcome has not been taken */
+    PGresult *found; /* the outcome so far */
+};
+
+struct sql *sql_connect(struct loop *loop, const struct login *login, int64_t deadline_us,
+                        GError **error);
+void sql_free(struct sql *sql);
+
+typedef struct sql Sql;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sql, sql_free)
+
+/* Whether the connection is alive and idle. */
+bool sql_is_usable(struct sql *sql);
+
+/* With `parameters`, which end with NULL, `text` has to be a single statement. A failure to send
+ * shows in the outcome. */
+void sql_send(struct sql *sql, const char *text, const char *const *parameters);
+
+/* Waits for the outcome of what was sent: the first error, else the start of a replication stream,
+ * else the last result with rows, else the last result. Returns NULL at the deadline, and may then
+ * be called again. */
+PGresult *sql_await(struct sql *sql, int64_t deadline_us);
+
+/* Sends and awaits. An SQL error or the deadline is a failed check. */
+PGresult *sql_query(struct sql *sql, const char *text, const char *const *parameters,
+                    int64_t deadline_us, GError **error);
+
+/* Returns the SQLSTATE of an outcome, or NULL if it is no error. A lost connection is 08006. */
+const char *sql_error_code(const PGresult *result);
+
+/* Returns the code and message of an error, with its detail and hint. */
+char *sql_error_text(const PGresult *result);

@@ -1,0 +1,44 @@
+/* outcome.h: the verdict on one scenario, and on a list of them. */
+#pragma once
+
+#include "base/status.h"
+
+/* Owns its strings. Zeroed, it has passed. */
+struct outcome {
+    char *name;
+    char *file;
+    char *postgres; /* the version that it ran on */
+    enum status status;
+    bool skipped;
+    unsigned line;
+    int64_t duration_us;
+    char *message; /* NULL if it passed; printable UTF-8, as are the details */
+    char *details;
+};
+
+void outcome_free(struct outcome *outcome);
+
+void outcome_set(struct outcome *outcome, enum status status, const char *message,
+                 const char *details);
+
+/* For the way back from a worker: the status, line, message and details. */
+GVariant *outcome_pack(const struct outcome *outcome);
+void outcome_unpack(struct outcome *outcome, GVariant *packed);
+
+enum verdict {
+    VERDICT_PASSED,
+    VERDICT_FAILED,
+    VERDICT_SKIPPED,
+    VERDICT_INCONCLUSIVE,
+    VERDICT_COUNT
+};
+
+enum verdict outcome_verdict(const struct outcome *outcome);
+const char *verdict_name(enum verdict verdict);
+
+struct tally {
+    unsigned counts[VERDICT_COUNT];
+    enum status status; /* of the whole run */
+};
+
+struct tally tally_outcomes(const GPtrArray *outcomes, bool strict);

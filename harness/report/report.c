@@ -1,0 +1,115 @@
+#include "harness/report/report.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "decoder/events/json.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static bool wants_colour(void)
+{
+    const char *refusal = g_getenv("NO_COLOR");
+    return isatty(STDOUT_FILENO) && !(refusal && *refusal) && g_strcmp0(g_getenv("TERM"), "dumb");
+}
+
+static void append_heading(GString *out, const struct outcome *outcome)
+{
+    static const struct {
+        const char *label;
+        int colour;
+    } styles[VERDICT_COUNT] = {
+        [VERDICT_PASSED] = { "pass", 32 },
+        [VERDICT_FAILED] = { "FAIL", 31 },
+        [VERDICT_SKIPPED] = { "skip", 36 },
+        [VERDICT_INCONCLUSIVE] = { "NO VERDICT", 33 },
+    };
+    enum verdict verdict = outcome_verdict(outcome);
+    if (wants_colour())
+        g_string_append_printf(out, "\033[%dm%s\033[0m  ", styles[verdict].colour,
+                               styles[verdict].label);
+    else
+        g_string_append_printf(out, "%s  ", styles[verdict].label);
+    append_printable(out, outcome->name, false);
+}
+
+void report_print_outcome(const struct outcome *outcome)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    append_heading(out, outcome);
+    if (outcome->skipped) {
+        g_string_append_printf(out, ": %s\n", outcome->message);
+    } else {
+        g_string_append_printf(out, " (%s)\n", duration_text(outcome->duration_us).text);
+        if (outcome->message) {
+            append_indented(out, "  ", outcome->message);
+            append_indented(out, "  ", outcome->details ? outcome->details : "");
+            g_string_append_c(out, '\n');
+        }
+    }
+    fputs(out->str, stdout);
+    fflush(stdout);
+}
+
+void report_print_summary(const GPtrArray *outcomes)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    for (guint i = 0; i < outcomes->len && outcomes->len > 1; i++) {
+        const struct outcome *outcome = outcomes->pdata[i];
+        if (outcome->status == STATUS_PASSED)
+            continue;
+        append_heading(out, outcome);
+        append_printable(g_string_append(out, ", in "), outcome->file, false);
+        g_string_append_printf(out, outcome->line ? ":%u\n" : "\n", outcome->line);
+    }
+    struct tally tally = tally_outcomes(outcomes, false);
+    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
+        if (tally.counts[verdict] || verdict <= VERDICT_FAILED)
+            g_string_append_printf(out, "%s%u %s", verdict ? ", " : "", tally.counts[verdict],
+                                   verdict_name(verdict));
+    }
+    puts(out->str);
+}
+
+static void append_text_member(GString *out, const char *name, const char *text)
+{
+    if (text) {
+        g_string_append_printf(out, ",\"%s\":", name);
+        json_append_string(out, span_of_text(text));
+    }
+}
+
+char *report_as_json(const GPtrArray *outcomes)
+{
+    GString *out = g_string_new("{");
+    struct tally tally = tally_outcomes(outcomes, false);
+    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        g_string_append_printf(out, "\"%s\":%u,", verdict_name(verdict), tally.counts[verdict]);
+    g_string_append(out, "\"scenarios\":[");
+    for (guint i = 0; i < outcomes->len; i++) {
+        const struct outcome *outcome = outcomes->pdata[i];
+        g_string_append(out, i ? ",\n{\"name\":" : "\n{\"name\":");
+        json_append_string(out, span_of_text(outcome->name));
+        append_text_member(out, "file", outcome->file);
+        append_text_member(out, "postgres", outcome->postgres);
+        append_text_member(out, "status", verdict_name(outcome_verdict(outcome)));
+        g_string_append_printf(out, ",\"seconds\":%.3f", (double)outcome->duration_us / 1e6);
+        if (outcome->line)
+            g_string_append_printf(out, ",\"line\":%u", outcome->line);
+        append_text_member(out, "message", outcome->message);
+        append_text_member(out, "details", outcome->details);
+        g_string_append_c(out, '}');
+    }
+    g_string_append(out, "\n]}\n");
+    return g_string_free(out, false);
+}
+
+bool report_write(const char *path, const char *text, GError **error)
+{
+    FILE *file = fopen(path, "we");
+    bool written = file && fputs(text, file) >= 0;
+    if (file && fclose(file) != 0)
+        written = false;
+    return written || no_verdict(error, "cannot write %s: %s", path, g_strerror(errno));
+}

@@ -1,0 +1,28 @@
+/* scenario.h: a scenario file, read and checked. A file with a matrix gives several scenarios.
+ *
+ * Everything that can be checked without a server is checked here, before anything runs. */
+#pragma once
+
+#include "harness/scenario/node.h"
+
+enum { MATRIX_SIZE_MAX = 1000 };
+
+struct scenario {
+    char *name; /* the file's, with the matrix values: "resend[plugin=pgoutput]" */
+    char *source;
+    struct node *root; /* with the matrix values in place */
+    bool needs_subscriber;
+};
+
+/* Appends the file's scenarios to `scenarios`. */
+bool scenario_load(const char *path, GPtrArray *scenarios, GError **error);
+void scenario_free(struct scenario *scenario);
+
+/* Returns why the scenario does not apply to this major version, or NULL if it does. */
+char *scenario_skip_reason(const struct scenario *scenario, int major);
+
+/* Returns a server's settings, names and values in turn. They belong to the scenario. */
+GPtrArray *scenario_settings(const struct scenario *scenario, const char *server);
+
+/* Appends the lines of the file that `node` stands on, with their numbers. */
+void scenario_append_source(const struct scenario *scenario, const struct node *node, GString *out);

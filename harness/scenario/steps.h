@@ -1,0 +1,13 @@
+/* steps.h: a scenario's steps: one verb each, with its modifiers. */
+#pragma once
+
+#include "harness/verbs/verb.h"
+
+/* Checks the whole list, as far as it can be without running it. `matrix` may be NULL. Sets
+ * `*needs_subscriber` if a step uses one. */
+bool steps_check(const struct node *steps, const struct node *matrix, bool *needs_subscriber,
+                 GError **error);
+
+/* Replaces a step's references, checks what they gave, and runs it. The error starts with the file
+ * and the line. */
+bool step_run(struct stage *stage, const struct node *step, GError **error);

@@ -1,0 +1,93 @@
+#include "harness/suite.h"
+
+#include "harness/system/files.h"
+
+#include <fnmatch.h>
+
+static bool is_scenario_file(const char *name)
+{
+    return fnmatch("[!.]*.yaml", name, FNM_CASEFOLD) == 0 ||
+           fnmatch("[!.]*.yml", name, FNM_CASEFOLD) == 0;
+}
+
+/* Hidden entries are passed over, and so are links to folders, which could form a loop. */
+static bool collect_files(const char *folder, GPtrArray *files, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GPtrArray) entries = list_directory(folder, &cause);
+    if (!entries)
+        return bad_input(error, "%s", cause->message);
+    for (guint i = 0; i < entries->len; i++) {
+        const char *path = entries->pdata[i];
+        g_autofree char *name = g_path_get_basename(path);
+        if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
+            if (is_scenario_file(name))
+                g_ptr_array_add(files, g_strdup(path));
+        } else if (*name != '.' && !g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
+                   !collect_files(path, files, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool collect_path(const char *path, GPtrArray *files, GError **error)
+{
+    guint count_before = files->len;
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        g_ptr_array_add(files, g_strdup(path));
+    else if (!collect_files(path, files, error))
+        return false;
+    return files->len > count_before || bad_input(error, "%s holds no .yaml files", path);
+}
+
+/* A glob can name the scenario, its file without the matrix values, or the end of its path. */
+static bool is_selected(const struct scenario *scenario, char **globs)
+{
+    g_autofree char *stem = g_strndup(scenario->name, strcspn(scenario->name, "["));
+    g_autofree char *folder = g_path_get_dirname(scenario->root->path);
+    g_autofree char *path = g_strconcat("/", scenario->root->path, NULL);
+    g_autofree char *themed = g_strconcat("/", folder, "/", stem, NULL);
+    for (char **glob = globs; glob && *glob; glob++) {
+        g_autofree char *ending = g_strconcat("*/", *glob, NULL);
+        if (g_pattern_match_simple(*glob, scenario->name) || g_pattern_match_simple(*glob, stem))
+            return true;
+        if (strpbrk(*glob, "/.") &&
+            (g_pattern_match_simple(ending, path) || g_pattern_match_simple(ending, themed)))
+            return true;
+    }
+    return !globs;
+}
+
+static bool load_files(const GPtrArray *files, GPtrArray *scenarios, GError **error)
+{
+    g_autoptr(GString) problems = g_string_new(NULL);
+    for (guint i = 0; i < files->len; i++) {
+        g_autoptr(GError) problem = NULL;
+        if (!scenario_load(files->pdata[i], scenarios, &problem))
+            g_string_append_printf(problems, "%s%s", problems->len ? "\n" : "", problem->message);
+    }
+    return problems->len == 0 || bad_input(error, "%s", problems->str);
+}
+
+GPtrArray *suite_load(char **paths, char **globs, GError **error)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    for (char **path = paths; *path; path++) {
+        if (!collect_path(*path, files, error))
+            return NULL;
+    }
+    g_autoptr(GPtrArray) scenarios = g_ptr_array_new_with_free_func((GDestroyNotify)scenario_free);
+    if (!load_files(files, scenarios, error))
+        return NULL;
+    guint loaded = scenarios->len;
+    for (guint i = loaded; i-- > 0;) {
+        if (!is_selected(scenarios->pdata[i], globs))
+            g_ptr_array_remove_index(scenarios, i);
+    }
+    if (scenarios->len)
+        return g_steal_pointer(&scenarios);
+    set_error(error, STATUS_NO_VERDICT,
+              "--filter matches none of the %u scenarios; --list names them", loaded);
+    return NULL;
+}

@@ -1,0 +1,36 @@
+/* log_file.h: a text file that something keeps appending to, searched without being held in memory.
+ *
+ * Only complete lines count, and only those after the mark. */
+#pragma once
+
+#include "base/status.h"
+
+#include <sys/types.h>
+
+struct log_file {
+    char *path;
+    int fd; /* open for appending, to give to the writer */
+    off_t mark;
+};
+
+/* Creates the file, readable by the present user alone. */
+struct log_file *log_file_new(const char *path, GError **error);
+void log_file_free(struct log_file *log);
+
+typedef struct log_file LogFile;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogFile, log_file_free)
+
+/* Hides everything that has been written so far. */
+void log_file_mark(struct log_file *log);
+
+/* A count of matching lines that can be brought up to date. Start with `regex` and zeros. */
+struct log_search {
+    const GRegex *regex;
+    off_t offset;
+    size_t matches;
+};
+
+size_t log_file_count(const struct log_file *log, struct log_search *search);
+
+/* Appends a title and the last lines, each cut to a readable length, unless there are none. */
+void log_file_append_section(const struct log_file *log, const char *title, GString *out);

@@ -1,0 +1,38 @@
+/* process.h: a program that we start, and that does not outlive us.
+ *
+ * It runs in a session of its own, so a Ctrl-C reaches only us, and we end things in order. */
+#pragma once
+
+#include "base/loop.h"
+#include "harness/system/account.h"
+
+/* Zeroed, it is a process that is not running. */
+struct process {
+    pid_t pid; /* 0 once it has been reaped */
+    int wait_status;
+};
+
+struct launch {
+    const char *const *arguments;
+    char **environment;
+    const char *directory;
+    const struct account *account; /* NULL for the present user */
+    int stdout_fd;
+    int stderr_fd;
+    int orphan_signal; /* what it gets if we are killed */
+};
+
+bool process_start(struct process *process, const struct launch *launch, GError **error);
+
+/* A condition. Reaps the process if it has ended. */
+bool process_has_exited(void *process);
+
+/* Signals the process alone, if it is still there. */
+void process_signal(const struct process *process, int signal_number);
+
+/* Sends the signal and waits for the exit, whatever interrupts us. If that does not come soon,
+ * kills the process's whole group. */
+void process_stop(struct process *process, struct loop *loop, int signal_number);
+
+/* Returns "exited with code 1" or "was killed by signal 9 (Killed)". */
+char *describe_wait_status(int wait_status);

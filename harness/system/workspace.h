@@ -1,0 +1,22 @@
+/* workspace.h: the temporary folder of one run.
+ *
+ * A run and its workers hold a lock on it for as long as any of them lives. One whose lock is free
+ * was left by a run that was killed, and the next run removes it. */
+#pragma once
+
+#include "harness/system/account.h"
+
+struct workspace {
+    char *path;
+    struct account account; /* that servers run as; it can pass through `path` */
+    int lock_fd;
+    bool keep;
+};
+
+struct workspace *workspace_new(bool keep, GError **error);
+
+/* Removes the folder, unless it is to be kept. */
+void workspace_free(struct workspace *workspace);
+
+typedef struct workspace Workspace;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workspace, workspace_free)

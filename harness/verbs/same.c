@@ -1,0 +1,173 @@
+/* same: waits until tables hold the same rows on the publisher and the subscriber.
+ *
+ * Tables can be equal for a moment on the way to differing, as between a transaction and its
+ * duplicate. So they are compared once the subscriptions have applied all that was sent. Where a
+ * fault keeps that from being shown, they have to stay equal for a second instead. */
+#include "base/text.h"
+#include "decoder/events/scalars.h"
+#include "harness/verbs/barrier.h"
+
+enum { SHOWN_ROWS_MAX = 5 };
+
+static const struct key keys[] = {
+    { "same", .shape = SHAPE_TEXTS },
+    { 0 },
+};
+
+struct comparison {
+    struct stage *stage;
+    GPtrArray *names;
+    GPtrArray *sources; /* for each table, a subquery that gives each row as the text "r" */
+    uint64_t barrier;
+    int64_t equal_since_us;
+    guint differing;
+};
+
+/* The subscriber may have more columns, or another order, so the publisher's are named. */
+static bool add_table(struct comparison *comparison, const char *name, GError **error)
+{
+    g_autoptr(PGresult) result = server_query(
+        comparison->stage->publisher,
+        "select format('(select row(%s)::text collate \"C\" as r from %I.%I) as t',"
+        "    (select string_agg(quote_ident(attname), ', ' order by attnum) from pg_attribute"
+        "     where attrelid = c.oid and attnum > 0 and not attisdropped), nspname, relname)"
+        " from pg_class c join pg_namespace n on n.oid = relnamespace,"
+        "    unnest(array[$1, lower($1)]) with ordinality as spelling(name, rank)"
+        " where relkind in ('r', 'p', 'v', 'm') and (name = relname and pg_table_is_visible(c.oid)"
+        "    or name in (c.oid::regclass::text, nspname || '.' || relname,"
+        "                format('%I.%I', nspname, relname)))"
+        " order by rank limit 1",
+        (const char *[]){ name, NULL }, error);
+    if (!result)
+        return false;
+    if (PQntuples(result) == 0)
+        return fail(error, "the publisher has no table \"%s\"", name);
+    g_ptr_array_add(comparison->names, (char *)name);
+    g_ptr_array_add(comparison->sources, g_strdup(PQgetvalue(result, 0, 0)));
+    return true;
+}
+
+static bool table_is_equal(const struct comparison *comparison, guint index)
+{
+    g_autofree char *query =
+        g_strconcat("select md5(coalesce(string_agg(md5(r), '' order by r), '')) from ",
+                    comparison->sources->pdata[index], NULL);
+    g_autoptr(PGresult) ours = server_query(comparison->stage->publisher, query, NULL, NULL);
+    g_autoptr(PGresult) theirs = server_query(comparison->stage->subscriber, query, NULL, NULL);
+    return ours && theirs && strcmp(PQgetvalue(ours, 0, 0), PQgetvalue(theirs, 0, 0)) == 0;
+}
+
+/* A worker notes a keepalive's position only after applying everything that came before it. */
+static bool subscriptions_have_caught_up(const struct comparison *comparison)
+{
+    return server_affirms(
+        comparison->stage->subscriber,
+        "select not exists (select from pg_subscription s where subenabled and not exists ("
+        "    select from pg_stat_subscription"
+        "    where subid = s.oid and relid is null and latest_end_lsn >= $1))",
+        (const char *[]){ lsn_text(comparison->barrier).text, NULL }, NULL);
+}
+
+static void ask_for_keepalives(const struct stage *stage)
+{
+    for (const GList *next, *node = proxy_links(stage->proxy)->head; node; node = next) {
+        struct link *link = node->data;
+        next = node->next;
+        if (g_strcmp0(link->relay.session.application, READER_APPLICATION) != 0 &&
+            link_motion(link, SIDE_SERVER) == MOTION_IDLE)
+            ask_for_position(link);
+    }
+}
+
+static bool proxy_has_more_to_send(const struct stage *stage)
+{
+    for (const GList *node = proxy_links(stage->proxy)->head; node; node = node->next) {
+        enum motion motion = link_motion(node->data, SIDE_SERVER);
+        if (motion == MOTION_MOVING || motion == MOTION_DELAYED)
+            return true;
+    }
+    return false;
+}
+
+static bool are_equal_for_good(void *context)
+{
+    struct comparison *comparison = context;
+    bool caught_up = subscriptions_have_caught_up(comparison);
+    for (guint i = 0; i < comparison->sources->len; i++) {
+        if (!table_is_equal(comparison, i)) {
+            comparison->differing = i;
+            comparison->equal_since_us = NEVER;
+            return false;
+        }
+    }
+    int64_t now_us = g_get_monotonic_time();
+    if (comparison->equal_since_us == NEVER || proxy_has_more_to_send(comparison->stage))
+        comparison->equal_since_us = now_us;
+    if (caught_up || now_us - comparison->equal_since_us >= SECONDS(1))
+        return true;
+    ask_for_keepalives(comparison->stage);
+    return false;
+}
+
+/* Both results are sorted. Lists the rows of `ours` that have no partner in `theirs`. */
+static void append_surplus(GString *out, const char *server, const PGresult *ours,
+                           const PGresult *theirs)
+{
+    int surplus = 0;
+    for (int i = 0, j = 0; i < PQntuples(ours); i++) {
+        const char *row = PQgetvalue(ours, i, 0);
+        while (j < PQntuples(theirs) && strcmp(PQgetvalue(theirs, j, 0), row) < 0)
+            j++;
+        if (j < PQntuples(theirs) && strcmp(PQgetvalue(theirs, j, 0), row) == 0) {
+            j++;
+        } else if (surplus++ < SHOWN_ROWS_MAX) {
+            g_string_append_printf(out, "\nonly on the %s: ", server);
+            append_shortened(out, row, 120);
+        }
+    }
+    if (surplus > SHOWN_ROWS_MAX)
+        g_string_append_printf(out, "\nand %d more only on the %s", surplus - SHOWN_ROWS_MAX,
+                               server);
+}
+
+static bool report_difference(const struct comparison *comparison, const struct step *step,
+                              GError **error)
+{
+    guint index = comparison->differing;
+    g_autofree char *expected = g_strdup_printf(
+        "the same rows in %s, within %s", (char *)comparison->names->pdata[index], WITHIN(step));
+    g_autofree char *query =
+        g_strconcat("select r from ", comparison->sources->pdata[index], " order by r", NULL);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(PGresult) ours = server_query(comparison->stage->publisher, query, NULL, &cause);
+    g_autoptr(PGresult) theirs =
+        ours ? server_query(comparison->stage->subscriber, query, NULL, &cause) : NULL;
+    if (!theirs) {
+        g_prefix_error(&cause, "on the %s, ", ours ? "subscriber" : "publisher");
+        return mismatch(error, expected, cause->message);
+    }
+    g_autoptr(GString) got = g_string_new(NULL);
+    g_string_printf(got, "%d row%s on the publisher and %d on the subscriber", PQntuples(ours),
+                    plural((unsigned)PQntuples(ours)), PQntuples(theirs));
+    append_surplus(got, "publisher", ours, theirs);
+    append_surplus(got, "subscriber", theirs, ours);
+    return mismatch(error, expected, got->str);
+}
+
+static bool run(struct stage *stage, const struct step *step, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
+    struct comparison comparison = { stage, names, sources, .equal_since_us = NEVER };
+    for (guint i = 0; i < node_count(step->value); i++) {
+        if (!add_table(&comparison, node_item(step->value, i)->text, error))
+            return false;
+    }
+    if (!barrier_position(stage, &comparison.barrier, error))
+        return false;
+    bool settled = loop_poll(stage->loop, are_equal_for_good, &comparison, step->deadline_us);
+    return settled || comparison.equal_since_us != NEVER ||
+           report_difference(&comparison, step, error);
+}
+
+const struct verb verb_same = { keys, run, .traits = VERB_NEEDS_SUBSCRIBER };

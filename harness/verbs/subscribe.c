@@ -1,0 +1,116 @@
+/* subscribe: creates a native subscription whose connections go through the proxy.
+ *
+ * It waits until the subscription streams and its tables are copied, so that what follows cannot
+ * race with the copy. A scenario about the copy itself gets in its way on purpose, with a rule, a
+ * conflict or a lock; the wait then ends, and later steps say what has to happen. */
+#include "harness/verbs/verb.h"
+
+static const struct key keys[] = {
+    { "subscribe", .shape = SHAPE_TEXT },
+    { "publication", SHAPE_TEXTS, .traits = KEY_REQUIRED },
+    { "with", .shape = SHAPE_SETTINGS },
+    { 0 },
+};
+
+static char *build_statement(const struct stage *stage, const struct step *step)
+{
+    const struct login login = server_login(stage->publisher);
+    GString *sql = g_string_new("create subscription ");
+    append_quoted(sql, step->value->text, '"');
+    g_string_append_printf(sql, " connection 'host=127.0.0.1 port=%u user=%s dbname=%s'",
+                           stage->proxy_port, login.user, login.database);
+    const struct node *publications = node_get(step->map, "publication");
+    for (guint i = 0; i < node_count(publications); i++)
+        append_quoted(g_string_append(sql, i ? ", " : " publication "),
+                      node_item(publications, i)->text, '"');
+
+    const struct node *options = node_get(step->map, "with");
+    for (guint i = 0; i < node_count(options); i++) {
+        g_autofree char *name = g_ascii_strdown(node_key(options, i)->text, -1);
+        const struct node *value = node_item(options, i);
+        append_quoted(g_string_append(sql, i ? ", " : " with ("), name, '"');
+        /* NONE is a keyword, which reaches the server in lower case only when it is unquoted. */
+        if (g_ascii_strcasecmp(value->text, "none") == 0)
+            g_string_append(sql, " = none");
+        else if (!value->is_null)
+            append_quoted(g_string_append(sql, " = "), value->text, '\'');
+    }
+    g_string_append(sql, node_count(options) ? ")" : "");
+    return g_string_free(sql, false);
+}
+
+struct progress {
+    struct stage *stage;
+    const char *name;
+    uint64_t faults_before;
+    struct log_search errors;
+    GError *error;
+};
+
+static uint64_t count_faults(const struct rule_set *rules)
+{
+    uint64_t count = 0;
+    for (guint i = 0; i < rules->all->len; i++)
+        count += ((const struct rule *)rules->all->pdata[i])->chosen;
+    return count;
+}
+
+static bool is_streaming(const struct progress *progress)
+{
+    for (const GList *node = proxy_links(progress->stage->proxy)->head; node; node = node->next) {
+        const struct session *session = &((const struct link *)node->data)->relay.session;
+        if (session->phase == PHASE_STREAMING && !g_strcmp0(session->application, progress->name))
+            return true;
+    }
+    return false;
+}
+
+static bool is_ready_or_hindered(void *context)
+{
+    /* With two_phase, the worker starts again once the tables are copied. */
+    static const char query[] =
+        "select not subenabled or exists ("
+        "    select from pg_stat_subscription w join pg_stat_activity using (pid)"
+        "    where w.subid = s.oid and wait_event = 'relation'"
+        "      and exists (select from pg_stat_activity where backend_type = 'client backend'"
+        "                  and pid = any (pg_blocking_pids(w.pid)))"
+        ") or $2 and not exists ("
+        "    select from pg_subscription_rel where srsubid = s.oid"
+        "    and (srsubstate <> 'r' or to_jsonb(s) ->> 'subtwophasestate' = 'p')"
+        ") from pg_subscription s where subname = $1::name";
+    struct progress *progress = context;
+    struct server *subscriber = progress->stage->subscriber;
+    const char *parameters[] = { progress->name, is_streaming(progress) ? "true" : "false", NULL };
+    return count_faults(progress->stage->rules) != progress->faults_before ||
+           log_file_count(subscriber->log, &progress->errors) > 0 ||
+           server_affirms(subscriber, query, parameters, &progress->error) || progress->error;
+}
+
+static bool run(struct stage *stage, const struct step *step, GError **error)
+{
+    /* A worker that starts while the last one is leaving gets a 55006, which is no hindrance. */
+    g_autoptr(GRegex) errors = g_regex_new("(?<!55006 )ERROR:", 0, 0, NULL);
+    struct progress progress = {
+        stage, step->value->text, count_faults(stage->rules), { .regex = errors }, NULL
+    };
+    log_file_count(stage->subscriber->log, &progress.errors);
+    progress.errors.matches = 0;
+
+    g_autofree char *statement = build_statement(stage, step);
+    struct sql *sql =
+        stage_session(stage, stage->subscriber, "subscribe", step->deadline_us, error);
+    g_autoptr(PGresult) result =
+        sql ? sql_query(sql, statement, NULL, step->deadline_us, error) : NULL;
+    if (!result) {
+        g_prefix_error(error, "cannot create the subscription: ");
+        return false;
+    }
+    if (!loop_poll(stage->loop, is_ready_or_hindered, &progress, step->deadline_us))
+        return fail(error, "after %s, the subscription is not streaming with all its tables copied",
+                    WITHIN(step));
+    if (progress.error)
+        g_propagate_error(error, progress.error);
+    return !progress.error;
+}
+
+const struct verb verb_subscribe = { keys, run, .traits = VERB_NEEDS_SUBSCRIBER };

@@ -1,0 +1,48 @@
+/* verb.h: what a verb of the scenario language is. Each has a file here and a row in verb.c.
+ *
+ * A verb runs only on a step that has passed its keys' checks. It reports a claim that does not
+ * hold with fail(), and a step that makes no sense with bad_input(). */
+#pragma once
+
+#include "base/units.h"
+#include "harness/scenario/schema.h"
+#include "harness/scenario/stage.h"
+
+struct step {
+    const struct verb *verb;
+    const struct node *written; /* as in the file; lives as long as the scenario */
+    const struct node *map;     /* with its references replaced */
+    const struct node *value;   /* the verb's own */
+    int64_t within_us;
+    int64_t deadline_us;
+};
+
+enum verb_trait {
+    VERB_NEEDS_READER = 1 << 0,
+    VERB_NEEDS_SUBSCRIBER = 1 << 1,
+    VERB_NAMES_SERVER = 1 << 2, /* by its value, rather than by `at:` */
+};
+
+struct verb {
+    const struct key *keys; /* its own first, then its modifiers */
+    bool (*run)(struct stage *stage, const struct step *step, GError **error);
+    bool (*check)(const struct step *step, GError **error); /* how the keys combine; may be NULL */
+    unsigned traits;
+};
+
+extern const struct verb verb_sql, verb_until, verb_slot, verb_read, verb_expect, verb_ack,
+    verb_rule, verb_clear, verb_subscribe, verb_same, verb_log, verb_restart, verb_crash;
+
+/* Ends with NULL. */
+extern const struct verb *const verbs[];
+
+bool check_server_name(const char *text, GError **error);
+
+/* The reader that `reader:` names, or else the newest. */
+struct reader *step_reader(const struct stage *stage, const struct step *step, GError **error);
+
+/* For messages: "10s". */
+#define WITHIN(step) duration_text((step)->within_us).text
+
+/* Fails with the two lines "expected:" and "got:". */
+bool mismatch(GError **error, const char *expected, const char *got);
