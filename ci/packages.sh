@@ -26,3 +26,9 @@ install_packages() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# What it takes to build walfault and run it.
+install_build_packages() {
+    install_packages gcc libc6-dev cmake ninja-build pkg-config libevent-dev libglib2.0-dev \
+        libpq-dev libyajl-dev libyaml-dev postgresql "$@"
+}

@@ -1,0 +1,1 @@
+"""Helpers for the end-to-end tests. conftest.py offers most of them as fixtures."""
