@@ -48,6 +48,8 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(walfault ${cli_sources})
 target_link_libraries(walfault PRIVATE harness)
 
+add_subdirectory(bench EXCLUDE_FROM_ALL)
+
 if(WALFAULT_TESTS)
   add_subdirectory(tests)
 endif()

@@ -1,0 +1,5 @@
+foreach(program walsender client)
+  add_executable(mock-${program} mock/${program}.c mock/wire.c)
+  target_link_libraries(mock-${program} PRIVATE decoder)
+  set_target_properties(mock-${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endforeach()
