@@ -30,5 +30,15 @@ install_packages() {
 # What it takes to build walfault and run it.
 install_build_packages() {
     install_packages gcc libc6-dev cmake ninja-build pkg-config libevent-dev libglib2.0-dev \
-        libpq-dev libyajl-dev libyaml-dev postgresql "$@"
+        libpcap-dev libpq-dev libprotobuf-c-dev libssl-dev libyajl-dev libyaml-dev \
+        protobuf-c-compiler postgresql "$@"
+}
+
+# Prints the packages that the files named packages.txt under tests/ list, one a line. There, #
+# starts a comment, and {major} stands for the version of the distribution's PostgreSQL.
+test_packages() {
+    local major
+    major=$(find /usr/lib/postgresql -path '*/bin/initdb' | cut -d/ -f5 | sort -n | tail -n 1)
+    find tests -name packages.txt -exec awk 1 {} + |
+        sed -E "s/#.*//; s/[{]major[}]/$major/; s/[[:space:]]+//g; /^$/d" | sort -u
 }
