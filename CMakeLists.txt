@@ -43,7 +43,7 @@ function(add_layer name)
 endfunction()
 
 add_layer(base PkgConfig::LIBEVENT)
-add_layer(decoder PkgConfig::YAJL PkgConfig::PROTOBUF_C)
+add_layer(decoder PkgConfig::YAJL PkgConfig::PROTOBUF_C m)
 add_layer(proxy base decoder PkgConfig::OPENSSL PkgConfig::PCAP)
 add_layer(harness proxy PkgConfig::LIBPQ PkgConfig::YAML)
 

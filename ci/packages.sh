@@ -27,11 +27,11 @@ install_packages() {
         apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# What it takes to build walfault and run it.
+# What it takes to build walfault, and the packages named.
 install_build_packages() {
     install_packages gcc libc6-dev cmake ninja-build pkg-config libevent-dev libglib2.0-dev \
         libpcap-dev libpq-dev libprotobuf-c-dev libssl-dev libyajl-dev libyaml-dev \
-        protobuf-c-compiler postgresql "$@"
+        protobuf-c-compiler "$@"
 }
 
 # Prints the packages that the files named packages.txt under tests/ list, one a line. There, #
