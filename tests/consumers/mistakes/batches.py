@@ -1,0 +1,49 @@
+"""Several transactions delivered together, on a timer."""
+
+import time
+
+from base.consumer import Consumer
+
+
+class OnTimer(Consumer):
+    poll_seconds, batch_seconds = 0.05, 0.1
+    delivered, delivered_at = 0, 0
+
+    def finish(self, commit):
+        pass
+
+    def on_tick(self):
+        is_due = time.monotonic() - self.delivered_at >= self.batch_seconds
+        if is_due and self.received > self.delivered and not self.in_transaction:
+            self.deliver(self.received)
+            self.delivered, self.delivered_at = self.received, time.monotonic()
+            self.acknowledge(max(self.durable, self.delivered))
+        super().on_tick()
+
+
+class AcksOnReceipt(OnTimer):
+    def finish(self, commit):
+        self.acknowledge(commit.end_lsn)
+
+
+class AcksKeepalives(OnTimer):
+    def is_idle(self):
+        return True
+
+
+class RepliesWithKeepalivePosition(OnTimer):
+    """Wrong only when a keepalive asks for a reply."""
+
+    def on_keepalive(self, keepalive):
+        if keepalive.wants_reply:
+            self.acknowledge(keepalive.lsn)
+        else:
+            super().on_keepalive(keepalive)
+
+
+class NewestFirst(OnTimer):
+    """Loses nothing, but delivers the transactions of a batch out of order."""
+
+    def write(self):
+        self.pending.sort(key=lambda change: -change.position[0])
+        super().write()

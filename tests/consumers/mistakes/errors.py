@@ -1,0 +1,61 @@
+"""What follows a change that could not be delivered."""
+
+import time
+
+from base import sinks
+from base.consumer import Consumer, log
+
+
+class Retries(Consumer):
+    """Correct: it delivers the transaction again, unless the sink turns out to have it."""
+
+    pending_max = float("inf")
+
+    def deliver(self, *checkpoint):
+        changes = self.pending
+        try:
+            super().deliver(*checkpoint)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            log(error)
+            time.sleep(0.05)
+            if self.sink.recover() != list(checkpoint):
+                self.pending = changes
+                self.deliver(*checkpoint)
+            self.pending = []
+
+
+class LogsAndCarriesOn(Retries):
+    def deliver(self, *checkpoint):
+        try:
+            Consumer.deliver(self, *checkpoint)
+        except OSError as error:
+            log(error)
+            self.sink.recover()
+            self.pending = []
+
+
+class AnyStatus(sinks.Http):
+    def check(self, status):
+        pass
+
+
+class IgnoresHttpStatus(Consumer):
+    http_sink = AnyStatus
+
+
+class SkipsWhatItCannotEncode(Consumer):
+    encoding = "ascii"
+
+    def wants(self, change):
+        try:
+            "".join(filter(None, change.new.values())).encode(self.encoding)
+        except UnicodeError as error:
+            log(error)
+            return False
+        return True
+
+
+class EncodesEverything(SkipsWhatItCannotEncode):
+    encoding = "utf-8"

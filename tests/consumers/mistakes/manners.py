@@ -1,0 +1,38 @@
+"""Habits that lose nothing, but earn advice."""
+
+import contextlib
+import threading
+import time
+
+from base.consumer import Consumer
+
+
+class AcksOnlyCommits(Consumer):
+    def is_idle(self):
+        return False
+
+
+class ConfirmsOnDemand(Consumer):
+    """Enough for a publisher to shut down."""
+
+    def on_keepalive(self, keepalive):
+        if keepalive.wants_reply:
+            super().on_keepalive(keepalive)
+
+
+class Heartbeat(Consumer):
+    """Reports from a thread that the sink cannot block."""
+
+    def start(self):
+        super().start()
+        threading.Thread(target=self.beat, daemon=True).start()
+
+    def beat(self):
+        with contextlib.suppress(OSError):
+            while True:
+                time.sleep(0.5)
+                self.report()
+
+
+class BuffersWholeTransaction(Consumer):
+    pending_max = float("inf")

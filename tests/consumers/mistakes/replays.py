@@ -1,0 +1,65 @@
+"""What happens to a transaction that is sent again."""
+
+import os
+
+from base import sinks
+from base.consumer import Consumer
+
+
+class FreshKeys(sinks.Http):
+    def key(self, change):
+        return os.urandom(16).hex()
+
+
+class TrustsTheSlot(Consumer):
+    """At-least-once on every sink, and no more."""
+
+    file_sink, http_sink, postgres_sink = sinks.PlainFile, FreshKeys, sinks.Upserts
+
+    def start_position(self):
+        return 0
+
+
+class AcksCommitStart(TrustsTheSlot):
+    """At-least-once, with the last transaction repeated at every restart."""
+
+    def finish(self, commit):
+        self.deliver(commit.end_lsn)
+        self.acknowledge(commit.commit_lsn)
+
+
+class CheckpointWithData(Consumer):
+    postgres_sink = sinks.Upserts
+
+
+class TwoTransactions(sinks.Upserts):
+    def commit(self, checkpoint):
+        self.end_transaction()
+        super().commit(checkpoint)
+
+
+class CheckpointAfterData(Consumer):
+    file_sink, http_sink, postgres_sink = sinks.PlainFile, FreshKeys, TwoTransactions
+    keeps_state = True
+
+
+class CheckpointBeforeData(Consumer):
+    """At-most-once."""
+
+    file_sink, http_sink = sinks.PlainFile, FreshKeys
+    keeps_state = True
+    pending_max = float("inf")
+
+    def deliver(self, *checkpoint):
+        self.sink.commit(checkpoint)
+        self.write()
+
+
+class AckBeforeData(CheckpointBeforeData):
+    """Meant to be at-most-once, but an acknowledgement can be lost."""
+
+    keeps_state = False
+
+    def finish(self, commit):
+        self.acknowledge(commit.end_lsn)
+        self.write()
