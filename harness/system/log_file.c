@@ -63,7 +63,12 @@ static void count_if_matching(const char *line, void *context)
     struct log_search *search = context;
     g_autofree char *repaired =
         g_utf8_validate(line, -1, NULL) ? NULL : g_utf8_make_valid(line, -1);
-    search->matches += g_regex_match(search->regex, repaired ? repaired : line, 0, NULL) != 0;
+    line = repaired ? repaired : line;
+    if (!g_regex_match(search->regex, line, 0, NULL))
+        return;
+    search->matches++;
+    if (search->last_match)
+        g_string_assign(search->last_match, line);
 }
 
 size_t log_file_count(const struct log_file *log, struct log_search *search)

@@ -28,6 +28,7 @@ struct log_search {
     const GRegex *regex;
     off_t offset;
     size_t matches;
+    GString *last_match; /* if it is not NULL, is given each matching line in turn */
 };
 
 size_t log_file_count(const struct log_file *log, struct log_search *search);
