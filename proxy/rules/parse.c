@@ -40,6 +40,7 @@ struct parser {
     const struct action_syntax *syntax;
     const struct word *position; /* NULL if none was given */
     GHashTable *option_words;    /* the word that gave each option */
+    GHashTable *filter_keys;
 };
 
 static bool parse_action(struct parser *parser, GError **error)
@@ -119,16 +120,35 @@ static bool parse_target(struct parser *parser, GError **error)
     return true;
 }
 
+/* Only a regular expression, or a field that is a list, can be satisfied in two ways at once. */
+static bool may_repeat(const struct word *word)
+{
+    const struct field *field = term_find_field(word, EVENTS_ALL);
+    return field ? !field_is_scalar(field) && field->kind != FIELD_ROW
+                 : g_ascii_strcasecmp(word->key, "match") == 0;
+}
+
+static bool parse_filter(struct parser *parser, const struct word *word, GError **error)
+{
+    struct rule *rule = parser->rule;
+    g_autoptr(GPtrArray) others = option_names(rule->action);
+    if (rule->action == ACTION_SET)
+        g_ptr_array_add(others, "to");
+    if (!pattern_parse_filter(&rule->pattern, parser->words, word, others, error))
+        return false;
+    return g_hash_table_add(parser->filter_keys, word->key) || may_repeat(word) ||
+           words_reject(parser->words, word, error,
+                        "%s is given twice, and both must hold, so this would never match; write "
+                        "a rule for each",
+                        word->key);
+}
+
 static bool parse_key(struct parser *parser, const struct word *word, GError **error)
 {
     struct rule *rule = parser->rule;
     const struct rule_option *option = option_find(word->key);
-    if (!option) {
-        g_autoptr(GPtrArray) others = option_names(rule->action);
-        if (rule->action == ACTION_SET)
-            g_ptr_array_add(others, "to");
-        return pattern_parse_filter(&rule->pattern, parser->words, word, others, error);
-    }
+    if (!option)
+        return parse_filter(parser, word, error);
     if (!option_suits(option, rule->action))
         return words_reject(parser->words, word, error, "%s takes no %s=", parser->syntax->name,
                             word->key);
@@ -167,10 +187,30 @@ static bool parse_assignment(struct parser *parser, const struct word *word, GEr
     return true;
 }
 
+/* Without a "to", the last word was probably meant as the change and not as a filter. */
+static bool check_for_to(const struct parser *parser, GError **error)
+{
+    struct words ahead = *parser->words;
+    const struct word *last = NULL;
+    for (const struct word *word; (word = words_take(&ahead)); last = word) {
+        if (word_is(word, "to"))
+            return true;
+    }
+    const struct field *field = last ? term_find_field(last, EVENTS_ALL) : NULL;
+    return !field || !(field->encoded_in & parser->rule->pattern.types) ||
+           words_reject(parser->words, last, error, "what set changes stands after \"to\"");
+}
+
 static bool parse_keys(struct parser *parser, GError **error)
 {
+    if (parser->rule->action == ACTION_SET && !check_for_to(parser, error))
+        return false;
     bool assigning = false;
     for (const struct word *word; (word = words_take(parser->words));) {
+        if (word->value && !*word->value && !word->quoted)
+            return words_reject(parser->words, word, error,
+                                "%s needs a value straight after the =; empty text is ''",
+                                word->key);
         if (!word_is(word, "to") || assigning) {
             if (!(assigning ? parse_assignment : parse_key)(parser, word, error))
                 return false;
@@ -229,12 +269,19 @@ struct rule *rule_parse(const char *line, GError **error)
                   RULE_SIZE_MAX >> 10);
         return NULL;
     }
+    if (!g_utf8_validate(line, -1, NULL)) {
+        set_error(error, STATUS_BAD_INPUT, "the rule is not UTF-8 text");
+        return NULL;
+    }
     g_autoptr(Words) words = words_split(line, error);
     if (!words)
         return NULL;
     g_autoptr(Rule) rule = rule_new(words->line);
     g_autoptr(GHashTable) option_words = g_hash_table_new(NULL, NULL);
-    struct parser parser = { .rule = rule, .words = words, .option_words = option_words };
+    g_autoptr(GHashTable) filter_keys = g_hash_table_new(g_str_hash, g_str_equal);
+    struct parser parser = {
+        .rule = rule, .words = words, .option_words = option_words, .filter_keys = filter_keys
+    };
     bool parsed = parse_action(&parser, error) && parse_position_word(&parser, error) &&
                   parse_target(&parser, error) && parse_keys(&parser, error) &&
                   check_combination(&parser, error);

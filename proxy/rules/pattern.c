@@ -27,6 +27,23 @@ GPtrArray *pattern_target_names(void)
     return names;
 }
 
+/* What people call a target, where its spelling gives no hint of the right word. */
+static const char *const synonyms[][2] = {
+    { "transaction", "txn" }, { "feedback", "ack" },        { "status", "ack" },
+    { "change", "row" },      { "heartbeat", "keepalive" }, { "all", "any" },
+};
+
+static bool reject_target(const struct words *words, const struct word *word, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(synonyms); i++) {
+        if (word_is(word, synonyms[i][0]))
+            return words_reject(words, word, error, "unknown target \"%s\"; did you mean \"%s\"?",
+                                word->key, synonyms[i][1]);
+    }
+    g_autoptr(GPtrArray) names = pattern_target_names();
+    return words_reject_unknown(words, word, error, "target", names);
+}
+
 bool pattern_parse_target(struct pattern *pattern, struct words *words, GError **error)
 {
     const struct word *word = words_take(words);
@@ -41,8 +58,7 @@ bool pattern_parse_target(struct pattern *pattern, struct words *words, GError *
             return true;
         }
     }
-    g_autoptr(GPtrArray) names = pattern_target_names();
-    return words_reject_unknown(words, word, error, "target", names);
+    return reject_target(words, word, error);
 }
 
 bool pattern_parse_filter(struct pattern *pattern, const struct words *words,

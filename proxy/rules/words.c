@@ -62,6 +62,13 @@ static const char *scan_value(const char *at, struct word *word)
     return at;
 }
 
+/* What a word processor or a chat program turns a quote into. */
+static bool starts_with_typographic_quote(const char *text)
+{
+    gunichar first = g_utf8_get_char_validated(text, -1);
+    return first >= 0x2018 && first <= 0x201F;
+}
+
 /* Adds the word at `*at` to the list, and moves past it. */
 static bool scan_word(struct words *words, const char **at, GError **error)
 {
@@ -78,6 +85,8 @@ static bool scan_word(struct words *words, const char **at, GError **error)
     if (!ends_word(end))
         return words_reject(words, &word, error,
                             "text follows a closing quote; double a quote to keep it");
+    if (word.value && !word.quoted && starts_with_typographic_quote(word.value))
+        return words_reject(words, &word, error, "this is a typographic quote; use ' or \"");
     *at = end;
     return true;
 }
