@@ -27,7 +27,7 @@ static enum effect_result delay(const struct strike *strike)
 static enum effect_result duplicate(const struct strike *strike)
 {
     const GByteArray *copy = strike->passage->copy;
-    if (!copy)
+    if (!copy || copy->len == 0)
         return EFFECT_NONE;
     g_autoptr(GBytes) bytes = g_bytes_new(copy->data, copy->len);
     outbox_add_repeated(&strike->flow->outbox, bytes, strike->rule->copies);
