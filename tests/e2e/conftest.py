@@ -1,5 +1,6 @@
 """Fixtures for the end-to-end tests. Each test process has one server, and each test a database."""
 
+import contextlib
 import itertools
 import json
 import os
@@ -59,10 +60,9 @@ def start_proxy(request, tmp_path):
         return proxies[-1]
 
     yield start
-    for proxy in proxies:
-        proxy.process.terminate()
-    for proxy in proxies:
-        print(proxy.stop())
+    with contextlib.ExitStack() as each_even_if_one_fails:
+        for proxy in proxies:
+            each_even_if_one_fails.callback(lambda proxy=proxy: print(proxy.stop()))
 
 
 @pytest.fixture

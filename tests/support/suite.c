@@ -2,6 +2,7 @@
 
 #include "harness/system/files.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { TIMEOUT_SECONDS = 120 };
@@ -32,6 +33,7 @@ GRand *seeded_random(int round)
 const char *scratch_file(const char *name, const char *contents, gssize size)
 {
     g_autofree char *path = g_build_filename(scratch_folder, name, NULL);
+    remove(path); /* some GLib releases leave the end of a longer file */
     ck_assert(g_file_set_contents_full(path, contents, size, 0, 0600, NULL));
     return g_intern_string(path);
 }

@@ -123,7 +123,7 @@ class Database:
         """Returns the rows of the last statement, if it has any."""
         with self.connection.cursor() as cursor:
             cursor.execute(text, parameters or None)
-            return cursor.fetchall() if cursor.description else None
+            return cursor.fetchall() if cursor.description is not None else None
 
     def value(self, text, *parameters):
         return self.sql(text, *parameters)[0][0]

@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[3]
 WALFAULT = Path(os.environ.get("WALFAULT", ROOT / "build/sanitize/walfault")).resolve()
 
 # Only a failing test waits this long, so it is generous enough for a loaded machine.
-PATIENCE = 90
+PATIENCE = int(os.environ.get("WALFAULT_TEST_PATIENCE", "90"))
 
 
 def walfault(*arguments, env=None, **options):
