@@ -2,6 +2,7 @@
 #include "proxy/relay/opening.h"
 #include "proxy/relay/passage.h"
 #include "proxy/relay/relay.h"
+#include "proxy/relay/skim.h"
 #include "proxy/relay/txn.h"
 
 /* While nothing may pass, this much is still read, so that a close is noticed. */
@@ -44,13 +45,13 @@ size_t flow_take_pending(struct flow *flow, uint8_t *buffer, size_t size_max)
     return pending.size;
 }
 
-/* The types that may not be skipped, besides those that the session has to read. */
-static event_types wanted_types(const struct flow *flow)
+/* The types that may not be skipped, besides those that the session or a rule has to read. */
+static event_types watched_types(const struct flow *flow)
 {
     const struct relay *relay = flow->relay;
     if (txn_is_watching(flow) || flow->swap.rule)
         return EVENTS_ALL;
-    event_types wanted = relay->rules->message_types;
+    event_types wanted = 0;
     if (journal_keeps_records(relay->journal))
         wanted |= EVENTS_STREAM;
     if (relay->session.stream && relay->session.stream->plugin)
@@ -75,7 +76,7 @@ static size_t step(struct flow *flow, struct span input)
     if (relay->session.phase == PHASE_OPENING && flow->from == SIDE_CLIENT)
         return opening_step(flow, input);
 
-    size_t skipped = session_skip(&relay->session, flow->from, input, wanted_types(flow));
+    size_t skipped = skim(flow, input, watched_types(flow));
     if (skipped)
         return pass_untouched(flow, span_first(input, skipped));
 

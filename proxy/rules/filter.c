@@ -25,6 +25,15 @@ static bool app_holds(const struct filter *filter, const struct origin *origin,
     return g_strcmp0(origin->application, filter->term.text) == 0;
 }
 
+bool filter_excludes_table(const struct filter *filter, const struct origin *origin,
+                           const struct relation *relation)
+{
+    if (filter->holds == table_holds)
+        return !table_has_name(relation->schema, relation->table, filter->term.text);
+    bool tests_origin = filter->holds == slot_holds || filter->holds == app_holds;
+    return tests_origin && !filter->holds(filter, origin, NULL);
+}
+
 static bool xid_holds(const struct filter *filter, const struct origin *origin G_GNUC_UNUSED,
                       const struct wal_event *event)
 {

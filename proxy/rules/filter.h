@@ -18,3 +18,7 @@ struct filter {
 bool filter_parse(struct filter *filter, const struct pattern *pattern, const struct words *words,
                   const struct word *word, const GPtrArray *other_keys, GError **error);
 void filter_clear(void *data);
+
+/* Whether the filter fails for every row of this table on this connection. */
+bool filter_excludes_table(const struct filter *filter, const struct origin *origin,
+                           const struct relation *relation);

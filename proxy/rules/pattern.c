@@ -112,6 +112,17 @@ enum prospect pattern_judge_begin(const struct pattern *pattern, const struct or
     return judge(pattern, origin, begin, SCOPE_TRANSACTION);
 }
 
+bool pattern_may_match_table(const struct pattern *pattern, const struct origin *origin,
+                             const struct relation *relation)
+{
+    for (guint i = 0; i < pattern->filters->len; i++) {
+        if (filter_excludes_table(&g_array_index(pattern->filters, struct filter, i), origin,
+                                  relation))
+            return false;
+    }
+    return true;
+}
+
 bool pattern_tests_binary_value(const struct pattern *pattern, const struct wal_event *event)
 {
     for (guint i = 0; i < pattern->filters->len; i++) {

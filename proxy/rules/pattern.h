@@ -46,5 +46,9 @@ enum prospect pattern_judge_head(const struct pattern *pattern, const struct ori
 enum prospect pattern_judge_begin(const struct pattern *pattern, const struct origin *origin,
                                   const struct wal_event *begin);
 
+/* Whether a row of this table can match, as far as the table and the connection decide it. */
+bool pattern_may_match_table(const struct pattern *pattern, const struct origin *origin,
+                             const struct relation *relation);
+
 /* Whether a filter names a column of a row that the event carries in binary form. */
 bool pattern_tests_binary_value(const struct pattern *pattern, const struct wal_event *event);
