@@ -76,7 +76,7 @@ static size_t step(struct flow *flow, struct span input)
     if (relay->session.phase == PHASE_OPENING && flow->from == SIDE_CLIENT)
         return opening_step(flow, input);
 
-    size_t skipped = skim(flow, input, watched_types(flow));
+    size_t skipped = relay->rules->tap ? 0 : skim(flow, input, watched_types(flow));
     if (skipped)
         return pass_untouched(flow, span_first(input, skipped));
 
@@ -105,7 +105,7 @@ static struct span walk(struct flow *flow, struct span input)
     flow->starved = false;
     while (input.size && can_walk(flow)) {
         size_t used = step(flow, input);
-        if (used == 0 && flow->ended)
+        if (used == 0 && flow->ended && !flow->tapped)
             used = pass_untouched(flow, input);
         if (used == 0) {
             flow->starved = true;

@@ -8,7 +8,7 @@
 static bool needs_whole(const struct relay *relay, const struct wal_event *head)
 {
     bool logged = journal_keeps_records(relay->journal);
-    if (logged && types_include(EVENTS_STREAM, head->type))
+    if (relay->rules->tap || (logged && types_include(EVENTS_STREAM, head->type)))
         return true;
     const struct origin origin = relay_origin(relay);
     const GPtrArray *rules = relay->rules->for_messages;
@@ -136,6 +136,9 @@ typedef void (*adder)(struct outbox *outbox, struct span bytes);
 static void forward(struct flow *flow, struct span bytes, adder add)
 {
     flow->message_left -= bytes.size;
+    size_t early = MIN(flow->sent_early, bytes.size);
+    flow->sent_early -= early;
+    bytes = span_skip(bytes, early);
     if (flow->message.dropped || flow->halted || bytes.size == 0)
         return;
     passage_record(flow, &flow->message, bytes);
@@ -176,11 +179,29 @@ static void pass_first_part(struct flow *flow, const struct frame *frame,
         pass(flow, frame->bytes, outbox_add);
 }
 
+/* Sends as much of the frame as the tap allows. Returns whether that is all of it. */
+static bool tap_admits(const struct tap *tap, struct flow *flow, const struct frame *frame)
+{
+    if (!frame_is_whole(frame))
+        return false;
+    size_t allowed = tap->admit(tap->context, flow, frame);
+    flow->tapped = allowed < frame->size;
+    if (flow->tapped && allowed > flow->sent_early) {
+        outbox_add(&flow->outbox, span_skip(span_first(frame->bytes, allowed), flow->sent_early));
+        flow->sent_early = allowed;
+    }
+    return !flow->tapped;
+}
+
 size_t message_begin(struct flow *flow, const struct frame *frame, struct span input)
 {
+    const struct tap *tap = flow->relay->rules->tap;
     struct wal_event event;
-    if (!txn_look_ahead(flow, frame, input) || !read_event(flow, frame, &event))
+    if ((tap && !tap_admits(tap, flow, frame)) || !txn_look_ahead(flow, frame, input) ||
+        !read_event(flow, frame, &event))
         return 0;
+    if (tap)
+        tap->pass(tap->context, flow, frame, &event);
     observe_arrival(flow, &event);
     finish_if_stream_ends(flow, frame);
     flow->message_size = frame->size;

@@ -53,6 +53,9 @@ void relay_init(struct relay *relay, const struct relay_setup *setup)
 
 void relay_clear(struct relay *relay)
 {
+    const struct tap *tap = relay->rules->tap;
+    if (tap)
+        tap->close(tap->context, relay);
     flow_clear(&relay->flows[SIDE_CLIENT]);
     flow_clear(&relay->flows[SIDE_SERVER]);
     session_clear(&relay->session);

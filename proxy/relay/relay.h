@@ -12,6 +12,7 @@
 #include "decoder/session.h"
 #include "proxy/journal.h"
 #include "proxy/relay/outbox.h"
+#include "proxy/relay/tap.h"
 #include "proxy/rules/rule_set.h"
 
 /* The most that a rule may keep of a transaction, or while it waits for a partner to swap. */
@@ -45,10 +46,12 @@ struct flow {
 
     GByteArray *pending; /* input that has not been walked, from pending_start on */
     size_t pending_start;
-    bool starved; /* the walk stopped for lack of input */
-    bool opaque;  /* not understood, so passed on as it is */
-    bool halted;  /* a rule has closed the connection here */
-    bool ended;   /* the sender has closed */
+    bool starved;      /* the walk stopped for lack of input */
+    bool opaque;       /* not understood, so passed on as it is */
+    bool halted;       /* a rule has closed the connection here */
+    bool ended;        /* the sender has closed */
+    bool tapped;       /* the tap holds the next message back */
+    size_t sent_early; /* how much of that message the tap has let through */
 
     struct passage message;
     size_t message_size;

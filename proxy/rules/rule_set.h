@@ -16,6 +16,7 @@ struct rule_set {
     GPtrArray *for_txns;       /* those in force that target txn */
     event_types message_types; /* that a rule in `for_messages` targets */
     uint64_t seed;
+    const struct tap *tap; /* borrowed; may be NULL */
 };
 
 struct rule_set *rule_set_new(uint64_t seed);
