@@ -1,11 +1,14 @@
 #include "base/linux.h"
 
-#include <glib.h>
+#include <fcntl.h>
 #include <linux/sockios.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/inotify.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/sendfile.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -38,4 +41,115 @@ bool copy_file_contents(int from_fd, int to_fd)
         copied = sendfile(to_fd, from_fd, NULL, 1 << 30);
     } while (copied > 0);
     return copied == 0;
+}
+
+/* Returns the letter for the state of the process or thread in `folder`, or 'X' if it has gone. */
+static char task_state(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, "stat", NULL);
+    g_autofree char *text = NULL;
+    const char *name_end = g_file_get_contents(path, &text, NULL, NULL) ? strrchr(text, ')') : NULL;
+    if (!name_end || !name_end[1])
+        return 'X';
+    return name_end[2];
+}
+
+static bool has_thread_in(pid_t pid, const char *states)
+{
+    g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) threads = g_dir_open(folder, 0, NULL);
+    for (const char *name; threads && (name = g_dir_read_name(threads));) {
+        g_autofree char *thread = g_build_filename(folder, name, NULL);
+        if (strchr(states, task_state(thread)))
+            return true;
+    }
+    return false;
+}
+
+GArray *group_members(pid_t group)
+{
+    GArray *members = g_array_new(false, false, sizeof(pid_t));
+    g_autoptr(GDir) processes =
+        group > 0 && kill(-group, 0) == 0 ? g_dir_open("/proc", 0, NULL) : NULL;
+    for (const char *name; processes && (name = g_dir_read_name(processes));) {
+        pid_t pid = (pid_t)strtol(name, NULL, 10);
+        if (pid > 0 && getpgid(pid) == group && has_thread_in(pid, "RSDTt"))
+            g_array_append_val(members, pid);
+    }
+    return members;
+}
+
+bool group_is_asleep(pid_t group)
+{
+    if (group > 0 && has_thread_in(group, "RD"))
+        return false;
+    g_autoptr(GArray) members = group_members(group);
+    for (guint i = 0; i < members->len; i++) {
+        if (has_thread_in(g_array_index(members, pid_t, i), "RD"))
+            return false;
+    }
+    return true;
+}
+
+uint64_t group_peak_bytes(pid_t group)
+{
+    static const char label[] = "VmHWM:";
+    uint64_t total = 0;
+    g_autoptr(GArray) members = group_members(group);
+    for (guint i = 0; i < members->len; i++) {
+        g_autofree char *path =
+            g_strdup_printf("/proc/%d/status", g_array_index(members, pid_t, i));
+        g_autofree char *text = NULL;
+        const char *line =
+            g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+        total += line ? strtoull(line + strlen(label), NULL, 10) << 10 : 0;
+    }
+    return total;
+}
+
+void group_limit_file_size(pid_t group, uint64_t size)
+{
+    g_autoptr(GArray) members = group_members(group);
+    for (guint i = 0; i < members->len; i++) {
+        pid_t pid = g_array_index(members, pid_t, i);
+        struct rlimit limit;
+        if (prlimit(pid, RLIMIT_FSIZE, NULL, &limit) != 0)
+            continue;
+        limit.rlim_cur = MIN(size, limit.rlim_max);
+        prlimit(pid, RLIMIT_FSIZE, &limit, NULL);
+        /* The signal for a write past the limit would leave a core file. */
+        prlimit(pid, RLIMIT_CORE, &(struct rlimit){ 0, 0 }, NULL);
+    }
+}
+
+int watch_for_writes(const char *path)
+{
+    int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    if (fd < 0 || inotify_add_watch(fd, path, IN_MODIFY) >= 0)
+        return fd;
+    close(fd);
+    return -1;
+}
+
+void stop_group_on_input(int fd, pid_t group)
+{
+    int flags = fcntl(fd, F_GETFL);
+    fcntl(fd, F_SETSIG, SIGSTOP);
+    fcntl(fd, F_SETOWN, -group);
+    fcntl(fd, F_SETFL, group ? flags | O_ASYNC : flags & ~O_ASYNC);
+}
+
+size_t pipe_fill(int write_fd)
+{
+    static char nul;
+    size_t count = 0;
+    while (vmsplice(write_fd, &(struct iovec){ &nul, 1 }, 1, SPLICE_F_NONBLOCK) == 1)
+        count++;
+    return count;
+}
+
+size_t pipe_unread_bytes(int read_fd)
+{
+    int size = 0;
+    return ioctl(read_fd, FIONREAD, &size) == 0 ? (size_t)size : 0;
 }

@@ -1,8 +1,10 @@
 /* linux.h: every call that only Linux has. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <sys/socket.h>
 
 /* Returns how many of the bytes written to a socket its peer has yet to take. */
@@ -17,3 +19,27 @@ void signal_on_parent_death(pid_t parent, int signal_number);
 
 /* Copies the rest of one file to another, inside the kernel. Returns false with errno set. */
 bool copy_file_contents(int from_fd, int to_fd);
+
+/* Returns the processes of a group that have not exited, as pid_t. */
+GArray *group_members(pid_t group);
+
+/* Whether every thread of the group is waiting for something, rather than for a processor. */
+bool group_is_asleep(pid_t group);
+
+/* Returns the sum of the most memory that each of the group's processes has had resident. */
+uint64_t group_peak_bytes(pid_t group);
+
+/* Makes the group's writes fail beyond `size` in any file. UINT64_MAX lifts the limit. */
+void group_limit_file_size(pid_t group, uint64_t size);
+
+/* Returns a descriptor that becomes readable when `path` is written to, or -1. */
+int watch_for_writes(const char *path);
+
+/* Has the kernel stop `group` in the very call that makes `fd` readable. Group 0 ends that. */
+void stop_group_on_input(int fd, pid_t group);
+
+/* Fills a pipe with NUL bytes, without blocking and so that no write can join them. Returns how
+ * many it took. */
+size_t pipe_fill(int write_fd);
+
+size_t pipe_unread_bytes(int read_fd);
