@@ -28,6 +28,11 @@ static inline struct span span_of_array(const GByteArray *array)
     return (struct span){ array->data, array->len };
 }
 
+static inline struct span span_of_string(const GString *string)
+{
+    return (struct span){ (const uint8_t *)string->str, string->len };
+}
+
 static inline struct span span_of_bytes(GBytes *bytes)
 {
     return (struct span){ g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes) };
@@ -52,6 +57,11 @@ static inline bool span_equal(struct span a, struct span b)
 static inline bool span_is(struct span span, const char *text)
 {
     return span_equal(span, span_of_text(text));
+}
+
+static inline bool span_starts_with(struct span span, const char *text)
+{
+    return span_is(span_first(span, strlen(text)), text);
 }
 
 /* Returns a NUL-terminated copy, or NULL for an absent span. */
@@ -107,13 +117,40 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
     return bytes.at ? (uint64_t)load_u32(bytes.at) << 32 | load_u32(bytes.at + 4) : 0;
 }
 
-/* Reads a NUL-terminated string. The span leaves the NUL out, but it is there in memory. */
-static inline struct span cursor_string(struct cursor *cursor)
+/* Reads up to and past the next `last`, which the span leaves out. */
+static inline struct span cursor_until(struct cursor *cursor, uint8_t last)
 {
-    const uint8_t *end = cursor->rest.size ? memchr(cursor->rest.at, 0, cursor->rest.size) : NULL;
+    const uint8_t *end =
+        cursor->rest.size ? memchr(cursor->rest.at, last, cursor->rest.size) : NULL;
     size_t size = end ? (size_t)(end - cursor->rest.at) : 0;
     cursor->failed |= !end;
     return span_first(cursor_take(cursor, size + 1), size);
+}
+
+/* Reads a NUL-terminated string. The span leaves the NUL out, but it is there in memory. */
+static inline struct span cursor_string(struct cursor *cursor)
+{
+    return cursor_until(cursor, 0);
+}
+
+/* Reads `text` if it comes next, and otherwise nothing. */
+static inline bool cursor_accept(struct cursor *cursor, const char *text)
+{
+    bool found = !cursor->failed && span_starts_with(cursor->rest, text);
+    if (found)
+        cursor_take(cursor, strlen(text));
+    return found;
+}
+
+/* Reads from 1 to 18 decimal digits. */
+static inline uint64_t cursor_decimal(struct cursor *cursor)
+{
+    uint64_t number = 0;
+    size_t size = 0;
+    while (size < MIN(cursor->rest.size, 18) && g_ascii_isdigit(cursor->rest.at[size]))
+        number = number * 10 + (uint64_t)(cursor->rest.at[size++] - '0');
+    cursor->failed |= size == 0;
+    return cursor_take(cursor, size).at ? number : 0;
 }
 
 static inline struct span cursor_rest(struct cursor *cursor)
@@ -156,8 +193,18 @@ static inline void put_string(GByteArray *out, struct span text)
     put_u8(out, 0);
 }
 
+/* Lengthens `out` by `size` bytes for the caller to fill. Inline, since printing is mostly this. */
+static inline char *append_space(GString *out, size_t size)
+{
+    if (G_LIKELY(out->len + size < out->allocated_len))
+        out->str[out->len += size] = '\0';
+    else
+        g_string_set_size(out, out->len + size);
+    return out->str + out->len - size;
+}
+
 static inline void append_span(GString *out, struct span text)
 {
     if (text.size)
-        g_string_append_len(out, (const char *)text.at, (gssize)text.size);
+        memcpy(append_space(out, text.size), text.at, text.size);
 }

@@ -3,6 +3,9 @@
 /* A longer query is SQL rather than a replication command, and is not worth holding to find out. */
 enum { COMMAND_SIZE_MAX = 1 << 20 };
 
+/* No plugin takes more to start or end a transaction. */
+enum { CONTROL_SIZE_MAX = 1 << 10 };
+
 void session_init(struct session *session)
 {
     *session = (struct session){ .command = command_new(COMMAND_SQL) };
@@ -12,15 +15,21 @@ void session_clear(struct session *session)
 {
     g_free(session->application);
     g_free(session->slot);
+    g_free(session->time_zone);
     command_free(session->command);
+    command_free(session->created);
     stream_free(session->stream);
 }
 
 static inline enum event_type classify(const struct session *session, enum side from,
                                        const struct frame *frame)
 {
-    if (frame->type == FRAME_COPY_DATA && session->phase == PHASE_STREAMING)
-        return stream_classify(session->stream, from, frame_body(frame));
+    if (frame->type == FRAME_COPY_DATA && session->phase == PHASE_STREAMING) {
+        enum event_type type = stream_classify(session->stream, from, frame_body(frame));
+        bool is_guess =
+            type == EVENT_BEGIN && !frame_is_whole(frame) && stream_is_untagged(session->stream);
+        return is_guess ? EVENT_RAW : type;
+    }
     if (from == SIDE_SERVER) {
         bool copied = frame->type == FRAME_COPY_DATA && session->phase == PHASE_TABLE_SYNC;
         return copied ? EVENT_COPY : EVENT_OTHER;
@@ -43,6 +52,7 @@ static bool changes_phase(const struct session *session, const struct frame *fra
     switch (frame->type) {
     case FRAME_COPY_BOTH:
     case FRAME_COPY_OUT:
+    case FRAME_PARAMETER:
     case FRAME_READY:
     case FRAME_ERROR:
         return session->kind == CONNECTION_LOGICAL;
@@ -58,7 +68,15 @@ static inline bool must_read(const struct session *session, enum side from,
         return from == SIDE_SERVER && changes_phase(session, frame);
     if (type == EVENT_QUERY)
         return session->kind != CONNECTION_ORDINARY && frame->size <= COMMAND_SIZE_MAX;
+    if (type == EVENT_RAW)
+        return stream_is_untagged(session->stream);
     return !types_include(STREAM_PEEKABLE | EVENTS(COPY), type);
+}
+
+bool session_may_pass(const struct session *session, const struct frame *frame, event_types wanted)
+{
+    return frame->type == FRAME_COPY_DATA && frame->size > CONTROL_SIZE_MAX && session->stream &&
+           stream_is_untagged(session->stream) && !(wanted & EVENTS_DATA);
 }
 
 bool session_must_read(const struct session *session, enum side from, const struct frame *frame)
@@ -118,6 +136,10 @@ static void read_query(struct session *session, const struct frame *frame, struc
     if (session->kind == CONNECTION_ORDINARY)
         return;
 
+    if (session->command->plugin) {
+        command_free(session->created);
+        session->created = g_steal_pointer(&session->command);
+    }
     command_free(session->command);
     session->command = command_parse(event->content);
     if (session->command->slot) {
@@ -126,12 +148,31 @@ static void read_query(struct session *session, const struct frame *frame, struc
     }
 }
 
+static struct stream *open_stream(const struct session *session)
+{
+    const struct plugin *plugin = plugin_for_command(session->command);
+    bool is_named = session->created && strcmp(session->created->slot, session->command->slot) == 0;
+    struct stream *stream =
+        is_named && !plugin ? stream_new_named(session->created->plugin) : stream_new(plugin);
+    context_set_zone(&stream->context, session->time_zone);
+    return stream;
+}
+
+static void read_parameter(struct session *session, const struct frame *frame)
+{
+    struct cursor cursor = { .rest = frame_body(frame) };
+    if (!span_is(cursor_string(&cursor), "TimeZone"))
+        return;
+    g_free(session->time_zone);
+    session->time_zone = span_dup(cursor_string(&cursor));
+}
+
 static void enter_phase(struct session *session, enum session_phase phase)
 {
     g_clear_pointer(&session->stream, stream_free);
     session->phase = phase;
     if (phase == PHASE_STREAMING)
-        session->stream = stream_new(plugin_for_command(session->command));
+        session->stream = open_stream(session);
 }
 
 static void read_reply(struct session *session, const struct frame *frame)
@@ -139,6 +180,8 @@ static void read_reply(struct session *session, const struct frame *frame)
     enum command_kind answered = session->command->kind;
     if (frame->type == FRAME_BACKEND_KEY)
         session->backend_pid = cursor_u32(&(struct cursor){ .rest = frame_body(frame) });
+    else if (frame->type == FRAME_PARAMETER)
+        read_parameter(session, frame);
     else if (frame->type == FRAME_COPY_BOTH && answered == COMMAND_START_LOGICAL)
         enter_phase(session, PHASE_STREAMING);
     else if (frame->type == FRAME_COPY_OUT && answered == COMMAND_COPY)

@@ -24,6 +24,8 @@ struct session {
     char *slot;              /* the last one that a command named, or NULL */
     uint32_t backend_pid;    /* 0 until the server has said */
     struct command *command; /* the last one sent on a replication connection */
+    struct command *created; /* the last that made a logical slot, or NULL */
+    char *time_zone;         /* NULL until the server has said */
     struct stream *stream;   /* set in PHASE_STREAMING */
 };
 
@@ -34,6 +36,11 @@ enum event_type session_classify(const struct session *session, enum side from,
                                  const struct frame *frame);
 
 bool session_must_read(const struct session *session, enum side from, const struct frame *frame);
+
+/* Whether a frame that session_must_read holds for may be peeked at after all, because it is long,
+ * of a plugin whose long messages leave no state, and none of the types in `wanted`, whatever it
+ * is. It then shows as a raw event or a begin. */
+bool session_may_pass(const struct session *session, const struct frame *frame, event_types wanted);
 
 /* Returns the size of the run of whole frames at the start of `input` that need not be read and
  * whose types are not in `wanted`. */

@@ -1,12 +1,35 @@
 #include "decoder/stream.h"
 
+static void set_plugin(struct stream *stream, const struct plugin *plugin)
+{
+    stream->plugin = plugin;
+    bool is_tagged = plugin && plugin->classify;
+    for (unsigned tag = 0; tag <= UINT8_MAX; tag++)
+        stream->type_of_tag[tag] =
+            (uint8_t)(is_tagged ? plugin->classify((uint8_t)tag) : EVENT_RAW);
+}
+
 struct stream *stream_new(const struct plugin *plugin)
 {
-    struct stream *stream = g_new(struct stream, 1);
-    stream->plugin = plugin;
-    for (unsigned tag = 0; tag <= UINT8_MAX; tag++)
-        stream->type_of_tag[tag] = (uint8_t)(plugin ? plugin->classify((uint8_t)tag) : EVENT_RAW);
+    struct stream *stream = g_new0(struct stream, 1);
+    set_plugin(stream, plugin);
+    stream->recognition = plugin ? RECOGNITION_DONE : RECOGNITION_AT_FIRST;
     context_init(&stream->context, NULL);
+    return stream;
+}
+
+struct stream *stream_new_named(const char *plugin)
+{
+    struct stream *stream = stream_new(plugin_find(plugin));
+    stream->recognition = RECOGNITION_DONE;
+    return stream;
+}
+
+struct stream *stream_new_joined(void)
+{
+    struct stream *stream = stream_new(NULL);
+    stream->recognition = RECOGNITION_AT_ANY;
+    stream->context.block_unknown = true;
     return stream;
 }
 
@@ -39,28 +62,78 @@ static struct span read_xlog_header(struct span body, enum event_type type, stru
 void stream_peek(const struct stream *stream, struct span head, struct wal_event *event)
 {
     struct span payload = read_xlog_header(head, stream_classify(stream, SIDE_SERVER, head), event);
-    if (event->type != EVENT_RAW) {
+    if (!stream_is_untagged(stream) && event->type != EVENT_RAW) {
         stream->plugin->peek(&stream->context, payload, event);
         context_annotate(&stream->context, event);
     }
 }
 
-static void read_data(struct stream *stream, enum event_type type, struct span body,
-                      struct wal_event *event)
+/* pgoutput needs options by which it would have been known, so at a stream's start it is not it. */
+static const struct plugin *recognise(const struct stream *stream, struct span payload)
 {
-    struct span payload = read_xlog_header(body, type, event);
-    const char *problem = NULL;
-    if (stream->plugin) {
-        problem = stream->plugin->parse(&stream->context, payload, event);
-        if (!problem) {
-            context_annotate(&stream->context, event);
-            context_advance(&stream->context, event);
-            return;
-        }
-        read_xlog_header(body, EVENT_RAW, event);
-    }
+    const struct plugin *plugin = plugin_recognise(payload);
+    return plugin == &plugin_pgoutput && stream->recognition == RECOGNITION_AT_FIRST ? NULL
+                                                                                     : plugin;
+}
+
+enum event_type stream_classify_untagged(const struct stream *stream, struct span payload)
+{
+    if (!stream_is_untagged(stream))
+        return EVENT_RAW;
+    const struct plugin *plugin =
+        stream->plugin ? stream->plugin : recognise(stream, span_first(payload, 1 << 10));
+    return plugin && plugin->is_begin && plugin->is_begin(payload) ? EVENT_BEGIN : EVENT_RAW;
+}
+
+static void make_raw(struct span body, const char *problem, struct wal_event *event)
+{
+    struct span payload = read_xlog_header(body, EVENT_RAW, event);
     event->content = payload;
     event->error = span_of_text(problem);
+}
+
+/* `event` has its envelope, and `part` is where it starts in the payload. */
+static void parse(struct stream *stream, struct span part, struct wal_event *event)
+{
+    struct context *context = &stream->context;
+    context_start_event(context, part.size);
+    if (!stream->plugin->classify)
+        event->payload = span_skip(stream->bundle, XLOG_HEADER_SIZE);
+    const char *problem = stream->plugin->parse(context, part, event);
+    if (problem) {
+        make_raw(stream->bundle, problem, event);
+        return;
+    }
+    event->is_bundled |= context->unread.size > 0;
+    context_annotate(context, event);
+    context_advance(context, event);
+}
+
+static void read_data(struct stream *stream, struct span body, struct wal_event *event)
+{
+    struct span payload = span_skip(body, XLOG_HEADER_SIZE);
+    if (stream->recognition != RECOGNITION_DONE) {
+        set_plugin(stream, recognise(stream, payload));
+        if (stream->plugin || stream->recognition == RECOGNITION_AT_FIRST)
+            stream->recognition = RECOGNITION_DONE;
+    }
+    if (!stream->plugin) {
+        make_raw(body, NULL, event);
+        return;
+    }
+    stream->bundle = body;
+    read_xlog_header(body, payload.size ? stream->type_of_tag[*payload.at] : EVENT_RAW, event);
+    parse(stream, payload, event);
+}
+
+bool stream_read_next(struct stream *stream, struct wal_event *event)
+{
+    if (stream->context.unread.size == 0)
+        return false;
+    read_xlog_header(stream->bundle, EVENT_RAW, event);
+    event->is_bundled = true;
+    parse(stream, stream->context.unread, event);
+    return true;
 }
 
 /* Keepalives and status updates differ only in the positions that they start with. */
@@ -81,11 +154,11 @@ static void read_feedback(struct span body, struct wal_event *event)
 
 void stream_read(struct stream *stream, enum side from, struct span body, struct wal_event *event)
 {
-    enum event_type type = stream_classify(stream, from, body);
-    if (types_include(EVENTS_DATA, type)) {
-        read_data(stream, type, body, event);
+    if (from == SIDE_SERVER && body.size >= XLOG_HEADER_SIZE && *body.at == TAG_XLOG_DATA) {
+        read_data(stream, body, event);
         return;
     }
+    enum event_type type = stream_classify(stream, from, body);
     *event = (struct wal_event){ .type = type, .from = from };
     if (type != EVENT_OTHER)
         read_feedback(body, event);

@@ -45,7 +45,7 @@ ssize_t event_find_column(const struct wal_event *event, struct span name)
 
 struct value *event_row_value(const struct wal_event *event, const struct row *row, size_t column)
 {
-    if (!row->present || column >= row->count)
+    if (!row->present || column >= row->count || row->values[column].kind == VALUE_ABSENT)
         return NULL;
     struct value *value = &row->values[column];
     if (row != &event->key)

@@ -89,7 +89,8 @@ enum value_kind {
     VALUE_NULL = 'n',
     VALUE_UNCHANGED = 'u', /* stored out of line and not sent */
     VALUE_TEXT = 't',
-    VALUE_BINARY = 'b',
+    VALUE_BINARY = 'b', /* sent in binary, and of a type whose text is not known */
+    VALUE_ABSENT = '-', /* the plugin left the column out of this row */
 };
 
 struct value {
@@ -97,12 +98,28 @@ struct value {
     struct span bytes;
 };
 
+/* How a value came, so that encoding can give it back as it was unless it has been set since. */
+struct sent_value {
+    struct value as_read;
+    struct span wire;
+    size_t position; /* among the values of its row in the message */
+};
+
 /* Values in the order of the relation's columns. A key row lists the other columns as NULL. */
 struct row {
     bool present;
     size_t count;
     struct value *values;
+    const struct sent_value *sent; /* NULL if every value is just as it came */
 };
+
+/* For a row that has `sent`. */
+static inline bool row_value_was_set(const struct row *row, size_t column)
+{
+    const struct value *now = &row->values[column];
+    const struct value *before = &row->sent[column].as_read;
+    return now->kind != before->kind || now->bytes.at != before->bytes.at;
+}
 
 /* A table that a truncate names. `relation` is NULL if it was never described. */
 struct table_ref {
@@ -130,6 +147,7 @@ struct wal_event {
     bool in_block;
     bool has_abort_position;
     uint8_t flags;
+    uint8_t unknown_flags; /* the bits that the plugin does not report */
     struct span gid;
     uint64_t final_lsn;
     uint64_t commit_lsn;
@@ -161,13 +179,20 @@ struct wal_event {
     struct span user;
     struct span database;
 
+    /* The whole payload, for plugins other than pgoutput. They send only some of the fields, so in
+     * their events a number, position or time that is zero is absent. */
+    struct span payload;
+    bool is_bundled; /* its message holds other events too */
+
     /* Bytes that are kept only so that encoding gives the message back whole. */
     struct span opaque_before;
     struct span opaque_after;
 };
 
-/* The bit of `flags` that marks a keepalive or an ACK that wants a reply. */
+/* Bits of `flags`: of a keepalive or an ACK, of a truncate, and of a message. */
 enum { EVENT_FLAG_REPLY = 1 };
+enum { EVENT_FLAG_CASCADE = 1, EVENT_FLAG_RESTART_IDENTITY = 2 };
+enum { EVENT_FLAG_TRANSACTIONAL = 1 };
 
 const char *event_type_name(enum event_type type);
 

@@ -52,10 +52,12 @@ const struct field event_fields[] = {
     { "new", FIELD_ROW, AT(new), ON_WIRE(WITH_NEW_ROW) },
     { "unchanged", FIELD_UNCHANGED, AT(new), .found_in = WITH_NEW_ROW },
     { "tables", FIELD_TABLES, AT(tables), .found_in = EVENTS(TRUNCATE) },
-    { "cascade", FIELD_FLAG, AT(flags), ON_WIRE(EVENTS(TRUNCATE)), .flag = 1 },
-    { "restart_identity", FIELD_FLAG, AT(flags), ON_WIRE(EVENTS(TRUNCATE)), .flag = 2 },
+    { "cascade", FIELD_FLAG, AT(flags), ON_WIRE(EVENTS(TRUNCATE)), .flag = EVENT_FLAG_CASCADE },
+    { "restart_identity", FIELD_FLAG, AT(flags), ON_WIRE(EVENTS(TRUNCATE)),
+      .flag = EVENT_FLAG_RESTART_IDENTITY },
 
-    { "transactional", FIELD_FLAG, AT(flags), ON_WIRE(EVENTS(MESSAGE)), .flag = 1 },
+    { "transactional", FIELD_FLAG, AT(flags), ON_WIRE(EVENTS(MESSAGE)),
+      .flag = EVENT_FLAG_TRANSACTIONAL },
     { "message_lsn", FIELD_LSN, AT(message_lsn), ON_WIRE(EVENTS(MESSAGE)), .traits = FIELD_QUIET },
     { "prefix", FIELD_TEXT, AT(prefix), ON_WIRE(EVENTS(MESSAGE)) },
     { "content", FIELD_TEXT, AT(content), ON_WIRE(EVENTS(MESSAGE)) },
@@ -98,6 +100,16 @@ static bool has_unchanged_value(const struct row *row)
     return false;
 }
 
+static bool is_in_envelope(const struct field *field)
+{
+    return field->offset == AT(lsn) || field->offset == AT(wal_end) || field->offset == AT(sent_at);
+}
+
+static bool is_absent_when_zero(const struct field *field, const struct wal_event *event)
+{
+    return (field->traits & FIELD_OPTIONAL) || (event->payload.at && !is_in_envelope(field));
+}
+
 bool field_is_present(const struct field *field, const struct wal_event *event)
 {
     if (!types_include(field->found_in, event->type))
@@ -109,8 +121,14 @@ bool field_is_present(const struct field *field, const struct wal_event *event)
         return field_row(field, event)->present;
     case FIELD_UNCHANGED:
         return has_unchanged_value(field_row(field, event));
+    case FIELD_FLAG:
+        return !(event->unknown_flags & field->flag);
+    case FIELD_LSN:
+    case FIELD_TIME:
+    case FIELD_NUMBER:
+        return !is_absent_when_zero(field, event) || field_number(field, event) != 0;
     default:
-        return !(field->traits & FIELD_OPTIONAL) || field_number(field, event) != 0;
+        return true;
     }
 }
 
@@ -118,6 +136,8 @@ bool field_is_encoded(const struct field *field, const struct wal_event *event)
 {
     if (!types_include(field->encoded_in, event->type) || !field_is_present(field, event))
         return false;
+    if (event->payload.at && event->type != EVENT_RAW)
+        return is_in_envelope(field) || field->kind == FIELD_ROW;
     bool inherited = field->offset == AT(xid) && types_include(EVENTS_TXN_BODY, event->type);
     return !inherited || event->in_block;
 }
@@ -173,17 +193,6 @@ bool field_is_scalar(const struct field *field)
     return field->kind <= FIELD_IDENTITY;
 }
 
-static void append_decimal(GString *out, uint64_t number)
-{
-    char digits[20];
-    size_t start = sizeof digits;
-    do {
-        digits[--start] = (char)('0' + number % 10);
-        number /= 10;
-    } while (number);
-    g_string_append_len(out, digits + start, (gssize)(sizeof digits - start));
-}
-
 void field_append(GString *out, const struct field *field, const struct wal_event *event)
 {
     switch (field->kind) {
@@ -194,7 +203,7 @@ void field_append(GString *out, const struct field *field, const struct wal_even
         timestamp_append(out, (int64_t)field_number(field, event));
         break;
     case FIELD_NUMBER:
-        append_decimal(out, field_number(field, event));
+        append_decimal(out, field_number(field, event), 1);
         break;
     case FIELD_FLAG:
         g_string_append(out, field_number(field, event) ? "true" : "false");

@@ -1,6 +1,7 @@
 #include "decoder/events/json.h"
 
 #include "decoder/events/field.h"
+#include "decoder/events/scalars.h"
 
 #include <stdio.h>
 #include <yajl/yajl_gen.h>
@@ -101,14 +102,10 @@ static void append_integer(GString *out, const char *format, long long number)
 
 static void append_hex_object(GString *out, const char *mark, struct span bytes)
 {
-    static const char digits[] = "0123456789abcdef";
     g_string_append_c(out, '{');
     append_key(out, mark);
     g_string_append_c(out, '"');
-    for (size_t i = 0; i < bytes.size; i++) {
-        g_string_append_c(out, digits[bytes.at[i] >> 4]);
-        g_string_append_c(out, digits[bytes.at[i] & 0xF]);
-    }
+    append_hex(out, bytes);
     g_string_append(out, "\"}");
 }
 
@@ -179,9 +176,12 @@ static void append_tables(GString *out, const struct wal_event *event)
         const struct relation *relation = event->tables[i].relation;
         separate(out);
         if (relation) {
-            g_string_append(out, "{\"schema\":");
-            json_append_string(out, relation->schema);
-            g_string_append(out, ",\"table\":");
+            g_string_append_c(out, '{');
+            if (relation->schema.at) {
+                append_key(out, "schema");
+                json_append_string(out, relation->schema);
+            }
+            append_key(out, "table");
             json_append_string(out, relation->table);
         } else {
             append_integer(out, "{\"oid\":%lld", event->tables[i].oid);

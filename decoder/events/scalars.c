@@ -1,9 +1,35 @@
 #include "decoder/events/scalars.h"
 
-#include <stdio.h>
-#include <time.h>
+#include <stdlib.h>
 
 static const int64_t unix_seconds_in_2000 = 946684800;
+
+void append_decimal(GString *out, uint64_t number, int width)
+{
+    int count = 1;
+    for (uint64_t rest = number; rest >= 10; rest /= 10)
+        count++;
+    count = MAX(count, width);
+    for (char *digits = append_space(out, (size_t)count); count > 0; number /= 10)
+        digits[--count] = (char)('0' + number % 10);
+}
+
+void append_signed(GString *out, int64_t number)
+{
+    if (number < 0)
+        g_string_append_c(out, '-');
+    append_decimal(out, number < 0 ? -(uint64_t)number : (uint64_t)number, 1);
+}
+
+void append_hex(GString *out, struct span bytes)
+{
+    static const char digits[] = "0123456789abcdef";
+    char *to = append_space(out, 2 * bytes.size);
+    for (size_t i = 0; i < bytes.size; i++) {
+        *to++ = digits[bytes.at[i] >> 4];
+        *to++ = digits[bytes.at[i] & 0xF];
+    }
+}
 
 static char *write_hex(char *out, uint32_t value)
 {
@@ -52,25 +78,52 @@ bool lsn_parse(const char *text, uint64_t *lsn)
     return end && *end == '\0';
 }
 
+uint64_t lsn_of_span(struct span text)
+{
+    struct lsn_text copy = { { 0 } };
+    uint64_t lsn = 0;
+    if (text.size && text.size < sizeof copy.text)
+        memcpy(copy.text, text.at, text.size);
+    return lsn_parse(copy.text, &lsn) ? lsn : 0;
+}
+
+/* GDate has no years before 1 or after 65535, but the calendar repeats every 400. */
+struct civil_date civil_date_of(int64_t days_since_2000)
+{
+    enum { JULIAN_DAY_OF_2000 = 730120 };
+    int64_t cycles = floor_divide(days_since_2000, DAYS_IN_400_YEARS);
+    GDate date;
+    g_date_clear(&date, 1);
+    g_date_set_julian(&date,
+                      (guint32)(JULIAN_DAY_OF_2000 + days_since_2000 - cycles * DAYS_IN_400_YEARS));
+    return (struct civil_date){ g_date_get_year(&date) + cycles * 400, g_date_get_month(&date),
+                                g_date_get_day(&date) };
+}
+
+void append_clock(GString *out, uint64_t seconds)
+{
+    append_decimal(out, seconds / 3600, 2);
+    append_decimal(g_string_append_c(out, ':'), seconds / 60 % 60, 2);
+    append_decimal(g_string_append_c(out, ':'), seconds % 60, 2);
+}
+
 int64_t timestamp_from_unix(int64_t unix_us)
 {
-    return unix_us - unix_seconds_in_2000 * G_USEC_PER_SEC;
+    return (int64_t)((uint64_t)unix_us - (uint64_t)unix_seconds_in_2000 * G_USEC_PER_SEC);
 }
 
 void timestamp_append(GString *out, int64_t timestamp)
 {
-    time_t seconds = timestamp / G_USEC_PER_SEC + unix_seconds_in_2000;
-    int micros = (int)(timestamp % G_USEC_PER_SEC);
-    if (micros < 0) {
-        micros += G_USEC_PER_SEC;
-        seconds--;
-    }
-    struct tm parts = { 0 };
-    gmtime_r(&seconds, &parts);
-    char text[96];
-    snprintf(text, sizeof text, "%04d-%02d-%02dT%02d:%02d:%02d.%06dZ", parts.tm_year + 1900,
-             parts.tm_mon + 1, parts.tm_mday, parts.tm_hour, parts.tm_min, parts.tm_sec, micros);
-    g_string_append(out, text);
+    struct civil_date date = civil_date_of(floor_divide(timestamp, G_TIME_SPAN_DAY));
+    uint64_t time = (uint64_t)(timestamp % G_TIME_SPAN_DAY + G_TIME_SPAN_DAY) % G_TIME_SPAN_DAY;
+    if (date.year < 0)
+        g_string_append_c(out, '-');
+    append_decimal(out, (uint64_t)llabs(date.year), 4);
+    append_decimal(g_string_append_c(out, '-'), date.month, 2);
+    append_decimal(g_string_append_c(out, '-'), date.day, 2);
+    append_clock(g_string_append_c(out, 'T'), time / G_USEC_PER_SEC);
+    append_decimal(g_string_append_c(out, '.'), time % G_USEC_PER_SEC, 6);
+    g_string_append_c(out, 'Z');
 }
 
 bool timestamp_parse(const char *text, int64_t *timestamp)
@@ -86,4 +139,14 @@ bool timestamp_parse(const char *text, int64_t *timestamp)
         micros += g_ascii_digit_value(*point) * unit;
     *timestamp = timestamp_from_unix(g_date_time_to_unix(time) * G_USEC_PER_SEC + micros);
     return true;
+}
+
+int64_t timestamp_of_span(struct span text)
+{
+    char copy[64] = "";
+    int64_t timestamp = 0;
+    if (text.size == 0 || text.size >= sizeof copy)
+        return 0;
+    memcpy(copy, text.at, text.size);
+    return timestamp_parse(copy, &timestamp) ? timestamp : 0;
 }

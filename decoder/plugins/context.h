@@ -6,6 +6,8 @@
 #pragma once
 
 #include "decoder/events/event.h"
+#include "decoder/plugins/scratch.h"
+#include "decoder/values/binary.h"
 
 struct context {
     const struct context *parent; /* supplies the tables that this one lacks */
@@ -13,7 +15,21 @@ struct context {
     uint32_t xid;
     bool in_block;
     bool in_prepared;
+    bool block_unknown; /* the stream was joined half way, so a block may be open */
     GString *gid;
+    GTimeZone *zone; /* of the connection; NULL is UTC */
+
+    /* What the start of a wal2json transaction says about its end. */
+    uint64_t announced_end_lsn;
+    int64_t announced_time;
+
+    /* The rest lasts for one event. */
+    struct span unread;    /* the part of the payload that holds further events */
+    size_t text_allowance; /* how much more text binary values may become */
+    struct scratch scratch;
+    GString *text;
+    GByteArray *binary;
+    GArray *named[2];   /* of struct named_value */
     GArray *old_values; /* of struct value */
     GArray *new_values;
     GArray *columns; /* of struct column */
@@ -23,6 +39,19 @@ struct context {
 /* With a `parent`, starts where that one stands and never changes it. */
 void context_init(struct context *context, const struct context *parent);
 void context_clear(struct context *context);
+
+/* Takes back what was lent to the last event. */
+void context_start_event(struct context *context, size_t payload_size);
+
+/* Takes the name that a server reports. One that this machine does not know counts as UTC. */
+void context_set_zone(struct context *context, const char *name);
+
+/* Returns the value as text if that is known for its type, and otherwise as it is. */
+struct value context_value_of_binary(struct context *context, uint32_t type_oid, struct span bytes);
+
+/* Tries a plugin's parser on a context of its own. */
+bool context_can_parse(const char *(*parse)(struct context *, struct span, struct wal_event *),
+                       struct span payload);
 
 const struct relation *context_find_relation(const struct context *context, uint32_t oid);
 

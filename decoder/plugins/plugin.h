@@ -10,17 +10,29 @@
 
 struct plugin {
     const char *name;
-    /* The event type that each first byte of a payload announces; EVENT_RAW for the others. */
-    enum event_type (*classify)(uint8_t tag);
-    /* Fills in the FIELD_IN_HEAD fields from the start of a payload, and changes no state. */
-    void (*peek)(const struct context *context, struct span head, struct wal_event *event);
-    /* Returns NULL, or why the payload is malformed. A malformed one changes no state. */
+    event_types sends;
+    /* Whether a whole payload looks like one of this plugin's. */
+    bool (*recognises)(struct span payload);
+    /* Returns NULL, or why the payload is malformed. A malformed one changes no state. If more
+     * events follow in the payload, their part of it is left in the context's `unread`. */
     const char *(*parse)(struct context *context, struct span payload, struct wal_event *event);
     void (*encode)(const struct wal_event *event, GByteArray *out);
+
+    /* Only for a plugin whose messages start with a tag: the event type that each announces, or
+     * EVENT_RAW; and a way to fill in the FIELD_IN_HEAD fields that changes no state. */
+    enum event_type (*classify)(uint8_t tag);
+    void (*peek)(const struct context *context, struct span head, struct wal_event *event);
+
+    /* Only for the others: whether a whole payload starts with a begin. */
+    bool (*is_begin)(struct span payload);
 };
 
-extern const struct plugin plugin_pgoutput;
+extern const struct plugin plugin_pgoutput, plugin_test_decoding, plugin_wal2json,
+    plugin_decoderbufs;
 
-/* Tells the plugin from the options of START_REPLICATION, which does not name it. Returns NULL for
- * one that the decoder does not know; its payloads are raw events. */
+/* Each returns NULL for a plugin that the decoder does not know. */
+const struct plugin *plugin_find(const char *name);
+const struct plugin *plugin_recognise(struct span payload);
+
+/* START_REPLICATION does not name the plugin, but pgoutput can be told by its options. */
 const struct plugin *plugin_for_command(const struct command *start);

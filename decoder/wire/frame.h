@@ -25,6 +25,7 @@ enum frame_type {
     FRAME_COPY_OUT = 'H',
     FRAME_ERROR = 'E',
     FRAME_NOTICE = 'N',
+    FRAME_PARAMETER = 'S',
     FRAME_PARSE = 'P',
     FRAME_QUERY = 'Q',
     FRAME_READY = 'Z',

@@ -1,4 +1,4 @@
-#include "decoder/plugins/pgoutput_layout.h"
+#include "decoder/plugins/pgoutput/layout.h"
 #include "decoder/plugins/plugin.h"
 
 struct parser {
@@ -6,6 +6,7 @@ struct parser {
     struct context *context;
     struct wal_event *event;
     const char *problem;
+    bool has_binary;
 };
 
 static void reject(struct parser *parser, const char *problem)
@@ -35,10 +36,11 @@ static void parse_row(struct parser *parser, struct row *row, GArray *storage)
 {
     struct cursor *cursor = &parser->cursor;
     size_t count = reserve(parser, storage, cursor_u16(cursor), 1);
-    *row = (struct row){ true, count, (struct value *)(void *)storage->data };
+    *row = (struct row){ true, count, (struct value *)(void *)storage->data, NULL };
     for (size_t i = 0; i < count && !cursor->failed; i++) {
         uint8_t kind = cursor_u8(cursor);
         row->values[i] = (struct value){ .kind = kind };
+        parser->has_binary |= kind == VALUE_BINARY;
         if (kind == VALUE_TEXT || kind == VALUE_BINARY)
             row->values[i].bytes = take_counted(cursor);
         else if (kind != VALUE_NULL && kind != VALUE_UNCHANGED)
@@ -174,11 +176,37 @@ static void remember_relation(struct context *context, struct wal_event *event)
     event->relation = context_describe(context, &relation);
 }
 
-static const char *parse(struct context *context, struct span payload, struct wal_event *event)
+static void convert_row(struct context *context, const struct relation *relation, struct row *row)
+{
+    struct sent_value *sent = scratch_alloc(&context->scratch, row->count * sizeof *sent);
+    for (size_t i = 0; i < row->count; i++) {
+        struct value *value = &row->values[i];
+        struct span wire = value->kind == VALUE_BINARY ? value->bytes : (struct span){ 0 };
+        if (wire.at && i < relation->column_count)
+            *value = context_value_of_binary(context, relation->columns[i].type_oid, wire);
+        sent[i] = (struct sent_value){ *value, wire, i };
+    }
+    row->sent = sent;
+}
+
+static void convert_rows(struct context *context, struct wal_event *event)
+{
+    const struct relation *relation = context_find_relation(context, event->oid);
+    if (!relation)
+        return;
+    convert_row(context, relation, &event->key);
+    convert_row(context, relation, &event->old);
+    convert_row(context, relation, &event->new);
+}
+
+static const char *parse_message(struct context *context, struct span payload,
+                                 struct wal_event *event)
 {
     if (event->type == EVENT_RAW)
         return "it is not a pgoutput message";
-    struct parser parser = { { span_skip(payload, 1), false }, context, event, "it is cut short" };
+    struct parser parser = {
+        { span_skip(payload, 1), false }, context, event, "it is cut short", false
+    };
     for (const struct part *part = pgoutput_layouts[event->type].parts; part->kind; part++)
         parse_part(&parser, part);
     if (parser.cursor.failed)
@@ -187,7 +215,38 @@ static const char *parse(struct context *context, struct span payload, struct wa
         return "bytes are left over at its end";
     if (event->type == EVENT_RELATION)
         remember_relation(context, event);
+    if (parser.has_binary)
+        convert_rows(context, event);
     return NULL;
+}
+
+/* In a stream that was joined half way, only trying shows whether messages start with an xid. */
+static const char *parse(struct context *context, struct span payload, struct wal_event *event)
+{
+    if (!context->block_unknown)
+        return parse_message(context, payload, event);
+    struct wal_event fresh = *event;
+    const char *problem = parse_message(context, payload, event);
+    if (!problem)
+        return NULL;
+    context->in_block = !context->in_block;
+    *event = fresh;
+    if (!parse_message(context, payload, event))
+        return NULL;
+    context->in_block = !context->in_block;
+    return problem;
+}
+
+static const char *classify_and_parse(struct context *context, struct span payload,
+                                      struct wal_event *event)
+{
+    event->type = payload.size ? classify(payload.at[0]) : EVENT_RAW;
+    return parse(context, payload, event);
+}
+
+static bool recognises(struct span payload)
+{
+    return context_can_parse(classify_and_parse, payload);
 }
 
 static void peek(const struct context *context, struct span head, struct wal_event *event)
@@ -199,4 +258,12 @@ static void peek(const struct context *context, struct span head, struct wal_eve
         event->oid = cursor_u32(&cursor);
 }
 
-const struct plugin plugin_pgoutput = { "pgoutput", classify, peek, parse, pgoutput_encode };
+const struct plugin plugin_pgoutput = {
+    .name = "pgoutput",
+    .sends = EVENTS_DATA,
+    .recognises = recognises,
+    .parse = parse,
+    .encode = pgoutput_encode,
+    .classify = classify,
+    .peek = peek,
+};

@@ -1,4 +1,4 @@
-/* pgoutput_layout.h: the wire layout of every pgoutput message, protocols 1 to 4.
+/* layout.h: the wire layout of every pgoutput message, protocols 1 to 4.
  *
  * The parser and the encoder both walk these tables, so encoding undoes parsing. */
 #pragma once

@@ -1,4 +1,4 @@
-#include "decoder/plugins/pgoutput_layout.h"
+#include "decoder/plugins/pgoutput/layout.h"
 
 /* clang-format off */
 #define U8(member) { PART_U8, offsetof(struct wal_event, member) }

@@ -1,4 +1,4 @@
-#include "decoder/plugins/pgoutput_layout.h"
+#include "decoder/plugins/pgoutput/layout.h"
 
 static void put_counted(GByteArray *out, struct span bytes)
 {
@@ -13,7 +13,9 @@ static void put_row(GByteArray *out, uint8_t tag, const struct row *row)
     put_u8(out, tag);
     put_u16(out, (uint16_t)row->count);
     for (size_t i = 0; i < row->count; i++) {
-        const struct value *value = &row->values[i];
+        bool came_binary = row->sent && row->sent[i].wire.at && !row_value_was_set(row, i);
+        const struct value *value =
+            came_binary ? &(struct value){ VALUE_BINARY, row->sent[i].wire } : &row->values[i];
         put_u8(out, (uint8_t)value->kind);
         if (value->kind == VALUE_TEXT || value->kind == VALUE_BINARY)
             put_counted(out, value->bytes);
