@@ -71,6 +71,11 @@ def find(pattern: str, text: str) -> str:
     return match[1]
 
 
+def pin(pid: int, cores: set[int]) -> None:
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        os.sched_setaffinity(int(thread.name), cores)
+
+
 def peak_resident_mb(pid: int) -> float:
     return int(find(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())) / 1024
 

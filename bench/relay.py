@@ -1,5 +1,6 @@
 """Measures a mock pgoutput stream through walfault, through HAProxy, and directly."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -13,8 +14,9 @@ from tempfile import TemporaryDirectory
 import measure
 from measure import BUILD, WALFAULT, Figure
 
-ROUNDS = 7
-STREAM_MILLISECONDS = 600
+ROUNDS = 11
+STREAM_MILLISECONDS = 250
+DIRECT = "direct"
 BASELINE = "HAProxy"
 TABLE_RULES = [f"drop insert table=other{number}" for number in range(10)]
 HAPROXY_CONFIG = """\
@@ -33,17 +35,17 @@ listen relay
 
 @dataclass(frozen=True)
 class Route:
-    """A way to the mock walsender, and the proxy's process if there is one."""
+    """A way to the mock walsender, and the process that listens there."""
 
     port: int
-    proxy: "subprocess.Popen[str] | None" = None
+    process: "subprocess.Popen[str]"
 
 
 def start_walsender(stack: ExitStack) -> Route:
     command = [str(BUILD / "mock-walsender"), str(STREAM_MILLISECONDS)]
     process = stack.enter_context(measure.running(command, stdout=subprocess.PIPE))
     assert process.stdout
-    return Route(int(process.stdout.readline()))
+    return Route(int(process.stdout.readline()), process)
 
 
 def start_haproxy(stack: ExitStack, upstream: Route, tuning: str = "") -> Route:
@@ -60,14 +62,14 @@ def start_walfault(stack: ExitStack, upstream: Route, rules: Sequence[str] = ())
     command += [f"--rule={rule}" for rule in rules]
     process = stack.enter_context(measure.running(command, stderr=subprocess.PIPE))
     assert process.stderr
-    return Route(int(measure.find(r"listening on [\d.]+:(\d+)", process.stderr.readline())), process)
+    port = measure.find(r"listening on [\d.]+:(\d+)", process.stderr.readline())
+    return Route(int(port), process)
 
 
 def check_stream_was_understood(route: Route) -> None:
     """A proxy that fell back to forwarding opaque bytes would be timed on an easier job."""
-    assert route.proxy
-    route.proxy.terminate()
-    _, notes = route.proxy.communicate()
+    route.process.terminate()
+    _, notes = route.process.communicate()
     if "streaming slot" not in notes or "cannot" in notes:
         sys.exit(f"walfault did not follow the mock stream:\n{notes}")
 
@@ -82,26 +84,37 @@ def compare(title: str, routes: dict[str, Route], slot: str) -> dict[str, Figure
     return measure.interleave(title, contenders, ROUNDS)
 
 
+def place(routes: dict[str, Route], proxy_cores: set[int], mock_cores: set[int]) -> None:
+    """Clients inherit this process's cores."""
+    os.sched_setaffinity(0, mock_cores)
+    for name, route in routes.items():
+        measure.pin(route.process.pid, mock_cores if name == DIRECT else proxy_cores)
+
+
 def report(routes: dict[str, Route]) -> None:
-    bulk = compare("a sender that writes in bulk", routes, "bulk")
-    single = compare("one send for each message", routes, "single")
-    trips = compare("round trips", routes, "idle")
+    def column(title: str, slot: str, spec: str, unit: float = 1) -> list[list[str]]:
+        figures = compare(title, routes, slot)
+        return [[title, f"to {BASELINE}"]] + [
+            [figure.format(spec, unit), figure.ratio_to(figures[BASELINE])]
+            for figure in figures.values()
+        ]
 
-    def cells(figures: dict[str, Figure], name: str, spec: str, unit: float = 1) -> list[str]:
-        return [figures[name].format(spec, unit), figures[name].ratio_to(figures[BASELINE])]
-
-    def memory(route: Route) -> str:
-        return f"{measure.peak_resident_mb(route.proxy.pid):.1f}" if route.proxy else ""
-
-    ratio = f"to {BASELINE}"
-    measure.print_table(
-        ["route", "bulk, million messages/s", ratio, "one send each, million messages/s", ratio],
-        [[n, *cells(bulk, n, ".1f", 1e6), *cells(single, n, ".2f", 1e6)] for n in routes],
-    )
-    measure.print_table(
-        ["route", "round trip, µs", ratio, "peak resident memory, MB"],
-        [[name, *cells(trips, name, ".0f"), memory(route)] for name, route in routes.items()],
-    )
+    cores = os.sched_getaffinity(0)
+    own = {max(cores)}
+    for placement, proxy_cores, mock_cores in [
+        ("The proxy has a core to itself", own, cores - own or own),
+        ("The scheduler places the processes", cores, cores),
+    ]:
+        place(routes, proxy_cores, mock_cores)
+        columns = [
+            [["route"], *([name] for name in routes)],
+            column("bulk, million messages/s", "bulk", ".1f", 1e6),
+            column("one send each, million messages/s", "single", ".2f", 1e6),
+            column("round trip, µs", "idle", ".0f"),
+        ]
+        header, *rows = (sum(cells, []) for cells in zip(*columns, strict=True))
+        print(f"{placement}:\n")
+        measure.print_table(header, rows)
 
 
 def main() -> None:
@@ -116,7 +129,7 @@ def main() -> None:
             BASELINE: start_haproxy(stack, direct),
             "HAProxy, 256 kB buffers": start_haproxy(stack, direct, "tune.bufsize 262144"),
         }
-        report({"direct": direct, **theirs, **ours})
+        report({DIRECT: direct, **theirs, **ours})
         for route in ours.values():
             check_stream_was_understood(route)
 
