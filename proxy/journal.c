@@ -6,7 +6,9 @@
 
 void journal_init(struct journal *journal, struct journal_sink sink)
 {
-    *journal = (struct journal){ sink, g_string_new(NULL), g_string_new(NULL), false };
+    *journal = (struct journal){ .sink = sink,
+                                 .record = g_string_new(NULL),
+                                 .faults = g_string_new(NULL) };
 }
 
 void journal_clear(struct journal *journal)

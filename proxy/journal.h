@@ -19,6 +19,7 @@ struct journal {
     GString *record; /* the one being written; empty if there is none */
     GString *faults;
     bool always_kept;
+    uint64_t messages[EVENT_TYPE_COUNT]; /* how many of each type have arrived */
 };
 
 void journal_init(struct journal *journal, struct journal_sink sink);
