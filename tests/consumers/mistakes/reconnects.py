@@ -81,6 +81,20 @@ class KeepsPendingRows(Reconnects):
         self.pending = pending
 
 
+class KeepsPartialMessage(Reconnects):
+    """One read buffer serves every stream."""
+
+    leftover = b""
+
+    def forget_connection(self):
+        self.leftover = bytes(self.connection.buffer)
+        self.reset()
+
+    def start(self):
+        super().start()
+        self.connection.buffer[:0] = self.leftover
+
+
 class CountsFromCommit(Reconnects):
     """Correct: the count within a transaction is cleared by a commit and by a reconnect."""
 

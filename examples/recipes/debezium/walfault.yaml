@@ -1,0 +1,5 @@
+# Run ./prepare first.
+consumer: [./run, "{config}"]
+template: debezium.properties
+own-slot: true
+budget: 4min

@@ -1,0 +1,2 @@
+consumer: [./consume.py]
+plugin: test_decoding
