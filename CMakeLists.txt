@@ -54,6 +54,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(walfault ${cli_sources})
 target_link_libraries(walfault PRIVATE harness)
 
+include(cmake/install.cmake)
 add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 if(WALFAULT_TESTS)

@@ -3,14 +3,15 @@
 #include "base/suggest.h"
 #include "base/text.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 /* GLib only says that an option is unknown. This finds it again, to offer the nearest. */
-static char *unknown_option_message(const struct usage *usage, char **arguments)
+static char *unknown_option_message(const GOptionEntry *options, char **arguments)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (const GOptionEntry *option = usage->options; option->long_name; option++)
+    for (const GOptionEntry *option = options; option->long_name; option++)
         g_ptr_array_add(names, g_strconcat("--", option->long_name, NULL));
     for (; *arguments; arguments++) {
         g_autofree char *name = g_strndup(*arguments, strcspn(*arguments, "="));
@@ -32,10 +33,10 @@ static void remove_separator(char **arguments)
     }
 }
 
-/* GLib does not take "-j4" for "-j 4". */
-static void detach_short_values(const struct usage *usage, char ***arguments)
+/* GLib does not take "-j4" for "-j 4", and would take the word after "--docker" for its value. */
+static void respell(const struct usage *usage, char ***arguments)
 {
-    g_autoptr(GStrvBuilder) detached = g_strv_builder_new();
+    g_autoptr(GStrvBuilder) respelt = g_strv_builder_new();
     bool in_options = true;
     for (char **argument = *arguments; *argument; argument++) {
         const char *text = *argument;
@@ -43,36 +44,63 @@ static void detach_short_values(const struct usage *usage, char ***arguments)
         for (const GOptionEntry *option = usage->options; in_options && option->long_name;
              option++) {
             if (text[0] == '-' && option->short_name && text[1] == option->short_name && text[2]) {
-                g_strv_builder_add(detached, (char[]){ '-', option->short_name, '\0' });
+                g_strv_builder_add(respelt, (char[]){ '-', option->short_name, '\0' });
                 text += 2;
                 break;
             }
         }
-        g_strv_builder_add(detached, text);
+        bool lacks_image = in_options && usage->servers && strcmp(text, "--docker") == 0;
+        g_strv_builder_add(respelt, lacks_image ? "--docker=" : text);
     }
     g_strfreev(*arguments);
-    *arguments = g_strv_builder_end(detached);
+    *arguments = g_strv_builder_end(respelt);
+}
+
+static void add_server_options(GArray *options, struct source_request *request)
+{
+    const GOptionEntry entries[] = {
+        { "pg", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &request->installations,
+          "Use local servers of this bin folder or major version; may be repeated", "DIR" },
+        { "docker", 0, 0, G_OPTION_ARG_STRING_ARRAY, &request->images,
+          "Use containers; alone, --docker takes the image postgres; may be repeated", "IMAGE" },
+        { "publisher", 0, 0, G_OPTION_ARG_FILENAME, &request->publisher,
+          "Use this server, in a scratch database", "DSN" },
+        { "subscriber", 0, 0, G_OPTION_ARG_FILENAME, &request->subscriber,
+          "Use this one where a second server is needed", "DSN" },
+    };
+    g_array_append_vals(options, entries, G_N_ELEMENTS(entries));
+}
+
+static GOptionEntry *all_options(const struct usage *usage)
+{
+    GArray *options = g_array_new(true, true, sizeof(GOptionEntry));
+    for (const GOptionEntry *option = usage->options; option->long_name; option++)
+        g_array_append_vals(options, option, 1);
+    if (usage->servers)
+        add_server_options(options, usage->servers);
+    return (GOptionEntry *)g_array_free(options, false);
 }
 
 bool parse_options(const struct usage *usage, char ***arguments, GError **error)
 {
-    detach_short_values(usage, arguments);
+    respell(usage, arguments);
+    g_autofree GOptionEntry *options = all_options(usage);
     g_autofree char *name = g_strconcat("walfault ", usage->command, NULL);
     g_set_prgname(name);
     g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
     g_option_context_set_summary(context, usage->summary);
     g_option_context_set_description(context, usage->examples);
     GOptionGroup *group = g_option_group_new(usage->command, "", "", usage->context, NULL);
-    g_option_group_add_entries(group, usage->options);
+    g_option_group_add_entries(group, options);
     g_option_context_set_main_group(context, group);
 
     g_autoptr(GError) cause = NULL;
     if (g_option_context_parse_strv(context, arguments, &cause)) {
         remove_separator(*arguments);
-        return true;
+        return !usage->servers || source_request_check(usage->servers, error);
     }
     g_autofree char *unknown = cause->code == G_OPTION_ERROR_UNKNOWN_OPTION
-                                   ? unknown_option_message(usage, *arguments)
+                                   ? unknown_option_message(options, *arguments)
                                    : NULL;
     return bad_input(error, "%s\nSee %s --help.", unknown ? unknown : cause->message, name);
 }
@@ -85,6 +113,18 @@ bool parse_number_option(const char *name, const char *text, guint64 min, guint6
                      "%s: expected a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
                      ", not \"%s\"",
                      name, min, max, text);
+}
+
+int finish_output(enum status status)
+{
+    /* The C library keeps no reason for an earlier failure, but fails again the same way. */
+    if (ferror(stdout))
+        putchar('\n');
+    errno = EIO;
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return (int)status;
+    fprintf(stderr, "walfault: cannot write to stdout: %s\n", g_strerror(errno));
+    return (int)status_worse(status, STATUS_NO_VERDICT);
 }
 
 int report_error(const GError *error)

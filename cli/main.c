@@ -1,17 +1,19 @@
 #include "base/suggest.h"
 #include "cli/command.h"
 
+#include <fcntl.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 static const struct {
     const char *name;
     int (*run)(char **arguments);
     const char *summary;
 } commands[] = {
-    { "run", command_run, "run fault scenarios against throw-away PostgreSQL servers" },
+    { "run", command_run, "run fault scenarios against real PostgreSQL servers" },
     { "proxy", command_proxy, "relay connections to a server, and drop, delay or change messages" },
 };
 
@@ -41,12 +43,23 @@ static int run_command(char **arguments)
     return report_error(error);
 }
 
+/* Else a file or socket would get the number, and with it our output. Writes still fail. */
+static void occupy_closed_streams(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", O_RDONLY);
+    }
+}
+
 int main(int count, char **arguments)
 {
     /* Text is UTF-8 throughout, and GLib's help and messages should be too. */
     setlocale(LC_CTYPE, "C.UTF-8");
-    /* A closed pipe or socket is reported by the write that finds it. */
+    /* A closed pipe, or a file at its limit, is reported by the write that finds it. */
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    occupy_closed_streams();
 
     if (count < 2) {
         print_help(stderr);
@@ -54,11 +67,11 @@ int main(int count, char **arguments)
     }
     if (g_strv_contains((const char *[]){ "--help", "-h", "help", NULL }, arguments[1])) {
         print_help(stdout);
-        return STATUS_PASSED;
+        return finish_output(STATUS_PASSED);
     }
     if (strcmp(arguments[1], "--version") == 0) {
         puts("walfault " WALFAULT_VERSION);
-        return STATUS_PASSED;
+        return finish_output(STATUS_PASSED);
     }
     return run_command(arguments + 1);
 }

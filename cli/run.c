@@ -3,38 +3,56 @@
 #include "harness/report/report.h"
 #include "harness/suite.h"
 
-#include <errno.h>
 #include <stdio.h>
+#include <string.h>
 
-enum { WORKERS_MAX = 256, REPEATS_MAX = 10000 };
+enum { WORKERS_MAX = 256, REPEATS_MAX = 10000, SHARDS_MAX = 10000, RUNS_MAX = 1000000 };
+
+enum format { FORMAT_JSON, FORMAT_JUNIT, FORMAT_COUNT };
 
 struct run_options {
     char **arguments; /* the command's name, then the paths */
     char **filters;
-    char **installations;
+    struct source_request servers;
     char *workers_text;
     char *repeats_text;
-    char *json;
+    char *shard_text;
+    char *reports[FORMAT_COUNT];
+    gboolean tap;
     gboolean list;
     gboolean check;
     gboolean keep;
     gboolean strict;
     guint64 workers;
     guint64 repeats;
+    guint64 shard;
+    guint64 shards;
 };
 
 static void run_options_clear(struct run_options *options)
 {
     g_strfreev(options->arguments);
     g_strfreev(options->filters);
-    g_strfreev(options->installations);
+    source_request_clear(&options->servers);
     g_free(options->workers_text);
     g_free(options->repeats_text);
-    g_free(options->json);
+    g_free(options->shard_text);
+    for (enum format format = 0; format < FORMAT_COUNT; format++)
+        g_free(options->reports[format]);
 }
 
 typedef struct run_options RunOptions;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunOptions, run_options_clear)
+
+static bool read_shard(struct run_options *options, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(options->shard_text ? options->shard_text : "1/1", "/", 0);
+    return (g_strv_length(parts) == 2 &&
+            g_ascii_string_to_unsigned(parts[1], 10, 1, SHARDS_MAX, &options->shards, NULL) &&
+            g_ascii_string_to_unsigned(parts[0], 10, 1, options->shards, &options->shard, NULL)) ||
+           bad_input(error, "--shard: expected K/N with K from 1 to N, such as 2/4, not \"%s\"",
+                     options->shard_text);
+}
 
 static bool read_options(struct run_options *options, GError **error)
 {
@@ -43,15 +61,18 @@ static bool read_options(struct run_options *options, GError **error)
           "Run N scenarios at once (default: the number of cores)", "N" },
         { "filter", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->filters,
           "Only scenarios whose name or path matches; may be repeated", "GLOB" },
-        { "pg", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->installations,
-          "Use this bin folder or major version; may be repeated", "DIR" },
+        { "shard", 0, 0, G_OPTION_ARG_STRING, &options->shard_text,
+          "Only the Kth of N shares of the scenarios", "K/N" },
         { "repeat", 0, 0, G_OPTION_ARG_STRING, &options->repeats_text, "Run each N times", "N" },
         { "list", 0, 0, G_OPTION_ARG_NONE, &options->list, "Name the scenarios, and run none",
           NULL },
         { "check", 0, 0, G_OPTION_ARG_NONE, &options->check, "Check the files, and run none",
           NULL },
-        { "json", 0, 0, G_OPTION_ARG_FILENAME, &options->json, "Write the outcomes as JSON",
-          "FILE" },
+        { "junit", 0, 0, G_OPTION_ARG_FILENAME, &options->reports[FORMAT_JUNIT],
+          "Write the outcomes as JUnit XML", "FILE" },
+        { "json", 0, 0, G_OPTION_ARG_FILENAME, &options->reports[FORMAT_JSON],
+          "Write the outcomes as JSON", "FILE" },
+        { "tap", 0, 0, G_OPTION_ARG_NONE, &options->tap, "Print the outcomes as TAP", NULL },
         { "keep", 0, 0, G_OPTION_ARG_NONE, &options->keep, "Keep the servers' files and logs",
           NULL },
         { "strict", 0, 0, G_OPTION_ARG_NONE, &options->strict, "Exit with 3 if any is skipped",
@@ -60,25 +81,42 @@ static bool read_options(struct run_options *options, GError **error)
     };
     const struct usage usage = {
         .command = "run",
-        .operands = "PATH...",
-        .summary = "Runs scenario files, and those under folders, each on throw-away servers.",
+        .operands = "[PATH]...",
+        .summary = "Runs scenario files, and those under folders. Without a path, it runs the "
+                   "bundled scenarios.",
         .examples = "Examples:\n"
-                    "  walfault run scenarios/\n"
-                    "  walfault run scenarios/ --filter 'ack-*' --pg 15 --pg /opt/postgres/18/bin\n"
+                    "  walfault run --list\n"
+                    "  walfault run --filter 'ack-*' --pg 15 --pg /opt/postgres/18/bin\n"
+                    "  walfault run --docker=postgres:17 --shard 1/3 --junit report.xml\n"
                     "  walfault run mine.yaml --repeat 20 --keep",
         .options = entries,
+        .servers = &options->servers,
     };
     options->workers = MIN(g_get_num_processors(), WORKERS_MAX);
     options->repeats = 1;
-    if (!parse_options(&usage, &options->arguments, error) ||
-        !parse_number_option("-j", options->workers_text, 1, WORKERS_MAX, &options->workers,
-                             error) ||
-        !parse_number_option("--repeat", options->repeats_text, 1, REPEATS_MAX, &options->repeats,
-                             error))
-        return false;
-    return options->arguments[1] ||
-           bad_input(error,
-                     "run needs a scenario file or a folder, as in: walfault run scenarios/");
+    return parse_options(&usage, &options->arguments, error) &&
+           parse_number_option("-j", options->workers_text, 1, WORKERS_MAX, &options->workers,
+                               error) &&
+           parse_number_option("--repeat", options->repeats_text, 1, REPEATS_MAX, &options->repeats,
+                               error) &&
+           read_shard(options, error);
+}
+
+static GPtrArray *load_scenarios(const struct run_options *options, GError **error)
+{
+    char **paths = options->arguments + 1;
+    g_autofree char *bundled = *paths ? NULL : suite_find_bundled(error);
+    if (!*paths && !bundled)
+        return NULL;
+    g_autoptr(GPtrArray) scenarios =
+        suite_load(bundled ? (char *[]){ bundled, NULL } : paths, options->filters, error);
+    char **images = options->servers.images;
+    if (!scenarios && *paths && images && !**images && !g_file_test(*paths, G_FILE_TEST_EXISTS))
+        error_append(error, "\nIf that is an image, write --docker=%s.", *paths);
+    return scenarios && suite_keep_shard(scenarios, (unsigned)options->shard,
+                                         (unsigned)options->shards, error)
+               ? g_steal_pointer(&scenarios)
+               : NULL;
 }
 
 static void list_scenarios(const GPtrArray *scenarios)
@@ -93,64 +131,95 @@ static void list_scenarios(const GPtrArray *scenarios)
     }
 }
 
-static GPtrArray *find_installations(char **wanted, GError **error)
+static bool print_plainly(const struct outcome *outcome, unsigned number G_GNUC_UNUSED)
 {
-    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)installation_free);
-    for (guint i = 0; i < (wanted ? g_strv_length(wanted) : 1); i++) {
-        struct installation *installation = installation_find(wanted ? wanted[i] : NULL, error);
-        if (!installation)
-            return NULL;
-        g_ptr_array_add(found, installation);
-    }
-    return g_steal_pointer(&found);
+    report_print_outcome(outcome);
+    return fflush(stdout) == 0;
 }
 
-static GPtrArray *run_on_local_clusters(struct loop *loop, const struct run_options *options,
-                                        const GPtrArray *scenarios, GError **error)
+static bool print_as_tap(const struct outcome *outcome, unsigned number)
 {
-    forget_postgres_environment();
-    g_autoptr(GPtrArray) installations = find_installations(options->installations, error);
-    g_autoptr(Workspace) workspace = installations ? workspace_new(options->keep, error) : NULL;
-    if (!workspace)
+    report_print_tap_outcome(outcome, number);
+    return fflush(stdout) == 0;
+}
+
+static void announce(const struct source_set *set, unsigned count)
+{
+    if (set->workspace->keep)
+        fprintf(stderr, "Keeping the servers' files and logs in %s\n", set->workspace->path);
+    for (guint i = 0; i < set->sources->len; i++) {
+        const struct source *source = set->sources->pdata[i];
+        fprintf(stderr, "Running %u scenario%s on PostgreSQL %s (%s)\n", count, plural(count),
+                source->version, source->origin);
+    }
+}
+
+/* There can be outcomes and an error too, when something could not be cleaned up. */
+static GPtrArray *run_on_servers(struct loop *loop, const struct run_options *options,
+                                 const GPtrArray *scenarios, GError **error)
+{
+    g_autoptr(SourceSet) set = source_set_open(loop, &options->servers, options->keep, error);
+    if (!set)
         return NULL;
-    if (options->keep)
-        fprintf(stderr, "Keeping the servers' files and logs in %s\n", workspace->path);
-    g_autoptr(GPtrArray) templates = g_ptr_array_new_with_free_func((GDestroyNotify)template_free);
-    for (guint i = 0; i < installations->len; i++) {
-        const struct installation *installation = installations->pdata[i];
-        fprintf(stderr, "Running %u scenario%s on PostgreSQL %s\n", scenarios->len,
-                plural(scenarios->len), installation->version);
-        struct cluster_template *template = template_prepare(loop, installation, workspace, error);
-        if (!template)
-            return NULL;
-        g_ptr_array_add(templates, template);
+    const struct suite_run run = {
+        .scenarios = scenarios,
+        .sources = set->sources,
+        .repeats = (unsigned)options->repeats,
+        /* A server's slots share one set of names. */
+        .workers = options->servers.publisher ? 1 : (unsigned)options->workers,
+        .on_outcome = options->tap ? print_as_tap : print_plainly,
+    };
+    if ((guint64)scenarios->len * set->sources->len * run.repeats > RUNS_MAX) {
+        set_error(error, STATUS_BAD_INPUT, "--repeat: over the limit of %d runs in all", RUNS_MAX);
+        return NULL;
     }
-    return suite_run(loop, &(struct suite_run){ scenarios, templates, (unsigned)options->repeats,
-                                                (unsigned)options->workers, report_print_outcome });
+    announce(set, scenarios->len);
+    if (options->tap)
+        report_print_tap_plan(suite_run_size(&run));
+    GPtrArray *outcomes = suite_run(loop, &run);
+    source_set_close(set, error);
+    return outcomes;
 }
 
-static int run_scenarios(const struct run_options *options, const GPtrArray *scenarios)
+static char *render(enum format format, const GPtrArray *outcomes)
+{
+    if (!outcomes)
+        return g_strdup("");
+    return format == FORMAT_JSON ? report_as_json(outcomes) : report_as_junit(outcomes, "run");
+}
+
+/* Without outcomes, it empties the files. One that fails does not keep the others back. */
+static enum status write_reports(const struct run_options *options, const GPtrArray *outcomes)
+{
+    enum status status = STATUS_PASSED;
+    for (enum format format = 0; format < FORMAT_COUNT; format++) {
+        g_autoptr(GError) error = NULL;
+        g_autofree char *text = options->reports[format] ? render(format, outcomes) : NULL;
+        if (text && !report_write(options->reports[format], text, &error))
+            status = report_error(error);
+    }
+    return status;
+}
+
+static enum status run_scenarios(const struct run_options *options, const GPtrArray *scenarios)
 {
     g_autoptr(GError) error = NULL;
-    /* An earlier report must not pass for this run's, and a bad path is better known now. */
-    if (options->json && !report_write(options->json, "", &error))
-        return report_error(error);
-
     g_autoptr(Loop) loop = loop_new();
-    g_autoptr(GPtrArray) outcomes = run_on_local_clusters(loop, options, scenarios, &error);
+    g_autoptr(GPtrArray) outcomes = run_on_servers(loop, options, scenarios, &error);
+    enum status status = error && (outcomes || !loop->interrupted_by) ? report_error(error) : 0;
     if (loop->interrupted_by) {
-        fputs("walfault: interrupted; the servers have been stopped\n", stderr);
+        fputs("walfault: interrupted\n", stderr);
         die_by_signal(loop->interrupted_by);
     }
     if (!outcomes)
-        return report_error(error);
-
-    report_print_summary(outcomes);
-    enum status status = tally_outcomes(outcomes, options->strict).status;
-    g_autofree char *json = report_as_json(outcomes);
-    if (options->json && !report_write(options->json, json, &error))
-        return status_worse(status, report_error(error));
-    return status;
+        return status;
+    status = status_worse(status, tally_outcomes(outcomes, options->strict).status);
+    /* The run was stopped, and a report of a part of it could look like a pass. */
+    if (ferror(stdout))
+        return status;
+    if (!options->tap)
+        report_print_summary(outcomes);
+    return status_worse(status, write_reports(options, outcomes));
 }
 
 int command_run(char **arguments)
@@ -159,7 +228,9 @@ int command_run(char **arguments)
     g_auto(RunOptions) options = { .arguments = g_strdupv(arguments) };
     if (!read_options(&options, &error))
         return report_error(error);
-    g_autoptr(GPtrArray) scenarios = suite_load(options.arguments + 1, options.filters, &error);
+    if (!options.list && !options.check && write_reports(&options, NULL) != STATUS_PASSED)
+        return STATUS_NO_VERDICT;
+    g_autoptr(GPtrArray) scenarios = load_scenarios(&options, &error);
     if (!scenarios)
         return report_error(error);
 
@@ -171,8 +242,5 @@ int command_run(char **arguments)
                plural(scenarios->len));
     else
         status = run_scenarios(&options, scenarios);
-    if (fflush(stdout) == 0 && !ferror(stdout))
-        return status;
-    set_error(&error, STATUS_NO_VERDICT, "cannot write to stdout: %s", g_strerror(errno));
-    return status_worse(status, report_error(error));
+    return finish_output(status);
 }

@@ -1,8 +1,10 @@
 #include "harness/suite.h"
 
+#include "base/text.h"
 #include "harness/system/files.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 
 static bool is_scenario_file(const char *name)
 {
@@ -89,5 +91,34 @@ GPtrArray *suite_load(char **paths, char **globs, GError **error)
         return g_steal_pointer(&scenarios);
     set_error(error, STATUS_NO_VERDICT,
               "--filter matches none of the %u scenarios; --list names them", loaded);
+    return NULL;
+}
+
+bool suite_keep_shard(GPtrArray *scenarios, unsigned number, unsigned count, GError **error)
+{
+    if (number > scenarios->len)
+        return no_verdict(error, "shard %u/%u is empty, with %u scenario%s to share", number, count,
+                          scenarios->len, plural(scenarios->len));
+    for (guint i = scenarios->len; i-- > 0;) {
+        if (i % count != number - 1)
+            g_ptr_array_remove_index(scenarios, i);
+    }
+    return true;
+}
+
+char *suite_find_bundled(GError **error)
+{
+    static const char *const places[] = { WALFAULT_DATA_FROM_BIN "/scenarios", "scenarios" };
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *bin = g_path_get_dirname(program ? program : "/");
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        g_autofree char *path = g_canonicalize_filename(places[i], bin);
+        if (g_file_test(path, G_FILE_TEST_IS_DIR))
+            return realpath(path, NULL);
+    }
+    g_autofree char *expected = g_canonicalize_filename(places[0], bin);
+    set_error(error, STATUS_BAD_INPUT,
+              "the bundled scenarios are missing from %s; name a scenario file or a folder",
+              expected);
     return NULL;
 }

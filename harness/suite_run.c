@@ -8,8 +8,9 @@
 struct job {
     struct loop *loop;
     const struct scenario *scenario;
-    const struct cluster_template *template;
+    const struct source *source;
     guint index;
+    bool keeps_timeline;
     struct outcome *outcome;
     struct worker *worker;
     int64_t started_us;
@@ -20,6 +21,8 @@ struct runner {
     const struct suite_run *run;
     GPtrArray *outcomes; /* by job; NULL until it has ended */
     GPtrArray *running;
+    unsigned ended;
+    bool is_stopped;
 };
 
 static void work(struct channel *channel, void *context)
@@ -27,11 +30,16 @@ static void work(struct channel *channel, void *context)
     const struct job *job = context;
     g_autofree char *name = g_strdup_printf("%u-%.60s", job->index + 1, job->scenario->name);
     g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_", '_');
-    g_autofree char *directory = g_build_filename(job->template->workspace->path, name, NULL);
-    scenario_play(job->loop, job->scenario, job->template, directory, job->outcome);
+    g_autofree char *directory = g_build_filename(job->source->workspace->path, name, NULL);
+    struct outcome *outcome = job->outcome;
+    outcome->timeline = job->keeps_timeline ? timeline_new() : NULL;
+    scenario_play(job->loop, job->scenario, job->source, directory, outcome);
+    if (outcome->status != STATUS_PASSED)
+        timeline_add(outcome->timeline,
+                     &(struct moment){ MOMENT_FAILURE, .label = outcome->message });
     /* After an interrupt every wait ends early, so the outcome means nothing. */
     if (!job->loop->interrupted_by)
-        channel_send(channel, outcome_pack(job->outcome));
+        channel_send(channel, outcome_pack(outcome));
 }
 
 static struct job *job_new(const struct runner *runner, guint index)
@@ -42,19 +50,20 @@ static struct job *job_new(const struct runner *runner, guint index)
     *job = (struct job){
         .loop = runner->loop,
         .scenario = run->scenarios->pdata[index % run->scenarios->len],
-        .template = run->templates->pdata[round % run->templates->len],
+        .source = run->sources->pdata[round % run->sources->len],
         .index = index,
+        .keeps_timeline = run->keeps_timelines,
         .outcome = g_new0(struct outcome, 1),
         .started_us = g_get_monotonic_time(),
     };
     GString *name = g_string_new(job->scenario->name);
-    if (run->templates->len > 1)
-        g_string_append_printf(name, " on %s", job->template->installation->version);
+    if (run->sources->len > 1)
+        g_string_append_printf(name, " on %s", job->source->version);
     if (run->repeats > 1)
-        g_string_append_printf(name, " #%u", round / run->templates->len + 1);
+        g_string_append_printf(name, " #%u", round / run->sources->len + 1);
     job->outcome->name = g_string_free(name, false);
     job->outcome->file = g_strdup(job->scenario->root->path);
-    job->outcome->postgres = g_strdup(job->template->installation->version);
+    job->outcome->postgres = g_strdup(job->source->version);
     return job;
 }
 
@@ -62,7 +71,7 @@ static void conclude(struct runner *runner, struct job *job)
 {
     job->outcome->duration_us = g_get_monotonic_time() - job->started_us;
     runner->outcomes->pdata[job->index] = job->outcome;
-    runner->run->on_outcome(job->outcome);
+    runner->is_stopped |= !runner->run->on_outcome(job->outcome, ++runner->ended);
     g_free(job);
 }
 
@@ -70,15 +79,15 @@ static void start(struct runner *runner, guint index)
 {
     struct job *job = job_new(runner, index);
     g_autoptr(GError) error = NULL;
-    g_autofree char *reason =
-        scenario_skip_reason(job->scenario, job->template->installation->major);
+    g_autofree char *reason = scenario_skip_reason(job->scenario, job->source->major);
     if (!reason && (job->worker = worker_start(runner->loop, work, job, &error))) {
         g_ptr_array_add(runner->running, job);
         return;
     }
-    job->outcome->skipped = reason != NULL;
-    outcome_set(job->outcome, reason ? STATUS_PASSED : STATUS_NO_VERDICT,
-                reason ? reason : error->message, NULL);
+    if (reason)
+        outcome_skip(job->outcome, reason);
+    else
+        outcome_set(job->outcome, STATUS_NO_VERDICT, error->message, NULL);
     conclude(runner, job);
 }
 
@@ -130,12 +139,12 @@ static void abandon_running(const struct runner *runner)
 
 GPtrArray *suite_run(struct loop *loop, const struct suite_run *run)
 {
-    guint count = run->scenarios->len * run->templates->len * run->repeats;
+    guint count = suite_run_size(run);
     g_autoptr(GPtrArray) by_job = g_ptr_array_new();
     g_autoptr(GPtrArray) running = g_ptr_array_new();
     g_ptr_array_set_size(by_job, (gint)count);
-    struct runner runner = { loop, run, by_job, running };
-    for (guint next = 0; (next < count || running->len) && !loop->interrupted_by;) {
+    struct runner runner = { loop, run, by_job, running, 0, false };
+    for (guint next = 0; runner.ended < count && !runner.is_stopped && !loop->interrupted_by;) {
         if (next < count && running->len < run->workers)
             start(&runner, next++);
         else

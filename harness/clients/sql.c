@@ -7,39 +7,50 @@ static void ignore_notice(void *context G_GNUC_UNUSED, const char *message G_GNU
 {
 }
 
-static PGconn *start_connecting(const struct login *login)
+void conninfo_append(GString *conninfo, const char *keyword, const char *value)
 {
-    char port[8];
-    g_snprintf(port, sizeof port, "%u", login->port);
-    const char *const settings[][2] = {
-        { "host", login->host },
-        { "port", port },
-        { "user", login->user },
-        { "password", login->password },
-        { "dbname", login->database },
-        { "application_name", login->application },
-        { "replication", login->replication ? "database" : "false" },
-        { "client_encoding", "UTF8" },
-        { "sslmode", "disable" },
-        { "gssencmode", "disable" },
-    };
-    const char *keywords[G_N_ELEMENTS(settings) + 1] = { 0 };
-    const char *values[G_N_ELEMENTS(settings) + 1] = { 0 };
-    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
-        keywords[i] = settings[i][0];
-        values[i] = settings[i][1];
-    }
-    PGconn *pg = PQconnectStartParams(keywords, values, false);
-    PQsetNoticeProcessor(pg, ignore_notice, NULL);
-    PQsetErrorVerbosity(pg, PQERRORS_VERBOSE); /* only then is a refusal's SQLSTATE given */
-    return pg;
+    if (!value)
+        return;
+    g_autoptr(GString) escaped = g_string_new(value);
+    g_string_replace(escaped, "\\", "\\\\", 0);
+    g_string_replace(escaped, "'", "\\'", 0);
+    const char *quote = !*value || strpbrk(value, " \t\n\r\f\v\\'") ? "'" : "";
+    g_string_append_printf(conninfo, "%s%s=%s%s%s", conninfo->len ? " " : "", keyword, quote,
+                           escaped->str, quote);
 }
 
 struct sql *sql_connect(struct loop *loop, const struct login *login, int64_t deadline_us,
                         GError **error)
 {
+    g_autoptr(GString) conninfo = g_string_new(NULL);
+    const struct route *route = login->route;
+    if (route && route->port == login->port && g_str_equal(route->host, login->host)) {
+        g_string_append(conninfo, route->conninfo);
+    } else {
+        g_string_printf(conninfo, "sslmode=disable gssencmode=disable port=%u", login->port);
+        conninfo_append(conninfo, "host", login->host);
+    }
+    conninfo_append(conninfo, "user", login->user);
+    conninfo_append(conninfo, "password", login->password);
+    conninfo_append(conninfo, "dbname", login->database);
+    conninfo_append(conninfo, "application_name", login->application);
+    conninfo_append(conninfo, "replication", login->replication ? "database" : "false");
+    return sql_connect_dsn(loop, conninfo->str, deadline_us, error);
+}
+
+static PGconn *start_connecting(const char *dsn)
+{
+    PGconn *pg = PQconnectStartParams((const char *[]){ "dbname", "client_encoding", NULL },
+                                      (const char *[]){ dsn, "UTF8", NULL }, true);
+    PQsetNoticeProcessor(pg, ignore_notice, NULL);
+    PQsetErrorVerbosity(pg, PQERRORS_VERBOSE); /* only then is a refusal's SQLSTATE given */
+    return pg;
+}
+
+struct sql *sql_connect_dsn(struct loop *loop, const char *dsn, int64_t deadline_us, GError **error)
+{
     g_autoptr(Sql) sql = g_new(struct sql, 1);
-    *sql = (struct sql){ .loop = loop, .pg = start_connecting(login) };
+    *sql = (struct sql){ .loop = loop, .pg = start_connecting(dsn) };
     PostgresPollingStatusType status = PGRES_POLLING_WRITING;
     while (PQstatus(sql->pg) != CONNECTION_BAD && status != PGRES_POLLING_FAILED) {
         if (status == PGRES_POLLING_OK) {

@@ -9,6 +9,13 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
+/* The way to a server that the user has described, with TLS and whatever else libpq takes. */
+struct route {
+    char *host;
+    uint16_t port;
+    char *conninfo;
+};
+
 struct login {
     const char *host;
     uint16_t port;
@@ -17,7 +24,11 @@ struct login {
     const char *database;
     const char *application;
     bool replication;
+    const struct route *route; /* taken if it has this host and port, so not to a proxy; or NULL */
 };
+
+/* Appends "keyword=value" to a connection string, unless the value is NULL. */
+void conninfo_append(GString *conninfo, const char *keyword, const char *value);
 
 struct sql {
     struct loop *loop;
@@ -28,6 +39,9 @@ struct sql {
 
 struct sql *sql_connect(struct loop *loop, const struct login *login, int64_t deadline_us,
                         GError **error);
+/* Takes anything that libpq does, PG* variables included. */
+struct sql *sql_connect_dsn(struct loop *loop, const char *dsn, int64_t deadline_us,
+                            GError **error);
 void sql_free(struct sql *sql);
 
 typedef struct sql Sql;

@@ -9,6 +9,7 @@ void outcome_free(struct outcome *outcome)
     g_free(outcome->postgres);
     g_free(outcome->message);
     g_free(outcome->details);
+    timeline_free(outcome->timeline);
     g_free(outcome);
 }
 
@@ -24,22 +25,33 @@ void outcome_set(struct outcome *outcome, enum status status, const char *messag
                  const char *details)
 {
     outcome->status = status;
+    outcome->skipped = false;
     replace_text(&outcome->message, message);
     replace_text(&outcome->details, details);
 }
 
+void outcome_skip(struct outcome *outcome, const char *reason)
+{
+    outcome_set(outcome, STATUS_PASSED, reason, NULL);
+    outcome->skipped = true;
+}
+
 GVariant *outcome_pack(const struct outcome *outcome)
 {
-    return g_variant_new("(uumsms)", outcome->status, outcome->line, outcome->message,
-                         outcome->details);
+    return g_variant_new("(ubumsms@v)", outcome->status, outcome->skipped, outcome->line,
+                         outcome->message, outcome->details, timeline_pack(outcome->timeline));
 }
 
 void outcome_unpack(struct outcome *outcome, GVariant *packed)
 {
     guint32 status = 0;
-    g_variant_get(packed, "(uumsms)", &status, &outcome->line, &outcome->message,
-                  &outcome->details);
+    gboolean skipped = false;
+    g_autoptr(GVariant) timeline = NULL;
+    g_variant_get(packed, "(ubumsms@v)", &status, &skipped, &outcome->line, &outcome->message,
+                  &outcome->details, &timeline);
     outcome->status = status;
+    outcome->skipped = skipped;
+    outcome->timeline = timeline_unpack(timeline);
 }
 
 enum verdict outcome_verdict(const struct outcome *outcome)

@@ -1,12 +1,13 @@
-/* outcome.h: the verdict on one scenario, and on a list of them. */
+/* outcome.h: the verdict on one scenario or trial, and on a list of them. */
 #pragma once
 
 #include "base/status.h"
+#include "harness/report/timeline.h"
 
-/* Owns its strings. Zeroed, it has passed. */
+/* Owns its strings and its timeline. Zeroed, it has passed. */
 struct outcome {
     char *name;
-    char *file;
+    char *file;     /* may be NULL */
     char *postgres; /* the version that it ran on */
     enum status status;
     bool skipped;
@@ -14,6 +15,7 @@ struct outcome {
     int64_t duration_us;
     char *message; /* NULL if it passed; printable UTF-8, as are the details */
     char *details;
+    struct timeline *timeline; /* may be NULL */
 };
 
 void outcome_free(struct outcome *outcome);
@@ -21,7 +23,9 @@ void outcome_free(struct outcome *outcome);
 void outcome_set(struct outcome *outcome, enum status status, const char *message,
                  const char *details);
 
-/* For the way back from a worker: the status, line, message and details. */
+void outcome_skip(struct outcome *outcome, const char *reason);
+
+/* For the way back from a worker: all but the name, file, version and duration. */
 GVariant *outcome_pack(const struct outcome *outcome);
 void outcome_unpack(struct outcome *outcome, GVariant *packed);
 

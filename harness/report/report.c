@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "decoder/events/json.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -49,7 +48,6 @@ void report_print_outcome(const struct outcome *outcome)
         }
     }
     fputs(out->str, stdout);
-    fflush(stdout);
 }
 
 void report_print_summary(const GPtrArray *outcomes)
@@ -60,7 +58,8 @@ void report_print_summary(const GPtrArray *outcomes)
         if (outcome->status == STATUS_PASSED)
             continue;
         append_heading(out, outcome);
-        append_printable(g_string_append(out, ", in "), outcome->file, false);
+        if (outcome->file)
+            append_printable(g_string_append(out, ", in "), outcome->file, false);
         g_string_append_printf(out, outcome->line ? ":%u\n" : "\n", outcome->line);
     }
     struct tally tally = tally_outcomes(outcomes, false);
@@ -70,39 +69,6 @@ void report_print_summary(const GPtrArray *outcomes)
                                    verdict_name(verdict));
     }
     puts(out->str);
-}
-
-static void append_text_member(GString *out, const char *name, const char *text)
-{
-    if (text) {
-        g_string_append_printf(out, ",\"%s\":", name);
-        json_append_string(out, span_of_text(text));
-    }
-}
-
-char *report_as_json(const GPtrArray *outcomes)
-{
-    GString *out = g_string_new("{");
-    struct tally tally = tally_outcomes(outcomes, false);
-    for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
-        g_string_append_printf(out, "\"%s\":%u,", verdict_name(verdict), tally.counts[verdict]);
-    g_string_append(out, "\"scenarios\":[");
-    for (guint i = 0; i < outcomes->len; i++) {
-        const struct outcome *outcome = outcomes->pdata[i];
-        g_string_append(out, i ? ",\n{\"name\":" : "\n{\"name\":");
-        json_append_string(out, span_of_text(outcome->name));
-        append_text_member(out, "file", outcome->file);
-        append_text_member(out, "postgres", outcome->postgres);
-        append_text_member(out, "status", verdict_name(outcome_verdict(outcome)));
-        g_string_append_printf(out, ",\"seconds\":%.3f", (double)outcome->duration_us / 1e6);
-        if (outcome->line)
-            g_string_append_printf(out, ",\"line\":%u", outcome->line);
-        append_text_member(out, "message", outcome->message);
-        append_text_member(out, "details", outcome->details);
-        g_string_append_c(out, '}');
-    }
-    g_string_append(out, "\n]}\n");
-    return g_string_free(out, false);
 }
 
 bool report_write(const char *path, const char *text, GError **error)

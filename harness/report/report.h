@@ -9,6 +9,15 @@ void report_print_outcome(const struct outcome *outcome);
 /* Prints the outcomes that need attention again, then "3 passed, 1 failed". */
 void report_print_summary(const GPtrArray *outcomes);
 
+/* Outcomes in the Test Anything Protocol. Numbers start at 1. */
+void report_print_tap_plan(unsigned count);
+void report_print_tap_outcome(const struct outcome *outcome, unsigned number);
+
 char *report_as_json(const GPtrArray *outcomes);
 
+/* `command` is "run" or "verify". */
+char *report_as_junit(const GPtrArray *outcomes, const char *command);
+
+/* Call it with "" before a run: a bad path is then known early, and an older report cannot pass for
+ * this run's. */
 bool report_write(const char *path, const char *text, GError **error);

@@ -57,12 +57,11 @@ static const char *find_breakdown(struct stage *stage)
     return NULL;
 }
 
-void scenario_play(struct loop *loop, const struct scenario *scenario,
-                   const struct cluster_template *template, const char *directory,
-                   struct outcome *outcome)
+void scenario_play(struct loop *loop, const struct scenario *scenario, const struct source *source,
+                   const char *directory, struct outcome *outcome)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Stage) stage = stage_new(loop, template);
+    g_autoptr(Stage) stage = stage_new(loop, source);
     const struct node *culprit = NULL;
     const char *breakdown = NULL;
     if (open_stage(stage, scenario, directory, &error)) {

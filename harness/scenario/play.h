@@ -6,9 +6,8 @@
 
 #include "harness/report/outcome.h"
 #include "harness/scenario/scenario.h"
-#include "harness/servers/template.h"
+#include "harness/servers/source.h"
 
 /* Fills in the status, line, message and details of `outcome`. */
-void scenario_play(struct loop *loop, const struct scenario *scenario,
-                   const struct cluster_template *template, const char *directory,
-                   struct outcome *outcome);
+void scenario_play(struct loop *loop, const struct scenario *scenario, const struct source *source,
+                   const char *directory, struct outcome *outcome);

@@ -4,11 +4,11 @@
 
 #include <unistd.h>
 
-struct stage *stage_new(struct loop *loop, const struct cluster_template *template)
+struct stage *stage_new(struct loop *loop, const struct source *source)
 {
     struct stage *stage = g_new0(struct stage, 1);
     stage->loop = loop;
-    stage->template = template;
+    stage->source = source;
     stage->rule_steps = g_ptr_array_new();
     stage->unwritten_log = g_string_new(NULL);
     stage->sessions =
@@ -67,18 +67,23 @@ static bool await_server(struct server *server, GError **error)
     return true;
 }
 
+static struct server *launch(const struct stage *stage, const char *name, const GPtrArray *settings,
+                             GError **error)
+{
+    const struct server_plan plan = { name, stage->directory, .settings = settings };
+    g_autoptr(Server) server = server_create(stage->loop, stage->source, &plan, error);
+    return server && server_launch(server, error) ? g_steal_pointer(&server) : NULL;
+}
+
 bool stage_open(struct stage *stage, const struct stage_plan *plan, GError **error)
 {
     if (!make_passable_directory(plan->directory, error))
         return false;
     stage->directory = g_strdup(plan->directory);
-    stage->publisher = server_new(stage->loop, stage->template, plan->directory, "publisher",
-                                  plan->publisher_settings, error);
-    if (!stage->publisher)
-        return false;
-    if (plan->subscriber_settings &&
-        !(stage->subscriber = server_new(stage->loop, stage->template, plan->directory,
-                                         "subscriber", plan->subscriber_settings, error)))
+    stage->publisher = launch(stage, "publisher", plan->publisher_settings, error);
+    if (!stage->publisher ||
+        (plan->subscriber_settings &&
+         !(stage->subscriber = launch(stage, "subscriber", plan->subscriber_settings, error))))
         return false;
     return await_server(stage->publisher, error) && await_server(stage->subscriber, error) &&
            start_proxy(stage, plan->seed, error);
@@ -95,7 +100,7 @@ void stage_free(struct stage *stage)
     server_free(stage->publisher);
     rule_set_free(stage->rules);
     log_file_free(stage->proxy_log);
-    if (stage->directory && !stage->template->workspace->keep)
+    if (stage->directory && !stage->source->workspace->keep)
         remove_tree(stage->directory);
     g_free(stage->directory);
     g_free(stage->proxy_host_for_readers);

@@ -14,7 +14,7 @@
 
 struct stage {
     struct loop *loop;
-    const struct cluster_template *template;
+    const struct source *source;
     char *directory;
     struct server *publisher;
     struct server *subscriber; /* NULL if the scenario has no use for one */
@@ -43,7 +43,7 @@ struct stage_plan {
 };
 
 /* Free the stage whether or not stage_open succeeds. */
-struct stage *stage_new(struct loop *loop, const struct cluster_template *template);
+struct stage *stage_new(struct loop *loop, const struct source *source);
 bool stage_open(struct stage *stage, const struct stage_plan *plan, GError **error);
 void stage_free(struct stage *stage);
 

@@ -109,13 +109,15 @@ bool copy_tree(const char *from, const char *to, const struct account *owner, GE
     return true;
 }
 
-size_t count_tree(const char *path)
+struct tree_size measure_tree(const char *path)
 {
     g_autoptr(FTS) tree = open_tree(path);
-    size_t count = 0;
-    for (const FTSENT *entry; tree && (entry = fts_read(tree));)
-        count += entry->fts_info == FTS_D || entry->fts_info == FTS_F;
-    return count;
+    struct tree_size size = { 0 };
+    for (const FTSENT *entry; tree && (entry = fts_read(tree));) {
+        size.entries += entry->fts_info == FTS_D || entry->fts_info == FTS_F;
+        size.bytes += entry->fts_info == FTS_F ? (uint64_t)entry->fts_statp->st_size : 0;
+    }
+    return size;
 }
 
 /* Works through open folders, so that a link swapped in by another user cannot lead it astray. */

@@ -3,6 +3,8 @@
 
 #include "harness/system/account.h"
 
+#include <stdint.h>
+
 /* Makes a folder that only `owner` can enter. NULL is the present user. */
 bool make_private_directory(const char *path, const struct account *owner, GError **error);
 
@@ -19,8 +21,12 @@ GPtrArray *list_directory(const char *path, GError **error);
 /* Copies the folders and regular files under `from` to a new private folder. */
 bool copy_tree(const char *from, const char *to, const struct account *owner, GError **error);
 
-/* Returns the number of entries in a tree, the top included; 0 if it is missing. */
-size_t count_tree(const char *path);
+struct tree_size {
+    size_t entries; /* the top included; 0 if it is missing */
+    uint64_t bytes;
+};
+
+struct tree_size measure_tree(const char *path);
 
 /* Removes as much as it can. */
 void remove_tree(const char *path);

@@ -10,6 +10,7 @@
 struct process {
     pid_t pid; /* 0 once it has been reaped */
     int wait_status;
+    int signal_fd; /* its stdin, if it reads its signals there; else 0 */
 };
 
 struct launch {
@@ -19,8 +20,12 @@ struct launch {
     const struct account *account; /* NULL for the present user */
     int stdout_fd;
     int stderr_fd;
-    int orphan_signal; /* what it gets if we are killed */
+    int orphan_signal;  /* what it gets if we are killed */
+    bool reads_signals; /* it stands in for another, and takes their numbers as lines on stdin */
 };
+
+/* Returns this process's environment with more variables: names and values in turn, then NULL. */
+char **environment_with(const char *const *variables);
 
 bool process_start(struct process *process, const struct launch *launch, GError **error);
 
@@ -36,3 +41,17 @@ void process_stop(struct process *process, struct loop *loop, int signal_number)
 
 /* Returns "exited with code 1" or "was killed by signal 9 (Killed)". */
 char *describe_wait_status(int wait_status);
+
+/* Runs a program to its end, and returns its stdout without the space around it. Unless it exits
+ * with 0, the error holds its stderr. */
+char *process_output(struct loop *loop, const char *const *arguments, int64_t deadline_us,
+                     GError **error);
+
+/* Returns a view of the loop in which no wait is ended by a signal, for work that must not be left
+ * half done. Signals are still noted in the loop itself. The view needs no freeing. */
+static inline struct loop uninterrupted(const struct loop *loop)
+{
+    struct loop view = *loop;
+    view.interrupted_by = 0;
+    return view;
+}

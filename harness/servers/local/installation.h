@@ -3,8 +3,6 @@
 
 #include "base/status.h"
 
-enum { POSTGRES_MAJOR_MIN = 14 };
-
 struct installation {
     char *bin;
     char *version; /* such as "15.4" */
@@ -18,8 +16,5 @@ void installation_free(struct installation *installation);
 typedef struct installation Installation;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Installation, installation_free)
 
-char *installation_program(const struct installation *installation, const char *name);
-
-/* Removes libpq's and the server's PG* variables from this process. They describe the user's own
- * servers, and must not steer throw-away ones. */
-void forget_postgres_environment(void);
+/* Returns the one on the PATH, and those in the places that distributions use. */
+GPtrArray *installation_find_all(void);

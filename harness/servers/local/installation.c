@@ -1,4 +1,4 @@
-#include "harness/servers/installation.h"
+#include "harness/servers/local/installation.h"
 
 #include "base/units.h"
 
@@ -31,7 +31,7 @@ static struct installation *inspect(const char *bin)
     return installation;
 }
 
-static GPtrArray *find_all(void)
+GPtrArray *installation_find_all(void)
 {
     GPtrArray *found = g_ptr_array_new_with_free_func((GDestroyNotify)installation_free);
     g_autofree char *on_path = g_find_program_in_path("initdb");
@@ -55,7 +55,7 @@ static GPtrArray *find_all(void)
 /* Major version 0 is the newest. */
 static struct installation *find_by_version(uint64_t major, GError **error)
 {
-    g_autoptr(GPtrArray) found = find_all();
+    g_autoptr(GPtrArray) found = installation_find_all();
     g_autoptr(GString) others = g_string_new(NULL);
     const struct installation *best = NULL;
     guint best_index = 0;
@@ -95,15 +95,8 @@ static struct installation *find_in_folder(const char *folder, GError **error)
 struct installation *installation_find(const char *wanted, GError **error)
 {
     uint64_t major = 0;
-    g_autoptr(Installation) installation = !wanted || (parse_count(wanted, &major) && major)
-                                               ? find_by_version(major, error)
-                                               : find_in_folder(wanted, error);
-    if (installation && installation->major < POSTGRES_MAJOR_MIN) {
-        set_error(error, STATUS_NO_VERDICT, "PostgreSQL %s in %s is too old; %d or later is needed",
-                  installation->version, installation->bin, POSTGRES_MAJOR_MIN);
-        return NULL;
-    }
-    return g_steal_pointer(&installation);
+    return !wanted || (parse_count(wanted, &major) && major) ? find_by_version(major, error)
+                                                             : find_in_folder(wanted, error);
 }
 
 void installation_free(struct installation *installation)
@@ -113,18 +106,4 @@ void installation_free(struct installation *installation)
     g_free(installation->bin);
     g_free(installation->version);
     g_free(installation);
-}
-
-char *installation_program(const struct installation *installation, const char *name)
-{
-    return g_build_filename(installation->bin, name, NULL);
-}
-
-void forget_postgres_environment(void)
-{
-    g_auto(GStrv) names = g_listenv();
-    for (char **name = names; *name; name++) {
-        if (g_str_has_prefix(*name, "PG"))
-            g_unsetenv(*name);
-    }
 }

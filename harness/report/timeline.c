@@ -1,0 +1,192 @@
+#include "harness/report/timeline.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+enum { ENTRIES_MAX = 400, POINTS_MAX = 600, LABEL_SIZE_MAX = 240 };
+
+#define ENTRY_FORMAT "(uuussssxtt)"
+#define POINT_FORMAT "(xtt)"
+#define ENTRY(timeline, index) (&g_array_index((timeline)->entries, struct timeline_entry, index))
+
+static void entry_clear(void *item)
+{
+    struct timeline_entry *entry = item;
+    g_free(entry->label);
+    g_free(entry->last_label);
+    g_free(entry->fault);
+    g_free(entry->group);
+}
+
+struct timeline *timeline_new(void)
+{
+    struct timeline *timeline = g_new(struct timeline, 1);
+    *timeline = (struct timeline){
+        .entries = g_array_new(false, false, sizeof(struct timeline_entry)),
+        .points = g_array_new(false, false, sizeof(struct timeline_point)),
+        .point_stride = 1,
+    };
+    g_array_set_clear_func(timeline->entries, entry_clear);
+    return timeline;
+}
+
+void timeline_free(struct timeline *timeline)
+{
+    if (!timeline)
+        return;
+    g_array_unref(timeline->entries);
+    g_array_unref(timeline->points);
+    g_free(timeline);
+}
+
+static char *tidy(const char *text)
+{
+    g_autoptr(GString) shortened = g_string_new(NULL);
+    append_shortened(shortened, text ? text : "", LABEL_SIZE_MAX);
+    GString *printable = g_string_new(NULL);
+    append_printable(printable, g_strdelimit(shortened->str, "\n\t", ' '), false);
+    return g_string_free(printable, false);
+}
+
+static void add_point(struct timeline *timeline, const struct moment *moment, int64_t at_us)
+{
+    GArray *points = timeline->points;
+    struct timeline_point *all = (struct timeline_point *)points->data;
+    struct timeline_point point = points->len ? all[points->len - 1] : (struct timeline_point){ 0 };
+    point.at_us = at_us;
+    point.sent = moment->sent ? moment->sent : point.sent;
+    point.acknowledged = moment->acknowledged ? moment->acknowledged : point.acknowledged;
+    if (timeline->point_changes++ % timeline->point_stride && points->len > 1) {
+        all[points->len - 1] = point;
+        return;
+    }
+    if (points->len == POINTS_MAX) {
+        for (guint i = 1; i < POINTS_MAX / 2; i++)
+            all[i] = all[2 * i];
+        g_array_set_size(points, POINTS_MAX / 2);
+        timeline->point_stride *= 2;
+    }
+    g_array_append_val(points, point);
+}
+
+static bool is_landmark(const struct timeline_entry *entry)
+{
+    return *entry->fault || (entry->kind != MOMENT_MESSAGE && entry->kind != MOMENT_NOTE);
+}
+
+/* Gives each entry its distance from the nearest landmark or end. */
+static guint *measure_distances(const struct timeline *timeline)
+{
+    guint count = timeline->entries->len;
+    guint *distances = g_new0(guint, count);
+    for (guint i = 1; i + 1 < count; i++)
+        distances[i] = is_landmark(ENTRY(timeline, i)) ? 0 : distances[i - 1] + 1;
+    for (guint i = count - 1; i-- > 0;)
+        distances[i] = MIN(distances[i], distances[i + 1] + 1);
+    return distances;
+}
+
+/* Removes the entry that says least: the furthest from a landmark, or else the middle one. */
+static void thin_out(struct timeline *timeline)
+{
+    g_autofree guint *distances = measure_distances(timeline);
+    guint victim = timeline->entries->len / 2;
+    for (guint i = 0; i < timeline->entries->len; i++) {
+        if (distances[i] > distances[victim])
+            victim = i;
+    }
+    const struct timeline_entry *entry = ENTRY(timeline, victim);
+    ENTRY(timeline, victim + 1)->omitted += entry->omitted + entry->count;
+    g_array_remove_index(timeline->entries, victim);
+}
+
+static bool is_like(const struct timeline_entry *entry, const struct moment *moment,
+                    const char *group, const char *fault)
+{
+    return entry->kind == moment->kind && entry->from == moment->from && entry->to == moment->to &&
+           *group && g_str_equal(entry->group, group) && g_str_equal(entry->fault, fault);
+}
+
+static void add(struct timeline *timeline, const struct moment *moment, const char *fault_text)
+{
+    int64_t at_us = moment->at_us ? moment->at_us : g_get_monotonic_time();
+    if (moment->sent || moment->acknowledged)
+        add_point(timeline, moment, at_us);
+    g_autofree char *group = tidy(moment->group);
+    g_autofree char *fault = tidy(fault_text);
+    guint count = timeline->entries->len;
+    struct timeline_entry *last = count ? ENTRY(timeline, count - 1) : NULL;
+    if (last && is_like(last, moment, group, fault)) {
+        g_free(last->last_label);
+        last->last_label = tidy(moment->label);
+        last->count++;
+        return;
+    }
+    const struct timeline_entry entry = {
+        moment->kind,
+        moment->from,
+        moment->to,
+        tidy(moment->label),
+        g_strdup(""),
+        g_steal_pointer(&fault),
+        g_steal_pointer(&group),
+        at_us,
+        1,
+        0,
+    };
+    g_array_append_val(timeline->entries, entry);
+    if (timeline->entries->len > ENTRIES_MAX)
+        thin_out(timeline);
+}
+
+void timeline_add(struct timeline *timeline, const struct moment *moment)
+{
+    if (timeline)
+        add(timeline, moment, NULL);
+}
+
+void timeline_add_hit(struct timeline *timeline, const struct moment *moment, const char *fault)
+{
+    if (timeline)
+        add(timeline, moment, fault);
+}
+
+GVariant *timeline_pack(const struct timeline *timeline)
+{
+    if (!timeline)
+        return g_variant_new_variant(g_variant_new("()"));
+    GVariantBuilder entries;
+    g_variant_builder_init(&entries, G_VARIANT_TYPE("a" ENTRY_FORMAT));
+    for (guint i = 0; i < timeline->entries->len; i++) {
+        const struct timeline_entry *entry = ENTRY(timeline, i);
+        g_variant_builder_add(&entries, ENTRY_FORMAT, entry->kind, entry->from, entry->to,
+                              entry->label, entry->last_label, entry->fault, entry->group,
+                              entry->at_us, entry->count, entry->omitted);
+    }
+    GVariant *points =
+        g_variant_new_fixed_array(G_VARIANT_TYPE(POINT_FORMAT), timeline->points->data,
+                                  timeline->points->len, sizeof(struct timeline_point));
+    return g_variant_new_variant(
+        g_variant_new("(a" ENTRY_FORMAT "@a" POINT_FORMAT ")", &entries, points));
+}
+
+struct timeline *timeline_unpack(GVariant *packed)
+{
+    g_autoptr(GVariant) parts = g_variant_get_variant(packed);
+    if (g_variant_n_children(parts) == 0)
+        return NULL;
+    g_autoptr(GVariantIter) entries = NULL;
+    g_autoptr(GVariant) points = NULL;
+    g_variant_get(parts, "(a" ENTRY_FORMAT "@a" POINT_FORMAT ")", &entries, &points);
+    struct timeline *timeline = timeline_new();
+    struct timeline_entry entry;
+    while (g_variant_iter_next(entries, ENTRY_FORMAT, &entry.kind, &entry.from, &entry.to,
+                               &entry.label, &entry.last_label, &entry.fault, &entry.group,
+                               &entry.at_us, &entry.count, &entry.omitted))
+        g_array_append_val(timeline->entries, entry);
+    gsize count = 0;
+    const void *data = g_variant_get_fixed_array(points, &count, sizeof(struct timeline_point));
+    g_array_append_vals(timeline->points, data, (guint)count);
+    return timeline;
+}

@@ -1,0 +1,84 @@
+#include "harness/servers/docker/engine.h"
+
+#include "base/units.h"
+#include "harness/system/process.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#define OWNER_LABEL "walfault.owner"
+
+char *engine_ask(const struct loop *loop, const char *const *arguments, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, "docker");
+    g_strv_builder_addv(builder, (const char **)arguments);
+    g_auto(GStrv) command = g_strv_builder_end(builder);
+    struct loop calm = uninterrupted(loop);
+    return process_output(&calm, (const char *const *)command, deadline_in(SECONDS(90)), error);
+}
+
+/* Runs in other containers may share the daemon, and their process numbers mean nothing here. */
+static char *owner_prefix(void)
+{
+    g_autofree char *namespace = g_file_read_link("/proc/self/ns/pid", NULL);
+    char *prefix = g_strdup_printf("%s-%s-", g_get_host_name(), namespace ? namespace : "");
+    return g_strcanon(prefix, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-", '_');
+}
+
+char *engine_label_option(void)
+{
+    g_autofree char *prefix = owner_prefix();
+    return g_strdup_printf("--label=" OWNER_LABEL "=%s%d", prefix, getpid());
+}
+
+static bool is_ours_or_abandoned(const char *owner)
+{
+    g_autofree char *prefix = owner_prefix();
+    uint64_t pid = 0;
+    return g_str_has_prefix(owner, prefix) && parse_count(owner + strlen(prefix), &pid) &&
+           pid > 0 && pid <= INT32_MAX &&
+           ((pid_t)pid == getpid() || (kill((pid_t)pid, 0) != 0 && errno == ESRCH));
+}
+
+/* `list` and `remove` are commands. What another run removes meanwhile is no error. */
+static bool sweep(const struct loop *loop, const char *const list[2], const char *const *remove,
+                  GError **error)
+{
+    enum { ATTEMPTS = 3 };
+    for (int attempt = 1;; attempt++) {
+        g_autofree char *table =
+            ENGINE_ASK(loop, error, list[0], list[1], "--filter=label=" OWNER_LABEL,
+                       "--format={{.ID}} {{.Label \"" OWNER_LABEL "\"}}");
+        if (!table)
+            return false;
+        g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+        g_strv_builder_addv(builder, (const char **)remove);
+        g_auto(GStrv) rows = g_strsplit(table, "\n", 0);
+        bool found = false;
+        for (char **row = rows; *row; row++) {
+            char *space = strchr(*row, ' ');
+            if (space && is_ours_or_abandoned(space + 1)) {
+                *space = '\0';
+                g_strv_builder_add(builder, *row);
+                found = true;
+            }
+        }
+        g_auto(GStrv) command = g_strv_builder_end(builder);
+        g_autofree char *removed =
+            found ? engine_ask(loop, (const char **)command, attempt == ATTEMPTS ? error : NULL)
+                  : g_strdup("");
+        if (removed || attempt == ATTEMPTS)
+            return removed != NULL;
+    }
+}
+
+bool engine_sweep(const struct loop *loop, GError **error)
+{
+    return sweep(loop, (const char *[]){ "ps", "--all" },
+                 (const char *[]){ "rm", "--force", "--volumes", NULL }, error) &&
+           sweep(loop, (const char *[]){ "network", "ls" },
+                 (const char *[]){ "network", "rm", NULL }, error);
+}
