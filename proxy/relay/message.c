@@ -72,6 +72,9 @@ static void observe_arrival(struct flow *flow, const struct wal_event *event)
     struct relay *relay = flow->relay;
     flow->message_position = position_reached(event);
     relay->server_position = MAX(relay->server_position, flow->message_position);
+    if (!relay->first_position)
+        relay->first_position = event->lsn;
+    relay->journal->messages[event->type]++;
     relay->acks_seen += event->type == EVENT_ACK;
     if (event->type == EVENT_RAW && relay->session.stream->plugin)
         relay_notice(relay, NOTICE_UNPARSED,

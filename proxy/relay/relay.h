@@ -96,6 +96,7 @@ struct relay {
     unsigned notices;
     unsigned refused_requests; /* a bit for each kind of first packet that was answered "N" */
 
+    uint64_t first_position;  /* of the first message that had one */
     uint64_t server_position; /* the server has sent everything up to here */
     uint64_t client_position; /* the last such position that was forwarded */
     uint64_t acks_seen;

@@ -43,15 +43,17 @@ static inline size_t xlog_frame_size(const uint8_t *at, const uint8_t *end)
 /* Passes rows for as long as they have the tag and the table of the one at `at`. It is kept out of
  * its large callers, so that its few values stay in registers. */
 __attribute__((noinline)) static const uint8_t *pass_alike(const uint8_t *at, const uint8_t *end,
-                                                           size_t oid_offset)
+                                                           size_t oid_offset, uint64_t *counts)
 {
     const uint8_t tag = at[PAYLOAD_OFFSET];
     const uint8_t *oid = at + oid_offset;
-    for (size_t size; (size = xlog_frame_size(at, end)); at += size) {
+    uint64_t count = 0;
+    for (size_t size; (size = xlog_frame_size(at, end)); at += size, count++) {
         if (at[PAYLOAD_OFFSET] != tag || memcmp(at + oid_offset, oid, sizeof(uint32_t)) != 0)
             break;
         __builtin_prefetch((const void *)((uintptr_t)at + PREFETCH_DISTANCE));
     }
+    *counts += count;
     return at;
 }
 
@@ -64,8 +66,9 @@ static size_t skim_pgoutput_rows(const struct relay *relay, struct span input, e
     struct verdict verdicts[VERDICT_COUNT] = { 0 };
 
     const uint8_t *at = input.at;
-    for (; xlog_frame_size(at, end); at = pass_alike(at, end, oid_offset)) {
-        enum event_type type = stream->type_of_tag[at[PAYLOAD_OFFSET]];
+    for (enum event_type type; xlog_frame_size(at, end);
+         at = pass_alike(at, end, oid_offset, &relay->journal->messages[type])) {
+        type = stream->type_of_tag[at[PAYLOAD_OFFSET]];
         if (!types_include(EVENTS_ROW & ~watched, type))
             break;
         if (!types_include(relay->rules->message_types, type))
@@ -80,6 +83,16 @@ static size_t skim_pgoutput_rows(const struct relay *relay, struct span input, e
     return (size_t)(at - input.at);
 }
 
+static size_t count_frames(const struct flow *flow, struct span run)
+{
+    const struct relay *relay = flow->relay;
+    struct frame frame;
+    for (struct span rest = run; frame_find(rest, &frame) == FRAME_FOUND;
+         rest = span_skip(rest, frame.size))
+        relay->journal->messages[session_classify(&relay->session, flow->from, &frame)]++;
+    return run.size;
+}
+
 size_t skim(const struct flow *flow, struct span input, event_types watched)
 {
     const struct relay *relay = flow->relay;
@@ -87,6 +100,8 @@ size_t skim(const struct flow *flow, struct span input, event_types watched)
     size_t size = 0;
     if (flow->from == SIDE_SERVER && stream && stream->plugin == &plugin_pgoutput)
         size = skim_pgoutput_rows(relay, input, watched);
-    return size + session_skip(&relay->session, flow->from, span_skip(input, size),
-                               watched | relay->rules->message_types);
+    struct span rest = span_skip(input, size);
+    size_t skipped =
+        session_skip(&relay->session, flow->from, rest, watched | relay->rules->message_types);
+    return size + count_frames(flow, span_first(rest, skipped));
 }
