@@ -16,3 +16,5 @@ foreach(suite IN LISTS suites)
   target_link_libraries(${target} PRIVATE test_support)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${folder})
 endforeach()
+
+add_subdirectory(fuzz)
