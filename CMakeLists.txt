@@ -59,4 +59,5 @@ add_subdirectory(bench EXCLUDE_FROM_ALL)
 
 if(WALFAULT_TESTS)
   add_subdirectory(tests)
+  add_subdirectory(examples/c)
 endif()
