@@ -49,6 +49,7 @@ add_layer(harness proxy PkgConfig::LIBPQ PkgConfig::YAML)
 
 include(cmake/generated.cmake)
 add_protobuf_sources(decoder)
+embed_text(harness/report/html/page.css)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(walfault ${cli_sources})

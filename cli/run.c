@@ -8,7 +8,7 @@
 
 enum { WORKERS_MAX = 256, REPEATS_MAX = 10000, SHARDS_MAX = 10000, RUNS_MAX = 1000000 };
 
-enum format { FORMAT_JSON, FORMAT_JUNIT, FORMAT_COUNT };
+enum format { FORMAT_JSON, FORMAT_JUNIT, FORMAT_HTML, FORMAT_COUNT };
 
 struct run_options {
     char **arguments; /* the command's name, then the paths */
@@ -70,6 +70,8 @@ static bool read_options(struct run_options *options, GError **error)
           NULL },
         { "junit", 0, 0, G_OPTION_ARG_FILENAME, &options->reports[FORMAT_JUNIT],
           "Write the outcomes as JUnit XML", "FILE" },
+        { "html", 0, 0, G_OPTION_ARG_FILENAME, &options->reports[FORMAT_HTML],
+          "Write a page with a diagram of each scenario", "FILE" },
         { "json", 0, 0, G_OPTION_ARG_FILENAME, &options->reports[FORMAT_JSON],
           "Write the outcomes as JSON", "FILE" },
         { "tap", 0, 0, G_OPTION_ARG_NONE, &options->tap, "Print the outcomes as TAP", NULL },
@@ -167,6 +169,7 @@ static GPtrArray *run_on_servers(struct loop *loop, const struct run_options *op
         .repeats = (unsigned)options->repeats,
         /* A server's slots share one set of names. */
         .workers = options->servers.publisher ? 1 : (unsigned)options->workers,
+        .keeps_timelines = options->reports[FORMAT_HTML] != NULL,
         .on_outcome = options->tap ? print_as_tap : print_plainly,
     };
     if ((guint64)scenarios->len * set->sources->len * run.repeats > RUNS_MAX) {
@@ -185,7 +188,9 @@ static char *render(enum format format, const GPtrArray *outcomes)
 {
     if (!outcomes)
         return g_strdup("");
-    return format == FORMAT_JSON ? report_as_json(outcomes) : report_as_junit(outcomes, "run");
+    if (format == FORMAT_JSON)
+        return report_as_json(outcomes);
+    return (format == FORMAT_JUNIT ? report_as_junit : report_as_html)(outcomes, "run");
 }
 
 /* Without outcomes, it empties the files. One that fails does not keep the others back. */

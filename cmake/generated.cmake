@@ -27,3 +27,14 @@ function(add_protobuf_sources layer)
   target_sources(${layer} PRIVATE ${outputs})
   target_include_directories(${layer} SYSTEM PUBLIC ${GENERATED_DIR})
 endfunction()
+
+# Makes NAME.EXT.h, which holds the file's text as the string NAME_EXT.
+function(embed_text file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} digits HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped ${digits})
+  cmake_path(GET file FILENAME name)
+  string(MAKE_C_IDENTIFIER ${name} name)
+  file(CONFIGURE OUTPUT ${GENERATED_DIR}/${file}.h
+       CONTENT "static const char @name@[] = \"@escaped@\";\n" @ONLY)
+endfunction()

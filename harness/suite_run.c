@@ -5,6 +5,9 @@
 
 #include <signal.h>
 
+/* Later passes lose their timeline, which no page would have room for. */
+enum { PASSES_DRAWN_MAX = 1000 };
+
 struct job {
     struct loop *loop;
     const struct scenario *scenario;
@@ -70,6 +73,8 @@ static struct job *job_new(const struct runner *runner, guint index)
 static void conclude(struct runner *runner, struct job *job)
 {
     job->outcome->duration_us = g_get_monotonic_time() - job->started_us;
+    if (job->outcome->status == STATUS_PASSED && runner->ended >= PASSES_DRAWN_MAX)
+        g_clear_pointer(&job->outcome->timeline, timeline_free);
     runner->outcomes->pdata[job->index] = job->outcome;
     runner->is_stopped |= !runner->run->on_outcome(job->outcome, ++runner->ended);
     g_free(job);

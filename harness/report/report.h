@@ -17,6 +17,7 @@ char *report_as_json(const GPtrArray *outcomes);
 
 /* `command` is "run" or "verify". */
 char *report_as_junit(const GPtrArray *outcomes, const char *command);
+char *report_as_html(const GPtrArray *outcomes, const char *command);
 
 /* Call it with "" before a run: a bad path is then known early, and an older report cannot pass for
  * this run's. */
