@@ -1,4 +1,4 @@
-"""Reads manifest.toml as cases, and runs `walfault verify` on them. The tests and bench share it."""
+"""Reads manifest.toml as cases, and runs `walfault verify` on them. Tests and bench share it."""
 
 import json
 import subprocess
@@ -39,7 +39,8 @@ class Subject:
 
     def command(self) -> list[str]:
         if "/" in self.consumer:
-            return [str(ROOT / self.consumer)]
+            program, *arguments = self.consumer.split()
+            return [str(ROOT / program), *arguments]
         return [str(FOLDER / "run"), self.consumer]
 
     def verify(self, walfault: Path, out: Path, *flags: str) -> Run:
@@ -57,6 +58,17 @@ class Case:
     findings: Sequence[str]
     advice: str | None
 
+    def __str__(self) -> str:
+        return f"{self.wrong} {self.mistake}"
+
+    def replay_for_twin(self, replay: Path) -> Path:
+        """Writes a copy of the replay that runs the closest twin instead."""
+        head, key, rest = replay.read_text().partition("consumer:")
+        rest = rest.replace(self.wrong.command()[-1], self.twins[0].command()[-1], 1)
+        copy = replay.with_name("twin.yaml")
+        copy.write_text(head + key + rest)
+        return copy
+
 
 def verify(walfault: Path, out: Path, *arguments: str) -> Run:
     out.mkdir(parents=True, exist_ok=True)
@@ -73,20 +85,25 @@ def usual_promise(sink: str) -> str:
     return "at-least-once" if sink == "stdout" else "exactly-once"
 
 
-def cases_of(mistake: str, consumer: str, entry: dict[str, Any]) -> Iterator[Case]:
+def subjects_of(consumer: str, entry: dict[str, Any]) -> Iterator[Subject]:
     for sink in entry.get("sinks", SINKS):
         expect = entry.get("expect", usual_promise(sink))
-        wrong = Subject(consumer, sink, expect, tuple(entry.get("flags", ())))
-        twins = [replace(wrong, consumer=twin) for twin in entry.get("twins", ["acks.AckAfter"])]
-        findings = entry.get("finding", ["lost"]) + (["corrupt"] if sink == "postgres" else [])
-        yield Case(mistake, wrong, twins, findings, entry.get("advice"))
+        yield Subject(consumer, sink, expect, tuple(entry.get("flags", ())))
 
 
-def load() -> list[Case]:
-    mistakes = tomllib.loads((FOLDER / "manifest.toml").read_text())
-    return [
-        case
-        for mistake, entries in mistakes.items()
-        for consumer, entry in entries.items()
-        for case in cases_of(mistake, consumer, entry)
-    ]
+def case_of(mistake: str, wrong: Subject, entry: dict[str, Any]) -> Case:
+    twins = [replace(wrong, consumer=twin) for twin in entry.get("twins", ["acks.AckAfter"])]
+    findings = entry.get("finding", ["lost"]) + (["corrupt"] if wrong.sink == "postgres" else [])
+    return Case(mistake, wrong, twins, findings, entry.get("advice"))
+
+
+TABLES = tomllib.loads((FOLDER / "manifest.toml").read_text())
+OTHER_CORRECT = [each for item in TABLES.pop("correct").items() for each in subjects_of(*item)]
+CASES = [
+    case_of(mistake, wrong, entry)
+    for mistake, entries in TABLES.items()
+    for consumer, entry in entries.items()
+    for wrong in subjects_of(consumer, entry)
+]
+TWINS = [twin for case in CASES if not case.advice for twin in case.twins]
+CORRECT = list(dict.fromkeys(TWINS + OTHER_CORRECT))

@@ -47,3 +47,23 @@ class NewestFirst(OnTimer):
     def write(self):
         self.pending.sort(key=lambda change: -change.position[0])
         super().write()
+
+
+class Lingers(OnTimer):
+    batch_seconds = 2
+
+
+class LingersAcksOnReceipt(Lingers, AcksOnReceipt):
+    pass
+
+
+class ByCount(Consumer):
+    """Correct: nothing is delivered or acknowledged until twenty transactions have come."""
+
+    held = 0
+
+    def finish(self, commit):
+        self.held += 1
+        if self.held == 20:
+            self.held = 0
+            super().finish(commit)

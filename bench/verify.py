@@ -1,0 +1,232 @@
+"""Measures how fast `walfault verify` is, what it catches, and whether it accuses the innocent.
+
+Tables go to stdout and one line for each run to stderr. Each run's output and replays are kept
+under build/bench-verify. The exit code is 1 if a consumer was misjudged.
+"""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any, TypeVar
+
+import manifest
+import measure
+from manifest import Case, Run, Subject
+from measure import BUILD, WALFAULT, Figure
+
+OUT = BUILD / "bench-verify"
+SPEED_ROUNDS = 3
+TRANSACTIONS_MAX, FAULTS_MAX = 3, 2
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Catch:
+    """A wrong consumer's finding, and how its replay went for it and for its closest twin."""
+
+    case: Case
+    finding: dict[str, Any] | None = None
+    replays_failed: int = 0
+    twin_replays_passed: int = 0
+
+
+def folder_for(subject: Subject) -> Path:
+    return OUT / re.sub(r"[^\w.]+", "-", str(subject))
+
+
+def verify(subject: Subject, *flags: str) -> Run:
+    shutil.rmtree(folder_for(subject), ignore_errors=True)
+    return subject.verify(WALFAULT, folder_for(subject), *flags)
+
+
+def log(is_right: bool, subject: Subject, run: Run, *details: object) -> None:
+    extent = f"{run.report.get('trials')} trials, {run.report.get('seconds')} s"
+    said = ", ".join(run.kinds("findings") + run.kinds("advice"))
+    mark = "ok   " if is_right else "WRONG"
+    print(mark, f"{subject}: exit {run.status}, {extent} [{said}]", *details, file=sys.stderr)
+
+
+def choose(items: Sequence[Item], options: argparse.Namespace) -> list[Item]:
+    """Applies --match and --one-sink to cases or subjects."""
+    by_consumer: dict[str, list[Item]] = {}
+    for item in items:
+        if re.search(options.match, str(item)):
+            name = re.split(f" (?:{'|'.join(manifest.SINKS)}) ", str(item))[0]
+            by_consumer.setdefault(name, []).append(item)
+    if options.one_sink:
+        return [group[turn % len(group)] for turn, group in enumerate(by_consumer.values())]
+    return [item for group in by_consumer.values() for item in group]
+
+
+def in_parallel(jobs: int, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ThreadPoolExecutor(jobs) as pool:
+        return list(pool.map(work, items))
+
+
+def replay(path: Path, repeats: int) -> dict[str, int]:
+    """Returns the counts of `walfault run`. Repeats overlap, since some wait for --patience."""
+    if not repeats:
+        return {"passed": 0, "failed": 0}
+    report = path.with_suffix(".json")
+    command = [WALFAULT, "run", path, f"--repeat={repeats}", "-j10", "--json", report]
+    with path.with_suffix(".txt").open("w") as output:
+        subprocess.run(list(map(str, command)), stdout=output, stderr=output, check=False)
+    counts: dict[str, int] = json.loads(report.read_text())
+    return counts
+
+
+def catch(repeats: int, case: Case) -> Catch:
+    run = verify(case.wrong, "--fail-fast", "--budget=10min")
+    finding = next((f for f in run.report.get("findings", []) if f["kind"] in case.findings), None)
+    if not finding:
+        log(False, case.wrong, run)
+        return Catch(case)
+    path = Path(finding["replay"])
+    twin_path = case.replay_for_twin(path)
+    failed, passed = replay(path, repeats)["failed"], replay(twin_path, repeats)["passed"]
+    details = "after {seconds} s, {transactions} transactions, {faults} faults;".format(**finding)
+    log(failed == passed == repeats, case.wrong, run, details, f"replays {failed}, twin {passed}")
+    return Catch(case, finding, failed, passed)
+
+
+def summarise_catches(name: str, catches: Sequence[Catch], repeats: int) -> list[str]:
+    found = [each.finding for each in catches if each.finding]
+    small = [f["transactions"] <= TRANSACTIONS_MAX and f["faults"] <= FAULTS_MAX for f in found]
+    return [
+        name,
+        f"{len(found)} of {len(catches)}",
+        Figure([finding["seconds"] for finding in found]).format(".1f") if found else "",
+        f"{sum(small)} of {len(found)}",
+        f"{sum(each.replays_failed for each in catches)} of {repeats * len(found)}",
+        f"{sum(each.twin_replays_passed for each in catches)} of {repeats * len(found)}",
+    ]
+
+
+def measure_wrong(options: argparse.Namespace) -> bool:
+    wrong = choose([case for case in manifest.CASES if not case.advice], options)
+    catches = in_parallel(options.jobs, partial(catch, options.repeats), wrong)
+    rows = [
+        summarise_catches(mistake, list(group), options.repeats)
+        for mistake, group in groupby(catches, lambda each: each.case.mistake)
+    ]
+    header = ["mistake", "caught", "seconds to find", "shrunk", "replay fails", "twin passes"]
+    measure.print_table(header, [*rows, summarise_catches("all", catches, options.repeats)])
+    return all(
+        each.finding and each.replays_failed == each.twin_replays_passed == options.repeats
+        for each in catches
+    )
+
+
+def acquit(subject: Subject) -> Run:
+    run = verify(subject, "--budget=10min")
+    log(run.status == 0, subject, run)
+    return run
+
+
+def measure_correct(options: argparse.Namespace) -> bool:
+    twins = choose(manifest.CORRECT, options)
+    runs = dict(zip(twins, in_parallel(options.jobs, acquit, twins), strict=True))
+    rows = []
+    for sink in manifest.SINKS:
+        if group := [run for twin, run in runs.items() if twin.sink == sink]:
+            passed = sum(run.status == 0 for run in group)
+            finished = sum(run.report.get("walk_finished", False) for run in group)
+            trials = sum(run.report.get("trials", 0) for run in group)
+            rows.append([sink, f"{passed} of {len(group)}", str(finished), str(trials)])
+    measure.print_table(["sink", "correct consumers passed", "whole walks", "trials"], rows)
+    return all(run.status == 0 for run in runs.values())
+
+
+def advise(case: Case) -> tuple[bool, bool]:
+    """Returns whether the advice went to the consumer that earns it, and not to its twin."""
+    verdicts = []
+    for subject, earns_it in (case.wrong, True), (case.twins[0], False):
+        run = verify(subject, "--budget=10min")
+        verdicts.append(run.status == 0 and (case.advice in run.kinds("advice")) == earns_it)
+        log(verdicts[-1], subject, run, "for", case.advice)
+    return verdicts[0], verdicts[1]
+
+
+def measure_advice(options: argparse.Namespace) -> bool:
+    advised = choose([case for case in manifest.CASES if case.advice], options)
+    verdicts = [advise(case) for case in advised]
+    rows = [
+        [f"{case.advice}, {case.wrong.sink}", *("yes" if right else "no" for right in verdict)]
+        for case, verdict in zip(advised, verdicts, strict=True)
+    ]
+    measure.print_table(["advice", "given", "twin spared"], rows)
+    return all(map(all, verdicts))
+
+
+def trials_in_30_seconds(subject: Subject) -> float:
+    run = verify(subject, "--budget=30s")
+    return float(run.report["trials"] - 1)
+
+
+def seconds_to_find(subject: Subject) -> float:
+    findings = verify(subject, "--fail-fast").report["findings"]
+    return float(findings[0]["seconds"]) if findings else float("inf")
+
+
+def measure_speed(_options: argparse.Namespace) -> bool:
+    rows = []
+    for sink in manifest.SINKS:
+        right = Subject(f"examples/python/to_{sink}.py", sink, manifest.usual_promise(sink))
+        wrong = Subject("acks.AckFirst", sink, right.expect)
+        contenders = {
+            "trials": partial(trials_in_30_seconds, right),
+            "find": partial(seconds_to_find, wrong),
+        }
+        figures = measure.interleave(sink, contenders, SPEED_ROUNDS)
+        rows.append([sink, figures["trials"].format(".0f"), figures["find"].format(".1f")])
+    measure.print_table(["sink", "fault trials with --budget 30s", "seconds to find a loss"], rows)
+    return True
+
+
+PARTS = {
+    "speed": measure_speed,
+    "wrong": measure_wrong,
+    "correct": measure_correct,
+    "advice": measure_advice,
+}
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench/verify", description=__doc__)
+    add = parser.add_argument
+    add("--part", action="append", choices=PARTS, help="repeatable (default: all)")
+    add("--match", default="", metavar="REGEX", help="of a consumer, its sink or its mistake")
+    add("--one-sink", action="store_true", help="one sink for each consumer, taken in turn")
+    add("--repeats", type=int, default=20, metavar="N", help="of each replay (default: 20)")
+    add("--busy", action="store_true", help="keep every core busy meanwhile")
+    add("--jobs", type=int, default=1, metavar="N", help="runs at once, which spoils their times")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options()
+    if not choose([*manifest.CASES, *manifest.CORRECT], options):
+        sys.exit(f"no consumer matches {options.match!r}")
+    print(f"{measure.describe_machine()}, {measure.busy_share():.0%} busy beforehand\n")
+    with ExitStack() as stack:
+        for _ in os.sched_getaffinity(0) if options.busy else ():
+            stack.enter_context(measure.running(["sh", "-c", "while :; do :; done"]))
+        verdicts = [PARTS[part](options) for part in options.part or PARTS]
+    sys.exit(0 if all(verdicts) else 1)
+
+
+if __name__ == "__main__":
+    main()
