@@ -8,7 +8,11 @@ static void close_with(struct reader *reader, const PGresult *outcome)
 {
     const char *code = outcome ? PQresultErrorField(outcome, PG_DIAG_SQLSTATE) : NULL;
     reader->close_code = g_strdup(code);
-    reader->close_text = code ? sql_error_text(outcome) : g_strdup("no error message");
+    if (outcome && PQresultStatus(outcome) == PGRES_COMMAND_OK)
+        reader->close_tag = g_strdup(PQcmdStatus((PGresult *)outcome));
+    reader->close_text = code                ? sql_error_text(outcome)
+                         : reader->close_tag ? g_strdup_printf("the tag \"%s\"", reader->close_tag)
+                                             : g_strdup("no error message");
     reader_disconnect(reader);
 }
 
@@ -29,7 +33,12 @@ static void receive(struct reader *reader, struct span body)
 {
     struct received message = { g_bytes_new(body.at, body.size), 0 };
     g_array_append_val(reader->received, message);
-    if (reader->silent || stream_classify(reader->stream, SIDE_SERVER, body) != EVENT_KEEPALIVE)
+    enum event_type type = stream_classify(reader->stream, SIDE_SERVER, body);
+    if (reader->habits.per_row_us && types_include(EVENTS_ROW | EVENTS(RAW), type)) {
+        const struct timeval pause = timeval_from_us(reader->habits.per_row_us);
+        evtimer_add(reader->row_timer, &pause);
+    }
+    if (reader->habits.silent || type != EVENT_KEEPALIVE)
         return;
     struct wal_event keepalive;
     stream_read(reader->stream, SIDE_SERVER, body, &keepalive);
@@ -37,13 +46,22 @@ static void receive(struct reader *reader, struct span body)
         reader_acknowledge(reader, (struct wal_event){ 0 });
 }
 
+bool reader_is_busy(const struct reader *reader)
+{
+    return reader->row_timer && evtimer_pending(reader->row_timer, NULL);
+}
+
 /* Takes the messages that libpq has buffered, and closes if the stream has ended. */
 static void take_buffered(struct reader *reader, bool connected)
 {
     PGconn *pg = reader->sql->pg;
     int size = 0;
-    for (char *body = NULL; (size = PQgetCopyData(pg, &body, true)) > 0; PQfreemem(body))
+    for (char *body = NULL; (size = PQgetCopyData(pg, &body, true)) > 0;) {
         receive(reader, (struct span){ (const uint8_t *)body, (size_t)size });
+        PQfreemem(body);
+        if (reader_is_busy(reader))
+            return;
+    }
     bool has_outcome = size == -1 && !PQisBusy(pg);
     if (size == 0 && connected && PQstatus(pg) == CONNECTION_OK)
         return;
@@ -51,21 +69,28 @@ static void take_buffered(struct reader *reader, bool connected)
     close_with(reader, outcome);
 }
 
-static void on_readable(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
+/* Runs when the socket is readable, and when the work on a row is over. */
+static void on_ready(evutil_socket_t fd G_GNUC_UNUSED, short what, void *context)
 {
     struct reader *reader = context;
     /* libpq closes the socket when it finds the end, so the event has to go first. */
     event_del(reader->readable);
-    take_buffered(reader, PQconsumeInput(reader->sql->pg));
-    if (!reader->closed)
+    take_buffered(reader, what == EV_TIMEOUT || PQconsumeInput(reader->sql->pg));
+    if (!reader->closed && !reader_is_busy(reader))
         event_add(reader->readable, NULL);
+}
+
+static void on_feedback_due(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
+                            void *reader)
+{
+    reader_acknowledge(reader, (struct wal_event){ 0 });
 }
 
 void reader_catch_up(struct reader *reader)
 {
-    while (!reader->closed &&
+    while (!reader->closed && !reader_is_busy(reader) &&
            poll(&(struct pollfd){ PQsocket(reader->sql->pg), POLLIN, 0 }, 1, 0) != 0)
-        on_readable(-1, EV_READ, reader);
+        on_ready(-1, EV_READ, reader);
 }
 
 static void clear_received(void *data)
@@ -74,8 +99,8 @@ static void clear_received(void *data)
 }
 
 struct reader *reader_start(struct loop *loop, const struct login *login,
-                            const struct command *start, bool silent, int64_t deadline_us,
-                            GError **error)
+                            const struct command *start, struct reader_habits habits,
+                            int64_t deadline_us, GError **error)
 {
     g_autoptr(Sql) sql = sql_connect(loop, login, deadline_us, error);
     g_autofree char *command = command_format_start(start);
@@ -86,13 +111,18 @@ struct reader *reader_start(struct loop *loop, const struct login *login,
     struct reader *reader = g_new0(struct reader, 1);
     reader->slot = g_strdup(start->slot);
     reader->backend_pid = (uint32_t)PQbackendPID(sql->pg);
-    reader->readable = event_new(loop->base, PQsocket(sql->pg), EV_READ, on_readable, reader);
+    reader->readable = event_new(loop->base, PQsocket(sql->pg), EV_READ, on_ready, reader);
+    reader->row_timer = evtimer_new(loop->base, on_ready, reader);
+    reader->feedback_timer = event_new(loop->base, -1, EV_PERSIST, on_feedback_due, reader);
     reader->sql = g_steal_pointer(&sql);
-    reader->silent = silent;
+    reader->habits = habits;
     reader->received = g_array_new(false, false, sizeof(struct received));
     g_array_set_clear_func(reader->received, clear_received);
     reader->stream = stream_new(plugin_for_command(start));
-    on_readable(-1, EV_READ, reader);
+    const struct timeval interval = timeval_from_us(habits.feedback_us);
+    if (habits.feedback_us)
+        event_add(reader->feedback_timer, &interval);
+    on_ready(-1, EV_READ, reader);
     return reader;
 }
 
@@ -100,6 +130,8 @@ void reader_disconnect(struct reader *reader)
 {
     reader->closed = true;
     g_clear_pointer(&reader->readable, event_free);
+    g_clear_pointer(&reader->row_timer, event_free);
+    g_clear_pointer(&reader->feedback_timer, event_free);
     g_clear_pointer(&reader->sql, sql_free);
 }
 
@@ -110,6 +142,7 @@ void reader_free(struct reader *reader)
     g_array_unref(reader->received);
     stream_free(reader->stream);
     g_free(reader->close_code);
+    g_free(reader->close_tag);
     g_free(reader->close_text);
     g_free(reader);
 }

@@ -3,16 +3,19 @@
 #include "base/suggest.h"
 #include "harness/scenario/stage.h"
 
+bool parse_received_target(struct pattern *pattern, struct words *words, GError **error)
+{
+    const struct word *target = words_peek(words);
+    return pattern_parse_target(pattern, words, error) &&
+           ((pattern->types & (EVENTS_DATA | EVENTS(KEEPALIVE))) ||
+            words_reject(words, target, error, "a reader never receives %s", pattern->target));
+}
+
 bool parse_expectation(struct pattern *pattern, const char *text, GError **error)
 {
     g_autoptr(Words) words = words_split(text, error);
-    if (!words)
+    if (!words || !parse_received_target(pattern, words, error))
         return false;
-    const struct word *target = words_peek(words);
-    if (!pattern_parse_target(pattern, words, error))
-        return false;
-    if (!(pattern->types & (EVENTS_DATA | EVENTS(KEEPALIVE))))
-        return words_reject(words, target, error, "a reader never receives %s", pattern->target);
     for (const struct word *word; (word = words_take(words));) {
         if (!pattern_parse_filter(pattern, words, word, NULL, error))
             return false;

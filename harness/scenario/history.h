@@ -7,7 +7,9 @@
 #include "harness/clients/reader.h"
 #include "proxy/rules/pattern.h"
 
-/* Parses TARGET [FILTER]... for events that a reader can receive. Clear it afterwards. */
+/* Parse TARGET, and TARGET [FILTER]..., for events that a reader can receive. Clear the pattern
+ * afterwards. */
+bool parse_received_target(struct pattern *pattern, struct words *words, GError **error);
 bool parse_expectation(struct pattern *pattern, const char *text, GError **error);
 
 bool reader_matches(const struct reader *reader, const struct pattern *pattern,

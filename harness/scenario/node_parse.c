@@ -76,7 +76,7 @@ static struct node here(const struct loader *loader, enum node_kind kind)
     const yaml_event_t *event = &loader->event;
     unsigned line = (unsigned)event->start_mark.line + 1;
     unsigned last_line = (unsigned)event->end_mark.line + (event->end_mark.column > 0);
-    return (struct node){ kind, loader->path, line, MAX(line, last_line), NULL, false, NULL };
+    return (struct node){ kind, loader->path, line, .last_line = MAX(line, last_line) };
 }
 
 static bool fill_scalar(const struct loader *loader, struct node *node, GError **error)

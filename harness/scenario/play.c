@@ -1,31 +1,45 @@
 #include "harness/scenario/play.h"
 
 #include "base/units.h"
+#include "harness/scenario/cast.h"
+#include "harness/scenario/requirements.h"
 #include "harness/scenario/steps.h"
 
-static bool open_stage(struct stage *stage, const struct scenario *scenario, const char *directory,
-                       GError **error)
+#include <sys/wait.h>
+
+static bool open_stage(struct stage *stage, const struct scenario *scenario, GError **error)
 {
-    g_autoptr(GPtrArray) publisher = scenario_settings(scenario, "publisher");
-    g_autoptr(GPtrArray) subscriber = scenario_settings(scenario, "subscriber");
-    struct stage_plan plan = { directory, publisher, scenario->needs_subscriber ? subscriber : NULL,
-                               0 };
-    const char *seed = node_get_text(scenario->root, "seed");
-    if (seed)
-        parse_count(seed, &plan.seed);
-    if (stage_open(stage, &plan, error))
-        return true;
-    g_prefix_error(error, "%s: ", scenario->root->path);
-    return false;
+    uint64_t seed = 0;
+    if (node_get(scenario->root, "seed"))
+        parse_count(node_get_text(scenario->root, "seed"), &seed);
+    if (!cast_add_to_stage(scenario->cast, scenario->source, stage, error) ||
+        !stage_open(stage, seed, error) ||
+        !requirements_meet(node_get(scenario->root, "requires"), stage, error))
+        return false;
+    /* What a server has logged so far is no answer to a `log` step. */
+    for (guint i = 0; i < stage->servers->len; i++)
+        log_file_mark(((struct server *)stage->servers->pdata[i])->log);
+    return true;
 }
 
 /* Returns the step that did not hold, or NULL. */
-static const struct node *run_steps(struct stage *stage, const struct node *steps, GError **error)
+static const struct node *run_steps(struct stage *stage, const struct scenario *scenario,
+                                    GError **error)
 {
+    const struct node *steps = node_get(scenario->root, "steps");
+    bool any_ran = false;
     for (guint i = 0; i < node_count(steps); i++) {
-        if (!step_run(stage, node_item(steps, i), error))
-            return node_item(steps, i);
+        const struct node *step = node_item(steps, i);
+        if (!versions_include(node_get_text(step, "postgres"), stage->source->major))
+            continue;
+        g_autofree char *label = stage->timeline ? scenario_line(scenario, step->line) : NULL;
+        timeline_add(stage->timeline, &(struct moment){ MOMENT_STEP, .label = label });
+        if (!step_run(stage, step, error))
+            return step;
+        any_ran = true;
     }
+    if (!any_ran)
+        (void)set_skip(error, "no step applies to PostgreSQL %d", stage->source->major);
     return NULL;
 }
 
@@ -45,40 +59,121 @@ static const struct node *find_idle_rule(const struct stage *stage, GError **err
     return NULL;
 }
 
+/* Returns the step that started a consumer which has failed unnoticed, or NULL. */
+static const struct node *find_failed_consumer(const struct stage *stage, GError **error)
+{
+    for (guint i = 0; i < stage->consumers->len; i++) {
+        struct program *consumer = stage->consumers->pdata[i];
+        if (consumer->end_expected || !program_has_ended(consumer) || consumer->wait_status == 0 ||
+            consumer->wait_status == W_EXITCODE(0, consumer->end_signal))
+            continue;
+        g_autofree char *how = describe_wait_status(consumer->wait_status);
+        set_error(error, STATUS_FAILED, "%s %s, and no step expected that with \"exits:\"",
+                  consumer->name, how);
+        node_locate(consumer->step, error);
+        return consumer->step;
+    }
+    return NULL;
+}
+
 /* A step that failed because the ground gave way says nothing about replication. */
-static const char *find_breakdown(struct stage *stage)
+static char *find_breakdown(const struct stage *stage)
 {
     if (stage->log_failed)
-        return "the proxy's log could not be written; is the disk full?";
-    if (process_has_exited(&stage->publisher->process))
-        return "the publisher is no longer running";
-    if (stage->subscriber && process_has_exited(&stage->subscriber->process))
-        return "the subscriber is no longer running";
+        return g_strdup("the proxy's log could not be written; is the disk full?");
+    for (guint i = 0; i < stage->servers->len; i++) {
+        struct server *server = stage->servers->pdata[i];
+        if (!g_ptr_array_find(stage->stopped, server, NULL) && server_has_stopped(server))
+            return g_strdup_printf("the %s is no longer running", server->name);
+    }
     return NULL;
+}
+
+static void append_evidence(const struct stage *stage, GString *out)
+{
+    for (guint i = 0; stage->rules && i < stage->rules->all->len; i++) {
+        const struct rule *rule = stage->rules->all->pdata[i];
+        g_string_append(out, i ? "  " : "rules:\n  ");
+        rule_append_counts(out, rule);
+        g_string_append(out, rule->removed ? " (cleared)\n" : "\n");
+    }
+    for (guint i = 0; i < stage->consumers->len; i++)
+        program_append_output(stage->consumers->pdata[i], out);
+    if (stage->proxy_log)
+        log_file_append_section(stage->proxy_log, "proxy log", out);
+    for (guint i = 0; i < stage->servers->len; i++) {
+        const struct server *server = stage->servers->pdata[i];
+        g_autofree char *title = g_strconcat(server->name, " log", NULL);
+        log_file_append_section(server->log, title, out);
+    }
+}
+
+/* A program may print its DSN or its environment, and a server may quote a connection string. A
+ * password can be a common word, so it is hidden only where it stands as one. */
+static void hide_passwords(const struct stage *stage, GString *text)
+{
+    static const char *const settings[][2] = {
+        { ":", "@" },         { "PGPASSWORD=", "" }, { "password=", "" },
+        { "password='", "" }, { "password=''", "" },
+    };
+    for (guint i = 0; i < stage->servers->len; i++) {
+        const char *password = server_login(stage->servers->pdata[i]).password;
+        for (size_t j = 0; password && *password && j < G_N_ELEMENTS(settings); j++) {
+            g_autofree char *spelling =
+                j ? g_strdup(password) : g_uri_escape_string(password, "!$&'()*+,=:", false);
+            g_autofree char *shown = g_strconcat(settings[j][0], spelling, settings[j][1], NULL);
+            g_autofree char *hidden = g_strconcat(settings[j][0], "***", settings[j][1], NULL);
+            g_string_replace(text, shown, hidden, 0);
+        }
+    }
+}
+
+static void report(const struct stage *stage, const struct scenario *scenario,
+                   const struct node *culprit, const GError *error, struct outcome *outcome)
+{
+    g_autoptr(GString) message = g_string_new(error->message);
+    g_autoptr(GString) details = g_string_new(NULL);
+    if (culprit)
+        scenario_append_source(scenario, culprit, details);
+    append_evidence(stage, details);
+    hide_passwords(stage, message);
+    hide_passwords(stage, details);
+    outcome_set(outcome, error_status(error), message->str, details->str);
+    outcome->line = culprit ? culprit->line : 0;
+}
+
+/* Returns the step to blame, if there is an error and such a step. */
+static const struct node *play(struct stage *stage, const struct scenario *scenario, GError **error)
+{
+    if (!open_stage(stage, scenario, error)) {
+        if (!error_is_skip(*error))
+            g_prefix_error(error, "%s: ", scenario->root->path);
+        return NULL;
+    }
+    const struct node *culprit = run_steps(stage, scenario, error);
+    culprit = *error ? culprit : find_failed_consumer(stage, error);
+    culprit = *error ? culprit : find_idle_rule(stage, error);
+    g_autofree char *breakdown = find_breakdown(stage);
+    if (breakdown) {
+        g_autoptr(GError) effect = g_steal_pointer(error);
+        set_error(error, STATUS_NO_VERDICT, "%s\n%s", breakdown, effect ? effect->message : "");
+    }
+    return culprit;
 }
 
 void scenario_play(struct loop *loop, const struct scenario *scenario, const struct source *source,
                    const char *directory, struct outcome *outcome)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Stage) stage = stage_new(loop, source);
-    const struct node *culprit = NULL;
-    const char *breakdown = NULL;
-    if (open_stage(stage, scenario, directory, &error)) {
-        culprit = run_steps(stage, node_get(scenario->root, "steps"), &error);
-        culprit = culprit ? culprit : find_idle_rule(stage, &error);
-        breakdown = find_breakdown(stage);
-    }
-    if (!error && !breakdown)
+    g_autoptr(Stage) stage = stage_new(loop, source, directory, &error);
+    if (!stage) {
+        outcome_set(outcome, error_status(error), error->message, NULL);
         return;
-
-    g_autoptr(GString) details = g_string_new(NULL);
-    if (culprit)
-        scenario_append_source(scenario, culprit, details);
-    stage_append_evidence(stage, details);
-    if (breakdown && error)
-        g_prefix_error(&error, "%s\n", breakdown);
-    outcome_set(outcome, breakdown ? STATUS_NO_VERDICT : error_status(error),
-                error ? error->message : breakdown, details->str);
-    outcome->line = culprit ? culprit->line : 0;
+    }
+    stage->timeline = outcome->timeline;
+    const struct node *culprit = play(stage, scenario, &error);
+    if (error && error_is_skip(error))
+        outcome_skip(outcome, error->message);
+    else if (error)
+        report(stage, scenario, culprit, error, outcome);
 }

@@ -1,7 +1,7 @@
 /* play.h: runs one scenario on servers of its own, and gives the verdict.
  *
- * It passes only if every step held and every rule fired. A rule that never fired means that the
- * fault was never tried, so there is no verdict. */
+ * It passes only if every step held, no consumer failed unnoticed and every rule fired. A rule that
+ * never fired means that the fault was never tried, so there is no verdict. */
 #pragma once
 
 #include "harness/report/outcome.h"

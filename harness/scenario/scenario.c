@@ -1,64 +1,24 @@
 #include "harness/scenario/scenario.h"
 
 #include "base/text.h"
+#include "harness/scenario/cast.h"
 #include "harness/scenario/references.h"
-#include "harness/scenario/schema.h"
+#include "harness/scenario/requirements.h"
 #include "harness/scenario/steps.h"
-#include "harness/servers/server.h"
 
-#include <stdlib.h>
-
-/* Reads conditions such as ">=15, <18". Returns false if they are malformed. */
-static bool test_version(const char *text, int major, bool *holds)
-{
-    *holds = true;
-    do {
-        size_t sign_size = strspn(text, "<>=!");
-        g_autofree char *sign = g_strndup(text, sign_size);
-        static const char *const signs[] = { "", "=", "==", "!=", "<", "<=", ">", ">=", NULL };
-        text += sign_size + strspn(text + sign_size, " ");
-        if (!g_strv_contains(signs, sign) || !g_ascii_isdigit(*text))
-            return false;
-        char *end = NULL;
-        long bound = strtol(text, &end, 10);
-        const char *relation = major < bound ? "<" : major > bound ? ">" : "=";
-        *holds &= *sign == '!' ? major != bound : strstr(*sign ? sign : "=", relation) != NULL;
-        text = end + strspn(end, ", ");
-    } while (*text);
-    return true;
-}
-
-static bool check_versions(const char *text, GError **error)
-{
-    return test_version(text, 0, &(bool){ false }) ||
-           bad_input(error, "expected major versions such as \">=15\" or \">=15, <18\", not \"%s\"",
-                     text);
-}
-
-static bool check_setting_name(const char *text, GError **error)
-{
-    return is_setting_name(text) ||
-           bad_input(error, "\"%s\" cannot be a setting's name; write NAME: VALUE", text);
-}
-
-static const struct key requirement_keys[] = {
-    { "postgres", SHAPE_TEXT, .check = check_versions },
-    { 0 },
-};
-
-static const struct key server_keys[] = {
-    { "settings", SHAPE_SETTINGS, .check = check_setting_name },
-    { 0 },
-};
-
-static const struct key scenario_keys[] = {
-    { "about", .shape = SHAPE_TEXT },
-    { "requires", SHAPE_MAP, .keys = requirement_keys },
-    { "matrix", .shape = SHAPE_ANY },
-    { "seed", SHAPE_TEXT, .check = check_count },
-    { "publisher", SHAPE_MAP, .traits = KEY_MAY_BE_EMPTY, .keys = server_keys },
-    { "subscriber", SHAPE_MAP, .traits = KEY_MAY_BE_EMPTY, .keys = server_keys },
-    { "steps", SHAPE_ANY, .traits = KEY_REQUIRED },
+const struct key scenario_keys[] = {
+    { "about", SHAPE_TEXT, .about = "What the scenario shows, in a sentence." },
+    { "requires", SHAPE_MAP, .keys = requirement_keys, .about = "Without these it is skipped." },
+    { "matrix", SHAPE_ANY,
+      .about = "Lists of values for ${NAME}. The scenario runs once for each combination." },
+    { "seed", SHAPE_TEXT, check_count, .about = "For rules that use chance= or jitter=." },
+    { "publisher", SHAPE_MAP, .traits = KEY_MAY_BE_EMPTY, .keys = server_keys,
+      .about = "The server behind the proxy." },
+    { "subscriber", SHAPE_MAP, .traits = KEY_MAY_BE_EMPTY, .keys = server_keys,
+      .about = "The second server, started if it is declared or used." },
+    { "servers", SHAPE_MAPS, check_new_server_name, .keys = server_keys,
+      .about = "More servers, by name." },
+    { "steps", SHAPE_ANY, .traits = KEY_REQUIRED, .about = "Each is a verb with its modifiers." },
     { 0 },
 };
 
@@ -145,9 +105,8 @@ static bool check_scenario(struct scenario *scenario, GError **error)
         if (!resolved)
             return false;
     }
-    scenario->needs_subscriber = node_get(root, "subscriber") != NULL;
-    return steps_check(node_get(root, "steps"), node_get(root, "matrix"),
-                       &scenario->needs_subscriber, error);
+    return (scenario->cast = cast_new(root, error)) &&
+           steps_check(node_get(root, "steps"), node_get(root, "matrix"), scenario->cast, error);
 }
 
 bool scenario_load(const char *path, GPtrArray *scenarios, GError **error)
@@ -178,27 +137,25 @@ void scenario_free(struct scenario *scenario)
     g_free(scenario->name);
     g_ref_string_release(scenario->source);
     node_unref(scenario->root);
+    g_clear_pointer(&scenario->cast, g_array_unref);
     g_free(scenario);
 }
 
 char *scenario_skip_reason(const struct scenario *scenario, int major)
 {
     const char *versions = node_get_text(node_get(scenario->root, "requires"), "postgres");
-    bool holds = true;
-    if (versions)
-        test_version(versions, major, &holds);
-    return holds ? NULL : g_strdup_printf("needs PostgreSQL %s, and this is %d", versions, major);
+    return versions_include(versions, major)
+               ? NULL
+               : g_strdup_printf("needs PostgreSQL %s, and this is %d", versions, major);
 }
 
-GPtrArray *scenario_settings(const struct scenario *scenario, const char *server)
+char *scenario_line(const struct scenario *scenario, unsigned number)
 {
-    const struct node *map = node_get(node_get(scenario->root, server), "settings");
-    GPtrArray *settings = g_ptr_array_new();
-    for (guint i = 0; i < node_count(map); i++) {
-        g_ptr_array_add(settings, node_key(map, i)->text);
-        g_ptr_array_add(settings, node_item(map, i)->text);
-    }
-    return settings;
+    const char *start = scenario->source;
+    for (const char *end; number > 1 && (end = strchr(start, '\n')); number--)
+        start = end + 1;
+    start += strspn(start, " -");
+    return g_strndup(start, strcspn(start, "\n"));
 }
 
 void scenario_append_source(const struct scenario *scenario, const struct node *node, GString *out)

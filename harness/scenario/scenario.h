@@ -3,7 +3,7 @@
  * Everything that can be checked without a server is checked here, before anything runs. */
 #pragma once
 
-#include "harness/scenario/node.h"
+#include "harness/scenario/schema.h"
 
 enum { MATRIX_SIZE_MAX = 1000 };
 
@@ -11,8 +11,11 @@ struct scenario {
     char *name; /* the file's, with the matrix values: "resend[plugin=pgoutput]" */
     char *source;
     struct node *root; /* with the matrix values in place */
-    bool needs_subscriber;
+    GArray *cast;      /* see cast.h */
 };
+
+/* The keys at the top of a file. */
+extern const struct key scenario_keys[];
 
 /* Appends the file's scenarios to `scenarios`. */
 bool scenario_load(const char *path, GPtrArray *scenarios, GError **error);
@@ -21,8 +24,8 @@ void scenario_free(struct scenario *scenario);
 /* Returns why the scenario does not apply to this major version, or NULL if it does. */
 char *scenario_skip_reason(const struct scenario *scenario, int major);
 
-/* Returns a server's settings, names and values in turn. They belong to the scenario. */
-GPtrArray *scenario_settings(const struct scenario *scenario, const char *server);
+/* Returns one line of the file, without its indent. */
+char *scenario_line(const struct scenario *scenario, unsigned number);
 
 /* Appends the lines of the file that `node` stands on, with their numbers. */
 void scenario_append_source(const struct scenario *scenario, const struct node *node, GString *out);

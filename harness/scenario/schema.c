@@ -15,7 +15,7 @@ static bool check_text(const struct key *key, const struct node *value, GError *
         return node_reject(value, error, "%s takes text here, not a list", key->name);
     if (value->is_null || !*value->text)
         return node_reject(value, error, "%s needs a value", key->name);
-    return !key->check || has_references(value->text) || key->check(value->text, error) ||
+    return !key->check || has_references(value) || key->check(value->text, error) ||
            node_locate(value, error);
 }
 
@@ -28,6 +28,41 @@ static bool check_texts(const struct key *key, const struct node *value, GError 
             return false;
     }
     return node_count(value) || node_reject(value, error, "%s has an empty list", key->name);
+}
+
+static bool check_arguments(const struct key *key, const struct node *value, GError **error)
+{
+    if (value->kind != NODE_LIST || node_count(value) == 0)
+        return check_texts(key, value, error);
+    for (guint i = 0; i < node_count(value); i++) {
+        const struct node *item = node_item(value, i);
+        if ((i == 0 || item->kind != NODE_SCALAR) && !check_text(key, item, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_map(const struct key *key, const struct node *value, GError **error)
+{
+    if (value->kind != NODE_MAP)
+        return node_reject(value, error, "%s takes a map, such as {%s: ...}", key->name,
+                           key->keys->name);
+    return schema_check(value, key->keys, NULL, error);
+}
+
+static bool check_maps(const struct key *key, const struct node *value, GError **error)
+{
+    if (value->kind != NODE_MAP)
+        return node_reject(value, error, "%s takes a map of names, such as {east: {}}", key->name);
+    for (guint i = 0; i < node_count(value); i++) {
+        const struct node *name = node_key(value, i);
+        const struct key entry = { name->text, .keys = key->keys };
+        if (!key->check(name->text, error))
+            return node_locate(name, error);
+        if (!node_item(value, i)->is_null && !check_map(&entry, node_item(value, i), error))
+            return false;
+    }
+    return true;
 }
 
 static bool check_settings(const struct key *key, const struct node *value, GError **error)
@@ -69,11 +104,12 @@ static bool check_value(const struct key *key, const struct node *value, GError 
                            "%s takes a value, a list of values or a list of rows; put quotes round "
                            "text that starts with {",
                            key->name);
+    case SHAPE_ARGUMENTS:
+        return check_arguments(key, value, error);
     case SHAPE_MAP:
-        if (value->kind != NODE_MAP)
-            return node_reject(value, error, "%s takes a map, such as {%s: ...}", key->name,
-                               key->keys->name);
-        return schema_check(value, key->keys, NULL, error);
+        return check_map(key, value, error);
+    case SHAPE_MAPS:
+        return check_maps(key, value, error);
     default:
         return true;
     }
@@ -133,6 +169,22 @@ bool check_duration(const char *text, GError **error)
 bool check_sqlstate(const char *text, GError **error)
 {
     return expect_that(is_sqlstate(text), text, SQLSTATE_EXPECTED, error);
+}
+
+GRegex *compile_regex(const char *text, GError **error)
+{
+    g_autofree char *source = g_strndup(text, strlen(text) - g_str_has_suffix(text, "\n"));
+    g_autoptr(GError) cause = NULL;
+    GRegex *regex = g_regex_new(source, 0, 0, &cause);
+    if (!regex)
+        set_error(error, STATUS_BAD_INPUT, "%s", cause->message);
+    return regex;
+}
+
+bool check_regex(const char *text, GError **error)
+{
+    g_autoptr(GRegex) regex = compile_regex(text, error);
+    return regex != NULL;
 }
 
 bool check_choice(const char *kind, const char *text, const char *const *choices, GError **error)

@@ -4,12 +4,26 @@
 
 #include <unistd.h>
 
-struct stage *stage_new(struct loop *loop, const struct source *source)
+static void free_entrance(void *data)
 {
+    proxy_free(((struct entrance *)data)->proxy);
+    g_free(data);
+}
+
+struct stage *stage_new(struct loop *loop, const struct source *source, const char *directory,
+                        GError **error)
+{
+    if (!make_passable_directory(directory, error))
+        return NULL;
     struct stage *stage = g_new0(struct stage, 1);
     stage->loop = loop;
     stage->source = source;
+    stage->directory = g_strdup(directory);
+    stage->servers = g_ptr_array_new();
+    stage->stopped = g_ptr_array_new();
     stage->rule_steps = g_ptr_array_new();
+    stage->entrances = g_ptr_array_new_with_free_func(free_entrance);
+    stage->consumers = g_ptr_array_new_with_free_func((GDestroyNotify)program_free);
     stage->unwritten_log = g_string_new(NULL);
     stage->sessions =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)sql_free);
@@ -23,6 +37,7 @@ static void log_line(void *context, const char *line)
 {
     struct stage *stage = context;
     g_string_append_c(g_string_append(stage->unwritten_log, line), '\n');
+    timeline_add_journal_line(stage->timeline, line);
 }
 
 static void flush_log(void *context)
@@ -34,73 +49,79 @@ static void flush_log(void *context)
     g_string_truncate(text, 0);
 }
 
-static bool start_proxy(struct stage *stage, uint64_t seed, GError **error)
+const struct entrance *stage_entrance(struct stage *stage, const struct server *server,
+                                      GError **error)
+{
+    for (guint i = 0; i < stage->entrances->len; i++) {
+        if (((struct entrance *)stage->entrances->pdata[i])->server == server)
+            return stage->entrances->pdata[i];
+    }
+    g_autoptr(Proxy) proxy = server_new_proxy(
+        server, stage->rules, (struct journal_sink){ log_line, log_line, flush_log, stage }, error);
+    struct address listen = { stage->source->proxy_host, 0 };
+    if (!proxy || !proxy_listen(proxy, &listen, error))
+        return NULL;
+    struct entrance *entrance = g_new(struct entrance, 1);
+    *entrance = (struct entrance){ server, g_steal_pointer(&proxy), listen.port };
+    g_ptr_array_add(stage->entrances, entrance);
+    return entrance;
+}
+
+static bool start_proxy(struct stage *stage, GError **error)
 {
     g_autofree char *log_path = g_build_filename(stage->directory, "proxy.log", NULL);
-    if (!(stage->proxy_log = log_file_new(log_path, error)))
+    stage->proxy_log = log_file_new(log_path, error);
+    const struct entrance *entrance =
+        stage->proxy_log ? stage_entrance(stage, stage->publisher, error) : NULL;
+    if (!entrance)
         return false;
-    const struct login publisher = server_login(stage->publisher);
-    stage->rules = rule_set_new(seed);
-    stage->proxy =
-        proxy_new(stage->loop->base, &(struct address){ (char *)publisher.host, publisher.port },
-                  stage->rules, (struct journal_sink){ log_line, log_line, flush_log, stage });
-    struct address listen = { "127.0.0.1", 0 };
-    if (!proxy_listen(stage->proxy, &listen, error))
-        return false;
-    stage->proxy_port = listen.port;
+    stage->proxy = entrance->proxy;
+    stage->proxy_port = entrance->port;
 
     /* To libpq, a host that starts with @ is the folder of a socket that has no file. */
     g_autofree char *unique = g_uuid_string_random();
     stage->proxy_host_for_readers = g_strconcat("@walfault-", unique, NULL);
     g_autofree char *socket_name =
-        g_strdup_printf("%s/.s.PGSQL.%u", stage->proxy_host_for_readers + 1, listen.port);
+        g_strdup_printf("%s/.s.PGSQL.%u", stage->proxy_host_for_readers + 1, entrance->port);
     return proxy_listen_locally(stage->proxy, socket_name, error);
 }
 
-/* What a server logs while it starts is no answer to a `log` step. */
-static bool await_server(struct server *server, GError **error)
+bool stage_add_server(struct stage *stage, const struct server_plan *plan, GError **error)
 {
-    if (server && !server_wait_until_ready(server, deadline_in(SECONDS(60)), error))
-        return false;
+    struct server *server = server_create(stage->loop, stage->source, plan, error);
     if (server)
-        log_file_mark(server->log);
-    return true;
+        g_ptr_array_add(stage->servers, server);
+    return server && server_launch(server, error);
 }
 
-static struct server *launch(const struct stage *stage, const char *name, const GPtrArray *settings,
-                             GError **error)
+bool stage_open(struct stage *stage, uint64_t seed, GError **error)
 {
-    const struct server_plan plan = { name, stage->directory, .settings = settings };
-    g_autoptr(Server) server = server_create(stage->loop, stage->source, &plan, error);
-    return server && server_launch(server, error) ? g_steal_pointer(&server) : NULL;
-}
-
-bool stage_open(struct stage *stage, const struct stage_plan *plan, GError **error)
-{
-    if (!make_passable_directory(plan->directory, error))
-        return false;
-    stage->directory = g_strdup(plan->directory);
-    stage->publisher = launch(stage, "publisher", plan->publisher_settings, error);
-    if (!stage->publisher ||
-        (plan->subscriber_settings &&
-         !(stage->subscriber = launch(stage, "subscriber", plan->subscriber_settings, error))))
-        return false;
-    return await_server(stage->publisher, error) && await_server(stage->subscriber, error) &&
-           start_proxy(stage, plan->seed, error);
+    stage->publisher = stage_server(stage, "publisher");
+    stage->subscriber = stage_server(stage, "subscriber");
+    for (guint i = 0; i < stage->servers->len; i++) {
+        if (!server_wait_until_ready(stage->servers->pdata[i], deadline_in(SECONDS(60)), error))
+            return false;
+    }
+    stage->rules = rule_set_new(seed);
+    return !stage->publisher || start_proxy(stage, error);
 }
 
 void stage_free(struct stage *stage)
 {
     if (!stage)
         return;
-    proxy_free(stage->proxy);
+    g_ptr_array_unref(stage->consumers);
+    g_ptr_array_unref(stage->entrances);
     g_ptr_array_unref(stage->readers);
     g_hash_table_unref(stage->sessions);
-    server_free(stage->subscriber);
-    server_free(stage->publisher);
+    /* Subscribers go before their publishers. */
+    for (guint i = stage->servers->len; i-- > 0;)
+        server_free(stage->servers->pdata[i]);
+    g_ptr_array_unref(stage->servers);
+    g_ptr_array_unref(stage->stopped);
     rule_set_free(stage->rules);
     log_file_free(stage->proxy_log);
-    if (stage->directory && !stage->source->workspace->keep)
+    if (!stage->source->workspace->keep)
         remove_tree(stage->directory);
     g_free(stage->directory);
     g_free(stage->proxy_host_for_readers);
@@ -113,22 +134,38 @@ void stage_free(struct stage *stage)
 
 struct server *stage_server(const struct stage *stage, const char *name)
 {
-    return name && g_ascii_strcasecmp(name, "subscriber") == 0 ? stage->subscriber
-                                                               : stage->publisher;
+    for (guint i = 0; i < stage->servers->len; i++) {
+        struct server *server = stage->servers->pdata[i];
+        if (g_ascii_strcasecmp(server->name, name ? name : "publisher") == 0)
+            return server;
+    }
+    return NULL;
+}
+
+struct sql *stage_session_in(struct stage *stage, struct server *server, const char *database,
+                             const char *name, int64_t deadline_us, GError **error)
+{
+    g_autofree char *key = g_strconcat(server->name, "/", name, NULL);
+    struct sql *sql = g_hash_table_lookup(stage->sessions, key);
+    if (sql && database && strcmp(PQdb(sql->pg), database) != 0) {
+        set_error(error, STATUS_BAD_INPUT, "the session \"%s\" is already in the database \"%s\"",
+                  name, PQdb(sql->pg));
+        return NULL;
+    }
+    if (sql && (sql->busy || PQstatus(sql->pg) == CONNECTION_OK))
+        return sql;
+    struct login login = server_login(server);
+    login.application = name;
+    login.database = sql ? PQdb(sql->pg) : database ? database : login.database;
+    if ((sql = sql_connect(stage->loop, &login, deadline_us, error)))
+        g_hash_table_replace(stage->sessions, g_steal_pointer(&key), sql);
+    return sql;
 }
 
 struct sql *stage_session(struct stage *stage, struct server *server, const char *name,
                           int64_t deadline_us, GError **error)
 {
-    g_autofree char *key = g_strconcat(server->name, "/", name, NULL);
-    struct sql *sql = g_hash_table_lookup(stage->sessions, key);
-    if (sql && (sql->busy || PQstatus(sql->pg) == CONNECTION_OK))
-        return sql;
-    struct login login = server_login(server);
-    login.application = name;
-    if ((sql = sql_connect(stage->loop, &login, deadline_us, error)))
-        g_hash_table_replace(stage->sessions, g_steal_pointer(&key), sql);
-    return sql;
+    return stage_session_in(stage, server, NULL, name, deadline_us, error);
 }
 
 static gboolean has_prefix(void *key, void *sql G_GNUC_UNUSED, void *prefix)
@@ -157,18 +194,12 @@ struct link *stage_link_of(const struct stage *stage, const struct reader *reade
     return proxy_find_link(stage->proxy, reader->backend_pid);
 }
 
-void stage_append_evidence(const struct stage *stage, GString *out)
+struct program *stage_consumer(const struct stage *stage, const char *name)
 {
-    for (guint i = 0; stage->rules && i < stage->rules->all->len; i++) {
-        const struct rule *rule = stage->rules->all->pdata[i];
-        g_string_append(out, i ? "  " : "rules:\n  ");
-        rule_append_counts(out, rule);
-        g_string_append(out, rule->removed ? " (cleared)\n" : "\n");
+    for (guint i = stage->consumers->len; i-- > 0;) {
+        struct program *consumer = stage->consumers->pdata[i];
+        if (g_ascii_strcasecmp(consumer->name, name) == 0)
+            return consumer;
     }
-    if (stage->proxy_log)
-        log_file_append_section(stage->proxy_log, "proxy log", out);
-    if (stage->publisher)
-        log_file_append_section(stage->publisher->log, "publisher log", out);
-    if (stage->subscriber)
-        log_file_append_section(stage->subscriber->log, "subscriber log", out);
+    return NULL;
 }

@@ -1,59 +1,77 @@
-/* stage.h: everything that one running scenario has: its servers, the proxy in front of the
- * publisher, and what its steps have opened or saved.
+/* stage.h: everything that one running scenario has: its servers, the proxies in front of them, and
+ * what its steps have opened or saved.
  *
- * The proxy runs on the scenario's own loop. Readers reach it through a Unix socket, where a write
- * is in the peer's buffer when it returns; so once the proxy has nothing queued, a reader that has
- * caught up has seen everything. */
+ * The proxies run on the scenario's own loop, and share its rules. Readers reach the publisher's
+ * through a Unix socket, where a write is in the peer's buffer when it returns; so once the proxy
+ * has nothing queued, a reader that has caught up has seen everything. */
 #pragma once
 
 #include "harness/clients/reader.h"
+#include "harness/report/timeline.h"
+#include "harness/scenario/program.h"
 #include "harness/servers/server.h"
-#include "proxy/proxy.h"
 
 #define READER_APPLICATION "walfault-reader"
+
+/* The proxy in front of one server. It listens on the source's proxy_host. */
+struct entrance {
+    const struct server *server;
+    struct proxy *proxy;
+    uint16_t port;
+};
 
 struct stage {
     struct loop *loop;
     const struct source *source;
+    struct timeline *timeline; /* borrowed; may be NULL */
     char *directory;
-    struct server *publisher;
+    GPtrArray *servers;
+    struct server *publisher;  /* NULL, like all proxies, if no step needs a server */
     struct server *subscriber; /* NULL if the scenario has no use for one */
+    GPtrArray *stopped;        /* the servers that a step has told to stop, or could not start */
 
     struct rule_set *rules;
     GPtrArray *rule_steps; /* the step that added each rule */
-    struct proxy *proxy;
+    GPtrArray *entrances;
+    struct proxy *proxy; /* the publisher's */
     uint16_t proxy_port;
     char *proxy_host_for_readers;
-    struct log_file *proxy_log; /* its notes and its records */
+    struct log_file *proxy_log; /* the notes and the records of them all */
     GString *unwritten_log;
     bool log_failed;
 
     GHashTable *sessions; /* "server/name" to struct sql */
     GPtrArray *readers;   /* every one so far, the newest last */
+    GPtrArray *consumers; /* likewise, as struct program */
+    unsigned programs_started;
     uint64_t events_passed;
     GHashTable *saved;
     GHashTable *lines_claimed; /* "log/regex" to how many lines earlier steps have matched */
 };
 
-struct stage_plan {
-    const char *directory; /* to create, and to remove again unless the workspace is kept */
-    const GPtrArray *publisher_settings;
-    const GPtrArray *subscriber_settings; /* NULL for no subscriber */
-    uint64_t seed;
-};
-
-/* Free the stage whether or not stage_open succeeds. */
-struct stage *stage_new(struct loop *loop, const struct source *source);
-bool stage_open(struct stage *stage, const struct stage_plan *plan, GError **error);
+/* `directory` is created, and removed again unless the workspace is kept. */
+struct stage *stage_new(struct loop *loop, const struct source *source, const char *directory,
+                        GError **error);
 void stage_free(struct stage *stage);
 
 typedef struct stage Stage;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stage, stage_free)
 
-/* NULL is the publisher. */
+/* Add the servers, which starts them, then open the stage, which waits for them. */
+bool stage_add_server(struct stage *stage, const struct server_plan *plan, GError **error);
+bool stage_open(struct stage *stage, uint64_t seed, GError **error);
+
+/* NULL is the publisher. Returns NULL for an unknown name. */
 struct server *stage_server(const struct stage *stage, const char *name);
 
-/* Returns the named connection to a server, opening it if there is none or it was lost. */
+/* Starts the server's proxy if it has none yet. */
+const struct entrance *stage_entrance(struct stage *stage, const struct server *server,
+                                      GError **error);
+
+/* Returns the named connection to a server, opening it if there is none or it was lost. A NULL
+ * `database` is the one that it is in, or else the usual one. */
+struct sql *stage_session_in(struct stage *stage, struct server *server, const char *database,
+                             const char *name, int64_t deadline_us, GError **error);
 struct sql *stage_session(struct stage *stage, struct server *server, const char *name,
                           int64_t deadline_us, GError **error);
 void stage_close_sessions(struct stage *stage, const struct server *server);
@@ -64,5 +82,5 @@ struct reader *stage_reader(const struct stage *stage, const char *slot);
 /* Returns NULL once the proxy has closed the reader's connection. */
 struct link *stage_link_of(const struct stage *stage, const struct reader *reader);
 
-/* Appends the rules' counts and the ends of the logs. */
-void stage_append_evidence(const struct stage *stage, GString *out);
+/* Returns the newest consumer of that name, or NULL. */
+struct program *stage_consumer(const struct stage *stage, const char *name);

@@ -1,11 +1,15 @@
 #include "harness/scenario/steps.h"
 
 #include "base/suggest.h"
+#include "harness/scenario/cast.h"
 #include "harness/scenario/history.h"
 #include "harness/scenario/references.h"
+#include "harness/scenario/requirements.h"
 
-static const struct key common_keys[] = {
-    { "within", SHAPE_TEXT, .check = check_duration },
+const struct key common_step_keys[] = {
+    { "within", SHAPE_TEXT, check_duration, .about = "The step's deadline. By default, 10s." },
+    { "postgres", SHAPE_TEXT, check_versions,
+      .about = "Runs the step only on these major versions, such as \">=15\"." },
     { 0 },
 };
 
@@ -14,15 +18,20 @@ static const char *verb_name(const struct verb *verb)
     return verb->keys[0].name;
 }
 
+static bool is_among(const struct key *keys, const char *name)
+{
+    while (keys->name && g_ascii_strcasecmp(keys->name, name) != 0)
+        keys++;
+    return keys->name != NULL;
+}
+
 static bool is_modifier(const char *name)
 {
     for (const struct verb *const *verb = verbs; *verb; verb++) {
-        for (const struct key *key = (*verb)->keys + 1; key->name; key++) {
-            if (g_ascii_strcasecmp(key->name, name) == 0)
-                return true;
-        }
+        if (is_among((*verb)->keys + 1, name))
+            return true;
     }
-    return g_ascii_strcasecmp(common_keys[0].name, name) == 0;
+    return is_among(common_step_keys, name);
 }
 
 static bool reject_verbless(const struct node *map, GError **error)
@@ -84,7 +93,7 @@ static struct node *as_map(const struct node *step, GError **error)
 static bool check_step(const struct node *map, struct step *step, GError **error)
 {
     if (!find_verb(map, &step->verb, error) ||
-        !schema_check(map, step->verb->keys, common_keys, error))
+        !schema_check(map, step->verb->keys, common_step_keys, error))
         return false;
     step->map = map;
     step->value = node_get(map, verb_name(step->verb));
@@ -95,6 +104,8 @@ static bool check_step(const struct node *map, struct step *step, GError **error
 struct checker {
     GHashTable *saved;
     const struct node *matrix;
+    GArray *cast;
+    GPtrArray *consumers; /* their names */
     bool has_reader;
 };
 
@@ -114,29 +125,105 @@ static bool check_reference(void *context, const char *name, GString *out G_GNUC
             g_ptr_array_add(names, node_key(checker->matrix, i)->text);
         g_autofree char *message = unknown_word_message("name", name, names);
         set_error(error, STATUS_BAD_INPUT,
-                  "%s\nA name comes from the matrix, or from \"save:\" in an earlier step.",
-                  message);
+                  "%s\nA name comes from the matrix, or from \"save:\" in an earlier step. For "
+                  "the text itself, write ${$}{%s}.",
+                  message, name);
     }
     return false;
 }
 
-static bool uses_subscriber(const struct step *step)
+static gboolean names_equal(const void *a, const void *b)
 {
-    bool uses = (step->verb->traits & VERB_NEEDS_SUBSCRIBER) != 0;
-    const struct node *servers =
-        step->verb->traits & VERB_NAMES_SERVER ? step->value : node_get(step->map, "at");
-    for (guint i = 0; i < node_count(servers); i++) {
-        const char *name = node_item(servers, i)->text;
-        uses |= g_ascii_strcasecmp(name, "subscriber") == 0 || has_references(name);
+    return g_ascii_strcasecmp(a, b) == 0;
+}
+
+static bool is_consumer(const struct checker *checker, const char *name)
+{
+    return g_ptr_array_find_with_equal_func(checker->consumers, name, names_equal, NULL);
+}
+
+static bool reject_name(const struct checker *checker, const struct node *name, bool is_log,
+                        GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < checker->cast->len; i++)
+        g_ptr_array_add(names, (char *)g_array_index(checker->cast, struct role, i).name);
+    if (is_log) {
+        g_ptr_array_add(names, "proxy");
+        g_ptr_array_extend(names, checker->consumers, NULL, NULL);
     }
-    return uses;
+    g_autofree char *message = unknown_word_message(is_log ? "log" : "server", name->text, names);
+    return node_reject(name, error, "%s", message);
+}
+
+static void note_use(struct role *role, const struct step *step, const struct key *key)
+{
+    role->is_used = true;
+    if (!role->needs_own_server && (key->traits & KEY_NAMES_LOG))
+        role->needs_own_server = "reads a server's log";
+    if (step->verb->traits & VERB_NEEDS_OWN_SERVER)
+        role->needs_own_server = "stops a server";
+}
+
+static bool check_names_under(const struct checker *checker, const struct step *step,
+                              const struct key *key, GError **error)
+{
+    bool is_log = (key->traits & KEY_NAMES_LOG) != 0;
+    const struct node *names = node_get(step->map, key->name);
+    if (node_count(names) == 0)
+        note_use(cast_find(checker->cast, "publisher"), step, key);
+    for (guint i = 0; i < node_count(names); i++) {
+        const struct node *name = node_item(names, i);
+        struct role *role = cast_find(checker->cast, name->text);
+        if (role)
+            note_use(role, step, key);
+        else if (!is_log || !(names_equal(name->text, "proxy") || is_consumer(checker, name->text)))
+            return reject_name(checker, name, is_log, error);
+    }
+    return true;
+}
+
+/* Servers start before the first step, so their names cannot come from saved results. */
+static bool check_servers(const struct checker *checker, const struct step *step, GError **error)
+{
+    if (!(step->verb->traits & VERB_NEEDS_NO_SERVER))
+        cast_find(checker->cast, "publisher")->is_used = true;
+    if ((step->verb->traits & VERB_NEEDS_SUBSCRIBER) && !node_get(step->map, "at"))
+        cast_find(checker->cast, "subscriber")->is_used = true;
+    for (const struct key *key = step->verb->keys; key->name; key++) {
+        if ((key->traits & (KEY_NAMES_SERVER | KEY_NAMES_LOG)) &&
+            !check_names_under(checker, step, key, error))
+            return false;
+    }
+    return true;
+}
+
+static bool check_consumer(struct checker *checker, const struct step *step, GError **error)
+{
+    const char *name = step->value->text;
+    if (has_references(step->value))
+        return node_reject(step->value, error, "a consumer's name cannot be a saved result");
+    if (cast_find(checker->cast, name) || names_equal(name, "proxy"))
+        return node_reject(step->value, error, "\"%s\" is already the name of a log", name);
+    if (is_consumer(checker, name))
+        return true;
+    if (!node_get(step->map, "run")) {
+        g_autofree char *message = unknown_word_message("consumer", name, checker->consumers);
+        return node_reject(step->value, error, "%s\nA consumer starts with \"run:\".", message);
+    }
+    g_ptr_array_add(checker->consumers, (char *)name);
+    return true;
 }
 
 static bool check_in_sequence(struct checker *checker, const struct step *step, GError **error)
 {
     g_autoptr(Node) resolved = replace_references(step->map, check_reference, checker, error);
-    if (!resolved)
+    if (!resolved || !check_servers(checker, step, error) ||
+        (step->verb == &verb_consumer && !check_consumer(checker, step, error)))
         return false;
+    const struct node *versions = node_get(step->map, "postgres");
+    if (versions && has_references(versions))
+        return node_reject(step->map, error, "\"postgres:\" cannot come from a saved result");
     if ((step->verb->traits & VERB_NEEDS_READER) && !checker->has_reader)
         return node_reject(step->map, error, "%s needs an earlier \"read:\" step",
                            verb_name(step->verb));
@@ -149,19 +236,18 @@ static bool check_in_sequence(struct checker *checker, const struct step *step, 
     return true;
 }
 
-bool steps_check(const struct node *steps, const struct node *matrix, bool *needs_subscriber,
-                 GError **error)
+bool steps_check(const struct node *steps, const struct node *matrix, GArray *cast, GError **error)
 {
     if (steps->kind != NODE_LIST || node_count(steps) == 0)
         return node_reject(steps, error, "steps takes a list, with \"- \" before each step");
     g_autoptr(GHashTable) saved = g_hash_table_new(g_str_hash, g_str_equal);
-    struct checker checker = { saved, matrix, false };
+    g_autoptr(GPtrArray) consumers = g_ptr_array_new();
+    struct checker checker = { saved, matrix, cast, consumers, false };
     for (guint i = 0; i < node_count(steps); i++) {
         g_autoptr(Node) map = as_map(node_item(steps, i), error);
         struct step step = { 0 };
         if (!map || !check_step(map, &step, error) || !check_in_sequence(&checker, &step, error))
             return false;
-        *needs_subscriber |= uses_subscriber(&step);
     }
     return true;
 }
@@ -171,14 +257,17 @@ static bool resolve_value(void *context, const char *name, GString *out, GError 
     const struct stage *stage = context;
     if (strchr(name, '.'))
         return history_append_field(stage->readers, name, out, error);
-    g_string_append(out, g_hash_table_lookup(stage->saved, name));
+    const char *value = g_hash_table_lookup(stage->saved, name);
+    if (!value)
+        return bad_input(error, "${%s} is saved by no step that runs on this version", name);
+    g_string_append(out, value);
     return true;
 }
 
 bool step_run(struct stage *stage, const struct node *written, GError **error)
 {
     g_autoptr(Node) map = as_map(written, error);
-    g_autoptr(Node) resolved = replace_references(map, resolve_value, stage, error);
+    g_autoptr(Node) resolved = finish_references(map, resolve_value, stage, error);
     struct step step = { 0 };
     if (!resolved || !check_step(resolved, &step, error))
         return false;

@@ -25,9 +25,10 @@ static bool check_field(const char *text, GError **error)
 }
 
 static const struct key keys[] = {
-    { "ack", SHAPE_TEXT, .check = check_position_or_event },
-    { "fields", SHAPE_TEXTS, .check = check_field },
-    { "reader", .shape = SHAPE_TEXT },
+    { "ack", SHAPE_TEXT, check_position_or_event,
+      .about = "Acknowledges a position, or that of the last such event that expect has passed." },
+    { "fields", SHAPE_TEXTS, check_field, .about = "Which of write, flush and apply to set." },
+    READER_KEY,
     { 0 },
 };
 
@@ -115,7 +116,9 @@ static bool await_effect(struct delivery *delivery, const struct step *step, GEr
     struct loop *loop = delivery->stage->loop;
     if (!loop_wait(loop, proxy_has_handled, delivery, step->deadline_us))
         return fail(error, "the proxy did not pass the ACK on within %s", WITHIN(step));
-    if (!choose_evidence(delivery))
+    /* A server that is shutting down takes no queries. */
+    if (g_ptr_array_find(delivery->stage->stopped, delivery->stage->publisher, NULL) ||
+        !choose_evidence(delivery))
         return true;
     if (!loop_poll(loop, server_has_handled, delivery, step->deadline_us))
         return fail(error, "the server did not handle the ACK within %s", WITHIN(step));

@@ -1,7 +1,9 @@
 /* expect: the reader's next events, or that nothing comes, or that the stream ends. */
+#include "base/text.h"
 #include "decoder/events/json.h"
 #include "harness/scenario/history.h"
 #include "harness/verbs/barrier.h"
+#include "harness/verbs/expectation.h"
 
 /* One item of the list, being waited for. Each way of waiting sets `got` if it does not hold. */
 struct item {
@@ -11,6 +13,8 @@ struct item {
     struct wal_event event;
     GString *got;
     uint64_t barrier;
+    bool skips;       /* it follows "...", so other events are passed over */
+    uint64_t skipped; /* how many were */
 };
 
 static bool got_event(struct item *item)
@@ -21,10 +25,14 @@ static bool got_event(struct item *item)
 
 static bool got_no_event(struct item *item)
 {
+    g_string_truncate(item->got, 0);
+    if (item->skipped)
+        g_string_printf(item->got, "%zu other event%s, then ", (size_t)item->skipped,
+                        plural(item->skipped));
     if (item->reader->closed)
-        g_string_printf(item->got, "the stream ended, with %s", item->reader->close_text);
+        g_string_append_printf(item->got, "the stream ended, with %s", item->reader->close_text);
     else
-        g_string_printf(item->got, "nothing within %s", WITHIN(item->step));
+        g_string_append_printf(item->got, "nothing within %s", WITHIN(item->step));
     return false;
 }
 
@@ -62,38 +70,51 @@ static bool pass_next(struct item *item, const struct pattern *wanted)
     return message || got_no_event(item);
 }
 
-static bool expect_txn(struct item *item, const struct pattern *pattern)
+/* Each of the next two judges what starts with the event that has just been passed. */
+static bool judge_txn(struct item *item, const struct pattern *pattern)
 {
-    bool matched = false;
-    for (event_types allowed = EVENTS_TXN_START; pass_next(item, NULL);
-         allowed = EVENTS_TXN_BODY | EVENTS_TXN_END) {
-        if (!types_include(allowed, item->event.type))
+    if (!types_include(EVENTS_TXN_START, item->event.type))
+        return got_event(item);
+    bool matched = reader_matches(item->reader, pattern, &item->event);
+    while (!types_include(EVENTS_TXN_END, item->event.type)) {
+        if (!pass_next(item, NULL))
+            return false;
+        if (!types_include(EVENTS_TXN_BODY | EVENTS_TXN_END, item->event.type))
             return got_event(item);
         matched |= reader_matches(item->reader, pattern, &item->event);
-        if (types_include(EVENTS_TXN_END, item->event.type)) {
-            g_string_printf(item->got, "transaction %u, in which no message matches",
-                            item->event.xid);
-            return matched;
-        }
     }
-    return false;
+    g_string_printf(item->got, "transaction %u, in which no message matches", item->event.xid);
+    return matched;
+}
+
+static bool judge_event(struct item *item, const struct pattern *pattern)
+{
+    return reader_matches(item->reader, pattern, &item->event) || got_event(item);
 }
 
 static bool expect_event(struct item *item, const struct pattern *pattern)
 {
-    if (pattern->is_txn)
-        return expect_txn(item, pattern);
-    return pass_next(item, pattern) &&
-           (reader_matches(item->reader, pattern, &item->event) || got_event(item));
+    for (; pass_next(item, pattern); item->skipped++) {
+        g_string_truncate(item->got, 0);
+        if (pattern->is_txn ? judge_txn(item, pattern) : judge_event(item, pattern))
+            return true;
+        if (!item->skips)
+            break;
+    }
+    return false;
 }
 
-/* `code` is a SQLSTATE, "none", or NULL for any ending. */
-static bool expect_closed(struct item *item, const char *code)
+static bool expect_closed(struct item *item, const struct expectation *close)
 {
-    if (await_next(item, NULL))
+    while (item->skips && pass_next(item, NULL))
+        item->skipped++;
+    g_string_truncate(item->got, 0);
+    if (!item->skips && await_next(item, NULL))
         return got_event(item);
-    const char *actual = item->reader->close_code ? item->reader->close_code : "none";
-    return (item->reader->closed && (!code || g_ascii_strcasecmp(code, actual) == 0)) ||
+    const struct reader *reader = item->reader;
+    const char *code = reader->close_code ? reader->close_code : "none";
+    return (reader->closed && (!close->code || g_ascii_strcasecmp(close->code, code) == 0) &&
+            (!close->tag || g_strcmp0(close->tag, reader->close_tag) == 0)) ||
            got_no_event(item);
 }
 
@@ -118,11 +139,14 @@ static bool silence_is_decided(void *context)
     struct item *item = context;
     bool no_more = proxy_has_no_more(item);
     reader_catch_up(item->reader);
-    if (take_arrived(item, NULL))
+    struct received *message = NULL;
+    while ((message = take_arrived(item, NULL)) && item->skips)
+        message->passed = ++item->stage->events_passed;
+    if (message)
         got_event(item);
     else if (item->reader->closed)
         got_no_event(item);
-    return no_more || item->got->len > 0;
+    return (no_more && !reader_is_busy(item->reader)) || item->got->len > 0;
 }
 
 static bool expect_nothing(struct item *item, GError **error)
@@ -137,62 +161,20 @@ static bool expect_nothing(struct item *item, GError **error)
     return item->got->len == 0;
 }
 
-enum item_kind { ITEM_EVENT, ITEM_NOTHING, ITEM_CLOSED };
-
-struct expectation {
-    enum item_kind kind;
-    struct pattern pattern;
-    char *code;
-};
-
-static void expectation_clear(struct expectation *expectation)
+/* Returns how many times it held, which should be its count. */
+static uint64_t await_expectation(struct item *item, const struct expectation *expectation,
+                                  GError **error)
 {
-    pattern_clear(&expectation->pattern);
-    g_free(expectation->code);
-}
-
-typedef struct expectation Expectation;
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Expectation, expectation_clear)
-
-static bool parse_ending(struct expectation *expectation, struct words *words, GError **error)
-{
-    const struct word *word = words_take(words);
-    if (word && expectation->kind == ITEM_CLOSED && g_ascii_strcasecmp(word->key, "code") == 0 &&
-        word->value) {
-        if (!is_sqlstate(word->value) && g_ascii_strcasecmp(word->value, "none") != 0)
-            return words_reject_value(words, word, error, SQLSTATE_EXPECTED ", or none");
-        expectation->code = g_strdup(word->value);
-        word = words_take(words);
-    }
-    return !word || words_reject(words, word, error,
-                                 "\"nothing\" stands alone, and \"closed\" takes only code=");
-}
-
-static bool parse_item(struct expectation *expectation, const char *text, GError **error)
-{
-    g_autoptr(Words) words = words_split(text, error);
-    if (!words)
-        return false;
-    const struct word *first = words_take(words);
-    if (word_is(first, "nothing") || word_is(first, "closed")) {
-        expectation->kind = word_is(first, "nothing") ? ITEM_NOTHING : ITEM_CLOSED;
-        return parse_ending(expectation, words, error);
-    }
-    g_autoptr(GPtrArray) names = pattern_target_names();
-    bool is_known = !first || first->value;
-    for (guint i = 0; i < names->len; i++)
-        is_known |= word_is(first, names->pdata[i]);
-    if (is_known)
-        return parse_expectation(&expectation->pattern, text, error);
-    g_ptr_array_add(names, "nothing");
-    g_ptr_array_add(names, "closed");
-    return words_reject_unknown(words, first, error, "event", names);
-}
-
-static bool check_item(const char *text, GError **error)
-{
-    g_auto(Expectation) expectation = { 0 };
-    return parse_item(&expectation, text, error);
+    if (expectation->kind == EXPECT_SKIP)
+        return 1;
+    if (expectation->kind == EXPECT_NOTHING)
+        return expect_nothing(item, error);
+    if (expectation->kind == EXPECT_CLOSED)
+        return expect_closed(item, expectation);
+    uint64_t seen = 0;
+    while (seen < expectation->count && expect_event(item, &expectation->pattern))
+        seen++;
+    return seen;
 }
 
 static bool run_item(struct item *item, guint index, GError **error)
@@ -201,17 +183,20 @@ static bool run_item(struct item *item, guint index, GError **error)
     g_auto(Expectation) expectation = { 0 };
     g_autoptr(GString) got = g_string_new(NULL);
     item->got = got;
-    if (!parse_item(&expectation, text, error))
+    item->skipped = 0;
+    if (!expectation_parse(&expectation, text, error))
         return false;
-    bool holds = expectation.kind == ITEM_NOTHING  ? expect_nothing(item, error)
-                 : expectation.kind == ITEM_CLOSED ? expect_closed(item, expectation.code)
-                                                   : expect_event(item, &expectation.pattern);
+    uint64_t seen = await_expectation(item, &expectation, error);
+    item->skips = expectation.kind == EXPECT_SKIP;
+    bool holds = seen == MAX(expectation.count, 1);
     if (holds || got->len == 0)
         return holds;
     guint count = node_count(item->step->value);
     g_autofree char *expected =
         count > 1 ? g_strdup_printf("%s (item %u of %u)", text, index + 1, count) : g_strdup(text);
-    return mismatch(error, expected, got->str);
+    g_autofree char *actual =
+        seen ? g_strdup_printf("%zu of them, then %s", (size_t)seen, got->str) : g_strdup(got->str);
+    return mismatch(error, expected, actual);
 }
 
 static bool run(struct stage *stage, const struct step *step, GError **error)
@@ -223,10 +208,24 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
     return holds;
 }
 
+static bool check_item(const char *text, GError **error)
+{
+    g_auto(Expectation) expectation = { 0 };
+    return expectation_parse(&expectation, text, error);
+}
+
+static bool check(const struct step *step, GError **error)
+{
+    return strcmp(node_item(step->value, node_count(step->value) - 1)->text, "...") != 0 ||
+           bad_input(error, "\"...\" skips ahead to the item after it, so it cannot be the last");
+}
+
 static const struct key keys[] = {
-    { "expect", SHAPE_TEXTS, .check = check_item },
-    { "reader", .shape = SHAPE_TEXT },
+    { "expect", SHAPE_TEXTS, check_item,
+      .about = "The reader's next events, written as rule targets with filters; or \"nothing\", "
+               "\"closed\", or \"...\" to skip ahead." },
+    READER_KEY,
     { 0 },
 };
 
-const struct verb verb_expect = { keys, run, .traits = VERB_NEEDS_READER };
+const struct verb verb_expect = { keys, run, check, VERB_NEEDS_READER };

@@ -1,73 +1,106 @@
-/* log: waits for a line in a server's log, or in the proxy's.
+/* log: waits for a line in a server's log, in the proxy's, or in a consumer's output.
  *
  * The search starts at the scenario's first step. Asking for the same expression again asks for one
  * more line. */
 #include "base/text.h"
+#include "harness/scenario/references.h"
 #include "harness/verbs/verb.h"
 
-static bool check_regex(const char *text, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(GRegex) regex = g_regex_new(text, 0, 0, &cause);
-    return regex || bad_input(error, "%s", cause->message);
-}
-
-static bool check_log_name(const char *text, GError **error)
-{
-    return check_choice("log", text, (const char *[]){ "publisher", "subscriber", "proxy", NULL },
-                        error);
-}
-
 static const struct key keys[] = {
-    { "log", SHAPE_TEXT, .check = check_regex },
-    { "at", SHAPE_TEXT, .check = check_log_name },
-    { "count", SHAPE_TEXT, .check = check_count },
+    { "log", SHAPE_TEXT, check_regex,
+      .about = "Waits for a line that matches this regular expression, or for one more." },
+    { "at", SHAPE_TEXT, .traits = KEY_NAMES_LOG,
+      .about = "A server, a consumer or \"proxy\". By default, the publisher." },
+    { "count", SHAPE_TEXT, check_count, .about = "Exactly this many lines match so far." },
+    { "save", SHAPE_TEXT, check_variable_name,
+      .about = "Keeps the first group of the last match as ${NAME}." },
     { 0 },
 };
+
+static bool check(const struct step *step, GError **error)
+{
+    g_autoptr(GRegex) regex = compile_regex(step->value->text, NULL);
+    return !node_get(step->map, "save") || !regex || g_regex_get_capture_count(regex) > 0 ||
+           bad_input(error, "\"save:\" keeps what the first (group) matches, but there is none");
+}
 
 struct watch {
     const struct log_file *log;
     struct log_search search;
     uint64_t wanted;
+    struct program *writer; /* NULL unless it is a consumer */
 };
 
-static bool has_enough(void *context)
+static bool is_decided(void *context)
 {
     struct watch *watch = context;
-    return log_file_count(watch->log, &watch->search) >= watch->wanted;
+    bool is_complete = watch->writer && program_has_ended(watch->writer);
+    return log_file_count(watch->log, &watch->search) >= watch->wanted || is_complete;
+}
+
+/* Returns the log's name. */
+static const char *find_log(const struct stage *stage, const char *at, struct watch *watch)
+{
+    if (at && g_ascii_strcasecmp(at, "proxy") == 0) {
+        watch->log = stage->proxy_log;
+        return "proxy";
+    }
+    if (at && (watch->writer = stage_consumer(stage, at))) {
+        watch->log = watch->writer->output;
+        return watch->writer->name;
+    }
+    const struct server *server = stage_server(stage, at);
+    watch->log = server ? server->log : NULL;
+    return server ? server->name : at;
+}
+
+static bool report_count(const struct watch *watch, const struct step *step, const char *name,
+                         GError **error)
+{
+    g_autofree char *expected =
+        g_strdup_printf("%s%zu line%s in the %s's log that match%s /%s/, within %s",
+                        node_get(step->map, "count") ? "exactly " : "", (size_t)watch->wanted,
+                        plural(watch->wanted), name, watch->wanted == 1 ? "es" : "",
+                        g_regex_get_pattern(watch->search.regex), WITHIN(step));
+    const char *last = watch->search.last_match ? watch->search.last_match->str : "";
+    g_autofree char *got =
+        g_strdup_printf("%zu such line%s%s%s", watch->search.matches, plural(watch->search.matches),
+                        *last ? ", the last being\n" : "", last);
+    return mismatch(error, expected, got);
+}
+
+static bool save_group(struct stage *stage, const char *name, const struct log_search *search,
+                       GError **error)
+{
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!search->matches || !g_regex_match(search->regex, search->last_match->str, 0, &match))
+        return mismatch(error, "a line to save from", "none");
+    char *group = g_match_info_fetch(match, 1);
+    g_hash_table_replace(stage->saved, g_strdup(name), group ? group : g_strdup(""));
+    return true;
 }
 
 static bool run(struct stage *stage, const struct step *step, GError **error)
 {
-    const char *at = node_get_text(step->map, "at");
-    bool is_proxy = at && g_ascii_strcasecmp(at, "proxy") == 0;
-    const char *name = is_proxy ? "proxy" : stage_server(stage, at)->name;
-    /* A block scalar ends with a line break, which no line has. */
-    g_autofree char *source = g_strndup(
-        step->value->text, strlen(step->value->text) - g_str_has_suffix(step->value->text, "\n"));
-    g_autoptr(GRegex) regex = g_regex_new(source, 0, 0, NULL);
-    g_autofree char *key = g_strconcat(name, "/", source, NULL);
-    struct watch watch = {
-        .log = is_proxy ? stage->proxy_log : stage_server(stage, at)->log,
-        .search.regex = regex,
-        .wanted = GPOINTER_TO_SIZE(g_hash_table_lookup(stage->lines_claimed, key)) + 1,
-    };
+    g_autoptr(GRegex) regex = compile_regex(step->value->text, NULL);
+    g_autoptr(GString) last_match = g_string_new(NULL);
+    struct watch watch = { .search = { .regex = regex, .last_match = last_match } };
+    const char *name = find_log(stage, node_get_text(step->map, "at"), &watch);
+    if (!watch.log)
+        return bad_input(error, "no earlier step has run \"%s\"", name);
+    g_autofree char *key = g_strconcat(watch.log->path, "/", g_regex_get_pattern(regex), NULL);
+    watch.wanted = GPOINTER_TO_SIZE(g_hash_table_lookup(stage->lines_claimed, key)) + 1;
     const char *count = node_get_text(step->map, "count");
     if (count)
         parse_count(count, &watch.wanted);
-    if (loop_poll(stage->loop, has_enough, &watch, step->deadline_us) &&
-        (!count || watch.search.matches == watch.wanted)) {
-        g_hash_table_replace(stage->lines_claimed, g_steal_pointer(&key),
-                             GSIZE_TO_POINTER(watch.wanted));
-        return true;
-    }
-    g_autofree char *expected =
-        g_strdup_printf("%s%zu line%s in the %s's log that match%s /%s/, within %s",
-                        count ? "exactly " : "", (size_t)watch.wanted, plural(watch.wanted), name,
-                        watch.wanted == 1 ? "es" : "", source, WITHIN(step));
-    g_autofree char *got =
-        g_strdup_printf("%zu such line%s", watch.search.matches, plural(watch.search.matches));
-    return mismatch(error, expected, got);
+
+    loop_poll(stage->loop, is_decided, &watch, step->deadline_us);
+    if (count ? watch.search.matches != watch.wanted : watch.search.matches < watch.wanted)
+        return report_count(&watch, step, name, error);
+    g_hash_table_replace(stage->lines_claimed, g_steal_pointer(&key),
+                         GSIZE_TO_POINTER(watch.wanted));
+    const char *saved = node_get_text(step->map, "save");
+    return !saved || save_group(stage, saved, &watch.search, error);
 }
 
-const struct verb verb_log = { keys, .run = run };
+const struct verb verb_log = { keys, run, .check = check };

@@ -1,5 +1,5 @@
 /* read: connects the built-in reader to a slot, through the proxy. */
-#include "harness/verbs/verb.h"
+#include "harness/verbs/refusal.h"
 
 static bool check_position(const char *text, GError **error)
 {
@@ -8,12 +8,15 @@ static bool check_position(const char *text, GError **error)
 }
 
 static const struct key keys[] = {
-    { "read", .shape = SHAPE_TEXT },
-    { "publication", .shape = SHAPE_TEXTS },
-    { "options", .shape = SHAPE_SETTINGS },
-    { "from", SHAPE_TEXT, .check = check_position },
-    { "silent", SHAPE_TEXT, .check = check_boolean },
-    { "fails", SHAPE_TEXT, .check = check_sqlstate },
+    { "read", SHAPE_TEXT, .about = "Connects the built-in reader to a slot, through the proxy." },
+    { "publication", SHAPE_TEXTS, .about = "The publications, for pgoutput." },
+    { "options", SHAPE_SETTINGS, .about = "The output plugin's options." },
+    { "from", SHAPE_TEXT, check_position, .about = "The position to start from. By default, 0/0." },
+    USER_KEY,
+    { "silent", SHAPE_TEXT, check_boolean, .about = "Answers no keepalive." },
+    { "per_row", SHAPE_TEXT, check_duration, .about = "Spends this long on each row." },
+    { "feedback", SHAPE_TEXT, check_duration, .about = "Sends a status update this often." },
+    FAILS_KEY,
     { 0 },
 };
 
@@ -84,26 +87,28 @@ static struct command *build_command(const struct step *step, bool is_pgoutput)
 static bool connect_reader(struct stage *stage, const struct step *step,
                            const struct command *start, GError **error)
 {
-    struct login login = server_login(stage->publisher);
+    struct login login;
+    if (!step_login(step, stage->publisher, &login, error))
+        return false;
     login.host = stage->proxy_host_for_readers;
     login.port = stage->proxy_port;
     login.application = READER_APPLICATION;
     login.replication = true;
+    const struct reader_habits habits = { get_flag(step->map, "silent"),
+                                          get_duration(step->map, "per_row", 0),
+                                          get_duration(step->map, "feedback", 0) };
     g_autoptr(GError) refusal = NULL;
-    struct reader *reader = reader_start(stage->loop, &login, start, get_flag(step->map, "silent"),
-                                         step->deadline_us, &refusal);
+    struct reader *reader =
+        reader_start(stage->loop, &login, start, habits, step->deadline_us, &refusal);
     if (reader)
         g_ptr_array_add(stage->readers, reader);
 
-    const char *code = node_get_text(step->map, "fails");
-    if (!code)
+    const char *claim = node_get_text(step->map, "fails");
+    if (!claim)
         return reader || mismatch(error, "the stream to start", refusal->message);
-    g_autofree char *pattern = g_strdup_printf("^%s |FATAL:  %s: ", code, code);
-    if (!reader &&
-        g_regex_match_simple(pattern, refusal->message, G_REGEX_CASELESS | G_REGEX_RAW, 0))
-        return true;
-    g_autofree char *expected = g_strconcat("the error ", code, NULL);
-    return mismatch(error, expected, reader ? "the stream started" : refusal->message);
+    g_autofree char *expected = describe_refusal(claim);
+    return (!reader && refusal_matches(claim, refusal->message)) ||
+           mismatch(error, expected, reader ? "the stream started" : refusal->message);
 }
 
 static bool run(struct stage *stage, const struct step *step, GError **error)

@@ -1,38 +1,104 @@
-/* restart and crash: stop a server by a fast or an immediate shutdown, and start it again. */
+/* restart, crash, stop and start: shut a server down, fast or immediately, and bring it back. */
 #include "harness/verbs/verb.h"
 
 /* A fast shutdown waits until each consumer has acknowledged everything, which a built-in reader
  * never does by itself. */
-static void cut_readers_off(struct stage *stage)
+static void cut_readers_off(struct stage *stage, const struct server *server)
 {
-    for (guint i = 0; i < stage->readers->len; i++) {
+    for (guint i = 0; server == stage->publisher && i < stage->readers->len; i++) {
         struct link *link = stage_link_of(stage, stage->readers->pdata[i]);
         if (link)
             link_close(link);
     }
 }
 
-static bool run(struct stage *stage, const struct step *step, GError **error)
+static struct server *named_server(const struct stage *stage, const struct step *step)
 {
-    struct server *server = stage_server(stage, step->value->text);
-    bool is_clean = step->verb == &verb_restart;
-    if (is_clean && server == stage->publisher)
-        cut_readers_off(stage);
-    bool restarted = server_restart(server, is_clean ? SHUTDOWN_FAST : SHUTDOWN_IMMEDIATE,
-                                    step->deadline_us, error);
-    stage_close_sessions(stage, server);
-    return restarted;
+    return stage_server(stage, step->value->is_null ? NULL : step->value->text);
 }
 
+static bool await_stop(struct server *server, const struct step *step, GError **error)
+{
+    return loop_wait(server->loop, server_has_stopped, server, step->deadline_us) ||
+           fail(error,
+                "the %s did not shut down within %s; a fast shutdown waits until every consumer "
+                "has acknowledged all that it was sent",
+                server->name, WITHIN(step));
+}
+
+static bool run_stop(struct stage *stage, const struct step *step, GError **error)
+{
+    struct server *server = named_server(stage, step);
+    bool is_crash = step->verb == &verb_crash;
+    bool waits = !node_get(step->map, "wait") || get_flag(step->map, "wait");
+    if (waits && !is_crash)
+        cut_readers_off(stage, server);
+    timeline_add(stage->timeline,
+                 &(struct moment){ MOMENT_FAULT, .label = step->verb->keys->name });
+    if (!server_request_stop(server, is_crash ? SHUTDOWN_IMMEDIATE : SHUTDOWN_FAST, error))
+        return false;
+    if (!g_ptr_array_find(stage->stopped, server, NULL))
+        g_ptr_array_add(stage->stopped, server);
+    bool stopped = !waits || await_stop(server, step, error);
+    stage_close_sessions(stage, server);
+    return stopped;
+}
+
+static bool run_start(struct stage *stage, const struct step *step, GError **error)
+{
+    struct server *server = named_server(stage, step);
+    if (!g_ptr_array_find(stage->stopped, server, NULL))
+        return bad_input(error, "the %s is running; stop it first", server->name);
+    if (!await_stop(server, step, error))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    bool started = server_start(server, step->deadline_us, &cause);
+    bool refused = !started && server_has_stopped(server);
+    if (!refused)
+        g_ptr_array_remove(stage->stopped, server);
+    if (!started && !refused) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
+    if (get_flag(step->map, "fails"))
+        return refused || mismatch(error, "the server to refuse to start", "it started");
+    return started || mismatch(error, "the server to start", cause->message);
+}
+
+static bool run_restart(struct stage *stage, const struct step *step, GError **error)
+{
+    return run_stop(stage, step, error) && run_start(stage, step, error);
+}
+
+#define SERVER_KEY(name, sentence)                                                                 \
+    {                                                                                              \
+        name, SHAPE_TEXT, .traits = KEY_MAY_BE_EMPTY | KEY_NAMES_SERVER, .about = (sentence)       \
+    }
+
 static const struct key restart_keys[] = {
-    { "restart", SHAPE_TEXT, check_server_name, .traits = KEY_MAY_BE_EMPTY },
+    SERVER_KEY("restart", "Shuts a server down cleanly, and starts it again."),
     { 0 },
 };
 
 static const struct key crash_keys[] = {
-    { "crash", SHAPE_TEXT, check_server_name, .traits = KEY_MAY_BE_EMPTY },
+    SERVER_KEY("crash", "Stops a server without a checkpoint, and starts it again."),
     { 0 },
 };
 
-const struct verb verb_restart = { restart_keys, run, .traits = VERB_NAMES_SERVER };
-const struct verb verb_crash = { crash_keys, run, .traits = VERB_NAMES_SERVER };
+static const struct key stop_keys[] = {
+    SERVER_KEY("stop", "Shuts a server down cleanly."),
+    { "wait", SHAPE_TEXT, check_boolean,
+      .about = "With false, only asks for the shutdown, and leaves the readers connected." },
+    { 0 },
+};
+
+static const struct key start_keys[] = {
+    SERVER_KEY("start", "Starts a server that was stopped."),
+    { "fails", SHAPE_TEXT, check_boolean, .about = "It refuses to start." },
+    { 0 },
+};
+
+const struct verb verb_restart = { restart_keys, run_restart, .traits = VERB_NEEDS_OWN_SERVER };
+const struct verb verb_crash = { crash_keys, run_restart, .traits = VERB_NEEDS_OWN_SERVER };
+const struct verb verb_stop = { stop_keys, run_stop, .traits = VERB_NEEDS_OWN_SERVER };
+const struct verb verb_start = { start_keys, run_start, .traits = VERB_NEEDS_OWN_SERVER };

@@ -9,7 +9,7 @@ static bool check_rule(const char *text, GError **error)
 }
 
 static const struct key rule_keys[] = {
-    { "rule", SHAPE_TEXTS, .check = check_rule },
+    { "rule", SHAPE_TEXTS, check_rule, .about = "Adds rules to the proxy. Each has to fire." },
     { 0 },
 };
 
@@ -41,7 +41,8 @@ static bool check_cleared(const char *text, GError **error)
 }
 
 static const struct key clear_keys[] = {
-    { "clear", SHAPE_TEXTS, check_cleared, .traits = KEY_MAY_BE_EMPTY },
+    { "clear", SHAPE_TEXTS, check_cleared, KEY_MAY_BE_EMPTY,
+      .about = "Removes all rules, or those given as they were added." },
     { 0 },
 };
 
@@ -72,7 +73,8 @@ static bool run_clear(struct stage *stage, const struct step *step, GError **err
     bool removed = node_count(step->value) || remove_rules(stage->rules, "all", error);
     for (guint i = 0; removed && i < node_count(step->value); i++)
         removed = remove_rules(stage->rules, node_item(step->value, i)->text, error);
-    proxy_resume(stage->proxy);
+    for (guint i = 0; i < stage->entrances->len; i++)
+        proxy_resume(((struct entrance *)stage->entrances->pdata[i])->proxy);
     return removed;
 }
 

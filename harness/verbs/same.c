@@ -10,12 +10,16 @@
 enum { SHOWN_ROWS_MAX = 5 };
 
 static const struct key keys[] = {
-    { "same", .shape = SHAPE_TEXTS },
+    { "same", SHAPE_TEXTS,
+      .about = "Waits until these tables are equal on the publisher and the subscriber." },
+    { "at", SHAPE_TEXT, .traits = KEY_NAMES_SERVER,
+      .about = "The server to compare with the publisher. By default, the subscriber." },
     { 0 },
 };
 
 struct comparison {
     struct stage *stage;
+    struct server *subscriber;
     GPtrArray *names;
     GPtrArray *sources; /* for each table, a subquery that gives each row as the text "r" */
     uint64_t barrier;
@@ -53,19 +57,20 @@ static bool table_is_equal(const struct comparison *comparison, guint index)
         g_strconcat("select md5(coalesce(string_agg(md5(r), '' order by r), '')) from ",
                     comparison->sources->pdata[index], NULL);
     g_autoptr(PGresult) ours = server_query(comparison->stage->publisher, query, NULL, NULL);
-    g_autoptr(PGresult) theirs = server_query(comparison->stage->subscriber, query, NULL, NULL);
+    g_autoptr(PGresult) theirs = server_query(comparison->subscriber, query, NULL, NULL);
     return ours && theirs && strcmp(PQgetvalue(ours, 0, 0), PQgetvalue(theirs, 0, 0)) == 0;
 }
 
 /* A worker notes a keepalive's position only after applying everything that came before it. */
 static bool subscriptions_have_caught_up(const struct comparison *comparison)
 {
-    return server_affirms(
-        comparison->stage->subscriber,
-        "select not exists (select from pg_subscription s where subenabled and not exists ("
-        "    select from pg_stat_subscription"
-        "    where subid = s.oid and relid is null and latest_end_lsn >= $1))",
-        (const char *[]){ lsn_text(comparison->barrier).text, NULL }, NULL);
+    g_autofree char *port = g_strdup_printf("port='?%u\\M", comparison->stage->proxy_port);
+    return server_affirms(comparison->subscriber,
+                          "select not exists (select from pg_subscription s"
+                          " where subenabled and subconninfo ~ $2 and not exists ("
+                          "    select from pg_stat_subscription"
+                          "    where subid = s.oid and relid is null and latest_end_lsn >= $1))",
+                          (const char *[]){ lsn_text(comparison->barrier).text, port, NULL }, NULL);
 }
 
 static void ask_for_keepalives(const struct stage *stage)
@@ -134,6 +139,7 @@ static bool report_difference(const struct comparison *comparison, const struct 
                               GError **error)
 {
     guint index = comparison->differing;
+    const char *other = comparison->subscriber->name;
     g_autofree char *expected = g_strdup_printf(
         "the same rows in %s, within %s", (char *)comparison->names->pdata[index], WITHIN(step));
     g_autofree char *query =
@@ -141,16 +147,16 @@ static bool report_difference(const struct comparison *comparison, const struct 
     g_autoptr(GError) cause = NULL;
     g_autoptr(PGresult) ours = server_query(comparison->stage->publisher, query, NULL, &cause);
     g_autoptr(PGresult) theirs =
-        ours ? server_query(comparison->stage->subscriber, query, NULL, &cause) : NULL;
+        ours ? server_query(comparison->subscriber, query, NULL, &cause) : NULL;
     if (!theirs) {
-        g_prefix_error(&cause, "on the %s, ", ours ? "subscriber" : "publisher");
+        g_prefix_error(&cause, "on the %s, ", ours ? other : "publisher");
         return mismatch(error, expected, cause->message);
     }
     g_autoptr(GString) got = g_string_new(NULL);
-    g_string_printf(got, "%d row%s on the publisher and %d on the subscriber", PQntuples(ours),
-                    plural((unsigned)PQntuples(ours)), PQntuples(theirs));
+    g_string_printf(got, "%d row%s on the publisher and %d on the %s", PQntuples(ours),
+                    plural((unsigned)PQntuples(ours)), PQntuples(theirs), other);
     append_surplus(got, "publisher", ours, theirs);
-    append_surplus(got, "subscriber", theirs, ours);
+    append_surplus(got, other, theirs, ours);
     return mismatch(error, expected, got->str);
 }
 
@@ -158,7 +164,8 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
-    struct comparison comparison = { stage, names, sources, .equal_since_us = NEVER };
+    struct comparison comparison = { stage, step_server(stage, step), names, sources,
+                                     .equal_since_us = NEVER };
     for (guint i = 0; i < node_count(step->value); i++) {
         if (!add_table(&comparison, node_item(step->value, i)->text, error))
             return false;
@@ -170,4 +177,11 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
            report_difference(&comparison, step, error);
 }
 
-const struct verb verb_same = { keys, run, .traits = VERB_NEEDS_SUBSCRIBER };
+static bool check(const struct step *step, GError **error)
+{
+    const char *at = node_get_text(step->map, "at");
+    return !at || g_ascii_strcasecmp(at, "publisher") != 0 ||
+           bad_input(error, "\"at:\" names the server to compare with the publisher");
+}
+
+const struct verb verb_same = { keys, run, check, VERB_NEEDS_SUBSCRIBER };

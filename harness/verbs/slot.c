@@ -2,9 +2,9 @@
 #include "harness/verbs/verb.h"
 
 static const struct key keys[] = {
-    { "slot", .shape = SHAPE_TEXT },
-    { "plugin", .shape = SHAPE_TEXT },
-    { "two_phase", SHAPE_TEXT, .check = check_boolean },
+    { "slot", SHAPE_TEXT, .about = "Creates a logical replication slot on the publisher." },
+    { "plugin", SHAPE_TEXT, .about = "Its output plugin. By default, pgoutput." },
+    { "two_phase", SHAPE_TEXT, check_boolean, .about = "Decodes transactions at PREPARE." },
     { 0 },
 };
 

@@ -3,22 +3,40 @@
  * It waits until the subscription streams and its tables are copied, so that what follows cannot
  * race with the copy. A scenario about the copy itself gets in its way on purpose, with a rule, a
  * conflict or a lock; the wait then ends, and later steps say what has to happen. */
-#include "harness/verbs/verb.h"
+#include "harness/verbs/statement.h"
 
 static const struct key keys[] = {
-    { "subscribe", .shape = SHAPE_TEXT },
-    { "publication", SHAPE_TEXTS, .traits = KEY_REQUIRED },
-    { "with", .shape = SHAPE_SETTINGS },
+    { "subscribe", SHAPE_TEXT,
+      .about = "Creates a subscription through the proxy, and waits until it streams." },
+    { "publication", SHAPE_TEXTS, .traits = KEY_REQUIRED, .about = "The publications." },
+    { "with", SHAPE_SETTINGS, .about = "The options of CREATE SUBSCRIPTION." },
+    { "at", SHAPE_TEXT, .traits = KEY_NAMES_SERVER,
+      .about = "The server that subscribes. By default, the subscriber." },
+    { "to", SHAPE_TEXT, .traits = KEY_NAMES_SERVER,
+      .about = "The server that publishes. By default, the publisher." },
+    USER_KEY,
+    FAILS_KEY,
+    BLOCKS_KEY,
     { 0 },
 };
 
-static char *build_statement(const struct stage *stage, const struct step *step)
+static char *build_connection(const struct entrance *entrance, const char *user)
 {
-    const struct login login = server_login(stage->publisher);
+    g_autofree char *usual = server_conninfo(entrance->server, entrance->port);
+    if (!user)
+        return g_steal_pointer(&usual);
+    g_autoptr(GString) escaped = g_string_new(user);
+    g_string_replace(escaped, "\\", "\\\\", 0);
+    g_string_replace(escaped, "'", "\\'", 0);
+    return g_strdup_printf("%s user='%s'", usual, escaped->str);
+}
+
+static char *build_statement(const struct step *step, const struct entrance *entrance)
+{
+    g_autofree char *connection = build_connection(entrance, node_get_text(step->map, "user"));
     GString *sql = g_string_new("create subscription ");
     append_quoted(sql, step->value->text, '"');
-    g_string_append_printf(sql, " connection 'host=127.0.0.1 port=%u user=%s dbname=%s'",
-                           stage->proxy_port, login.user, login.database);
+    append_quoted(g_string_append(sql, " connection "), connection, '\'');
     const struct node *publications = node_get(step->map, "publication");
     for (guint i = 0; i < node_count(publications); i++)
         append_quoted(g_string_append(sql, i ? ", " : " publication "),
@@ -41,6 +59,8 @@ static char *build_statement(const struct stage *stage, const struct step *step)
 
 struct progress {
     struct stage *stage;
+    struct server *subscriber;
+    const struct proxy *proxy;
     const char *name;
     uint64_t faults_before;
     struct log_search errors;
@@ -57,7 +77,7 @@ static uint64_t count_faults(const struct rule_set *rules)
 
 static bool is_streaming(const struct progress *progress)
 {
-    for (const GList *node = proxy_links(progress->stage->proxy)->head; node; node = node->next) {
+    for (const GList *node = proxy_links(progress->proxy)->head; node; node = node->next) {
         const struct session *session = &((const struct link *)node->data)->relay.session;
         if (session->phase == PHASE_STREAMING && !g_strcmp0(session->application, progress->name))
             return true;
@@ -79,7 +99,7 @@ static bool is_ready_or_hindered(void *context)
         "    and (srsubstate <> 'r' or to_jsonb(s) ->> 'subtwophasestate' = 'p')"
         ") from pg_subscription s where subname = $1::name";
     struct progress *progress = context;
-    struct server *subscriber = progress->stage->subscriber;
+    struct server *subscriber = progress->subscriber;
     const char *parameters[] = { progress->name, is_streaming(progress) ? "true" : "false", NULL };
     return count_faults(progress->stage->rules) != progress->faults_before ||
            log_file_count(subscriber->log, &progress->errors) > 0 ||
@@ -88,23 +108,29 @@ static bool is_ready_or_hindered(void *context)
 
 static bool run(struct stage *stage, const struct step *step, GError **error)
 {
+    struct statement statement = { stage, step, step_server(stage, step),
+                                   .peer = stage_server(stage, node_get_text(step->map, "to")) };
+    const struct entrance *entrance = stage_entrance(stage, statement.peer, error);
+    struct login login;
+    if (!entrance || !step_login(step, statement.peer, &login, error))
+        return false;
+
     /* A worker that starts while the last one is leaving gets a 55006, which is no hindrance. */
     g_autoptr(GRegex) errors = g_regex_new("(?<!55006 )ERROR:", 0, 0, NULL);
-    struct progress progress = {
-        stage, step->value->text, count_faults(stage->rules), { .regex = errors }, NULL
-    };
-    log_file_count(stage->subscriber->log, &progress.errors);
+    struct progress progress = { stage,
+                                 statement.server,
+                                 entrance->proxy,
+                                 step->value->text,
+                                 count_faults(stage->rules),
+                                 .errors.regex = errors };
+    log_file_count(statement.server->log, &progress.errors);
     progress.errors.matches = 0;
 
-    g_autofree char *statement = build_statement(stage, step);
-    struct sql *sql =
-        stage_session(stage, stage->subscriber, "subscribe", step->deadline_us, error);
-    g_autoptr(PGresult) result =
-        sql ? sql_query(sql, statement, NULL, step->deadline_us, error) : NULL;
-    if (!result) {
-        g_prefix_error(error, "cannot create the subscription: ");
+    g_autofree char *text = build_statement(step, entrance);
+    if (!statement_connect(&statement, error) || !statement_run(&statement, text, error))
         return false;
-    }
+    if (node_get(step->map, "fails") || get_flag(step->map, "blocks"))
+        return true;
     if (!loop_poll(stage->loop, is_ready_or_hindered, &progress, step->deadline_us))
         return fail(error, "after %s, the subscription is not streaming with all its tables copied",
                     WITHIN(step));
@@ -113,4 +139,4 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
     return !progress.error;
 }
 
-const struct verb verb_subscribe = { keys, run, .traits = VERB_NEEDS_SUBSCRIBER };
+const struct verb verb_subscribe = { keys, run, check_one_claim, VERB_NEEDS_SUBSCRIBER };

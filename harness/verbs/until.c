@@ -3,10 +3,11 @@
 #include "harness/verbs/rows.h"
 
 static const struct key keys[] = {
-    { "until", .shape = SHAPE_TEXT },
-    { "at", SHAPE_TEXT, .check = check_server_name },
-    { "returns", .shape = SHAPE_ROWS },
-    { "save", SHAPE_TEXT, .check = check_variable_name },
+    { "until", SHAPE_TEXT, .about = "Repeats a query until it returns the value." },
+    { "at", SHAPE_TEXT, .traits = KEY_NAMES_SERVER,
+      .about = "The server. By default, the publisher." },
+    { "returns", SHAPE_ROWS, .about = "A value, a list of values, or rows. By default, true." },
+    { "save", SHAPE_TEXT, check_variable_name, .about = "Keeps the one value as ${NAME}." },
     { 0 },
 };
 
@@ -22,7 +23,7 @@ static bool holds_or_never_will(void *context)
 {
     struct attempt *attempt = context;
     const struct step *step = attempt->step;
-    struct server *server = stage_server(attempt->stage, node_get_text(step->map, "at"));
+    struct server *server = step_server(attempt->stage, step);
     /* The last attempt starts at the deadline, and still has to be answered. */
     int64_t deadline_us = MAX(step->deadline_us, deadline_in(SECONDS(1)));
     /* A session of its own, since statistics views stand still inside an open transaction. */

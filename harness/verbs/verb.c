@@ -3,13 +3,16 @@
 #include "base/text.h"
 
 const struct verb *const verbs[] = {
-    &verb_sql,   &verb_until,     &verb_slot, &verb_read, &verb_expect,  &verb_ack,   &verb_rule,
-    &verb_clear, &verb_subscribe, &verb_same, &verb_log,  &verb_restart, &verb_crash, NULL,
+    &verb_sql,   &verb_until, &verb_slot,      &verb_read, &verb_expect,   &verb_ack,
+    &verb_rule,  &verb_clear, &verb_subscribe, &verb_same, &verb_log,      &verb_restart,
+    &verb_crash, &verb_stop,  &verb_start,     &verb_exec, &verb_consumer, NULL,
 };
 
-bool check_server_name(const char *text, GError **error)
+struct server *step_server(const struct stage *stage, const struct step *step)
 {
-    return check_choice("server", text, (const char *[]){ "publisher", "subscriber", NULL }, error);
+    const char *name = node_get_text(step->map, "at");
+    return !name && (step->verb->traits & VERB_NEEDS_SUBSCRIBER) ? stage->subscriber
+                                                                 : stage_server(stage, name);
 }
 
 struct reader *step_reader(const struct stage *stage, const struct step *step, GError **error)
@@ -21,6 +24,22 @@ struct reader *step_reader(const struct stage *stage, const struct step *step, G
     else if (!reader)
         set_error(error, STATUS_BAD_INPUT, "no earlier \"read:\" step has connected");
     return reader;
+}
+
+bool step_login(const struct step *step, struct server *server, struct login *login, GError **error)
+{
+    *login = server_login(server);
+    if (!node_get(step->map, "user"))
+        return true;
+    login->user = node_get_text(step->map, "user");
+    /* Copying the superuser's SCRAM secret keeps the password out of statements, and so of logs. */
+    g_autoptr(PGresult) result =
+        server_query(server,
+                     "update pg_authid set rolpassword ="
+                     "    (select rolpassword from pg_authid where rolname = current_user)"
+                     " where rolname = $1 and rolpassword is null",
+                     (const char *[]){ login->user, NULL }, error);
+    return result != NULL;
 }
 
 bool mismatch(GError **error, const char *expected, const char *got)

@@ -19,8 +19,9 @@ struct step {
 
 enum verb_trait {
     VERB_NEEDS_READER = 1 << 0,
-    VERB_NEEDS_SUBSCRIBER = 1 << 1,
-    VERB_NAMES_SERVER = 1 << 2, /* by its value, rather than by `at:` */
+    VERB_NEEDS_SUBSCRIBER = 1 << 1, /* unless `at:` names another server */
+    VERB_NEEDS_OWN_SERVER = 1 << 2,
+    VERB_NEEDS_NO_SERVER = 1 << 3, /* not even the publisher; it may use the stage's source */
 };
 
 struct verb {
@@ -31,15 +32,31 @@ struct verb {
 };
 
 extern const struct verb verb_sql, verb_until, verb_slot, verb_read, verb_expect, verb_ack,
-    verb_rule, verb_clear, verb_subscribe, verb_same, verb_log, verb_restart, verb_crash;
+    verb_rule, verb_clear, verb_subscribe, verb_same, verb_log, verb_restart, verb_crash, verb_stop,
+    verb_start, verb_exec, verb_consumer;
 
 /* Ends with NULL. */
 extern const struct verb *const verbs[];
 
-bool check_server_name(const char *text, GError **error);
+/* The server that `at:` names, or else the verb's usual one. */
+struct server *step_server(const struct stage *stage, const struct step *step);
+
+#define READER_KEY                                                                                 \
+    {                                                                                              \
+        "reader", SHAPE_TEXT, .about = "The slot whose reader is meant. By default, the newest."   \
+    }
 
 /* The reader that `reader:` names, or else the newest. */
 struct reader *step_reader(const struct stage *stage, const struct step *step, GError **error);
+
+#define USER_KEY                                                                                   \
+    {                                                                                              \
+        "user", SHAPE_TEXT, .about = "A role without a password to connect as."                    \
+    }
+
+/* How to connect as the role that `user:` names, or else as the superuser. */
+bool step_login(const struct step *step, struct server *server, struct login *login,
+                GError **error);
 
 /* For messages: "10s". */
 #define WITHIN(step) duration_text((step)->within_us).text

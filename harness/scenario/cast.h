@@ -1,0 +1,29 @@
+/* cast.h: the servers that a scenario declares or uses, known before any is started. */
+#pragma once
+
+#include "harness/scenario/schema.h"
+#include "harness/scenario/stage.h"
+
+enum { SERVERS_MAX = 8 };
+
+/* The keys of one server's declaration. */
+extern const struct key server_keys[];
+
+/* A text check, for a name under `servers:`. */
+bool check_new_server_name(const char *text, GError **error);
+
+struct role {
+    const char *name;
+    const struct node *declaration; /* may be NULL */
+    bool is_used;                   /* one that is not is never started */
+    const char *needs_own_server;   /* why a given server will not do, or NULL */
+};
+
+/* Returns an array of struct role, the publisher first and the subscriber next. It borrows from
+ * `root`, which has passed the schema's check. */
+GArray *cast_new(const struct node *root, GError **error);
+
+struct role *cast_find(const GArray *cast, const char *name);
+
+/* Adds the servers that are used. `script` is the scenario's text. */
+bool cast_add_to_stage(const GArray *cast, const char *script, struct stage *stage, GError **error);

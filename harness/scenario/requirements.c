@@ -1,0 +1,135 @@
+#include "harness/scenario/requirements.h"
+
+#include <stdlib.h>
+
+/* Returns false if the conditions are malformed. */
+static bool test_version(const char *text, int major, bool *holds)
+{
+    *holds = true;
+    do {
+        size_t sign_size = strspn(text, "<>=!");
+        g_autofree char *sign = g_strndup(text, sign_size);
+        static const char *const signs[] = { "", "=", "==", "!=", "<", "<=", ">", ">=", NULL };
+        text += sign_size + strspn(text + sign_size, " ");
+        if (!g_strv_contains(signs, sign) || !g_ascii_isdigit(*text))
+            return false;
+        char *end = NULL;
+        long bound = strtol(text, &end, 10);
+        const char *relation = major < bound ? "<" : major > bound ? ">" : "=";
+        *holds &= *sign == '!' ? major != bound : strstr(*sign ? sign : "=", relation) != NULL;
+        text = end + strspn(end, ", ");
+    } while (*text);
+    return true;
+}
+
+bool versions_include(const char *conditions, int major)
+{
+    bool holds = true;
+    if (conditions)
+        test_version(conditions, major, &holds);
+    return holds;
+}
+
+bool check_versions(const char *text, GError **error)
+{
+    if (!test_version(text, 0, &(bool){ false }))
+        return bad_input(
+            error, "expected major versions such as \">=15\" or \">=15, <18\", not \"%s\"", text);
+    /* A step under "14, 15" would be left out for ever, and its scenario would pass. */
+    for (int major = 0; major < 1000; major++) {
+        if (versions_include(text, major))
+            return true;
+    }
+    return bad_input(error, "no version meets all of \"%s\"; write a range as \">=14, <=15\"",
+                     text);
+}
+
+const struct key requirement_keys[] = {
+    { "postgres", SHAPE_TEXT, check_versions, .about = "Major versions, such as \">=15, <18\"." },
+    { "plugins", SHAPE_TEXTS, .about = "Output plugins that the publisher has to have." },
+    { "settings", SHAPE_TEXTS, .about = "Settings that the publisher has to know." },
+    { "programs", SHAPE_TEXTS, .about = "Programs that exec and consumer have to find." },
+    { "own_server", SHAPE_TEXT, check_boolean,
+      .about = "The scenario reaches beyond its database, so given servers will not do." },
+    { 0 },
+};
+
+static bool knows_setting(struct stage *stage, const char *name)
+{
+    return server_affirms(stage->publisher, "select current_setting($1, true) is not null",
+                          (const char *[]){ name, NULL }, NULL);
+}
+
+static bool has_program(struct stage *stage, const char *name)
+{
+    g_autofree char *path = program_find(stage, name);
+    return path != NULL;
+}
+
+/* Runs the statement that a query returns, if it returns one. */
+static bool run_generated(struct server *server, const char *query, const char *parameter)
+{
+    g_autoptr(PGresult) text =
+        server_query(server, query, (const char *[]){ parameter, NULL }, NULL);
+    if (!text || PQntuples(text) == 0)
+        return text != NULL;
+    g_autoptr(PGresult) result = server_query(server, PQgetvalue(text, 0, 0), NULL, NULL);
+    return result != NULL;
+}
+
+/* Some releases refuse a plugin that output_plugin_libraries does not list. */
+#define REFUSING_LIST                                                                              \
+    "from pg_settings, regexp_split_to_array(setting, ' *, *') as listed"                          \
+    " where name = 'output_plugin_libraries' and $1 <> all (listed)"
+
+struct plugin_wish {
+    struct server *server;
+    const char *name;
+};
+
+static bool is_allowed(void *context)
+{
+    const struct plugin_wish *wish = context;
+    return server_affirms(wish->server, "select not exists (select " REFUSING_LIST ")",
+                          (const char *[]){ wish->name, NULL }, NULL);
+}
+
+static bool can_use_plugin(struct stage *stage, const char *name)
+{
+    struct plugin_wish wish = { stage->publisher, name };
+    if (!run_generated(wish.server, "select format('load %L', $1::text)", name))
+        return false;
+    return is_allowed(&wish) ||
+           (!stage->source->is_given &&
+            run_generated(wish.server,
+                          "select 'alter system set output_plugin_libraries = ' ||"
+                          " (select string_agg(quote_literal(item), ', ')"
+                          "  from unnest(listed || $1::text) as item) " REFUSING_LIST,
+                          name) &&
+            server_affirms(wish.server, "select pg_reload_conf()", NULL, NULL) &&
+            loop_poll(stage->loop, is_allowed, &wish, deadline_in(SECONDS(30))));
+}
+
+bool requirements_meet(const struct node *requirements, struct stage *stage, GError **error)
+{
+    static const struct {
+        const char *key;
+        const char *noun;
+        const char *lack;
+        bool (*is_met)(struct stage *stage, const char *name);
+    } needs[] = {
+        { "programs", "program", "is not installed", has_program },
+        { "settings", "setting", "this release does not have", knows_setting },
+        { "plugins", "output plugin", "the publisher cannot use", can_use_plugin },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(needs); i++) {
+        const struct node *names = node_get(requirements, needs[i].key);
+        for (guint j = 0; j < node_count(names); j++) {
+            const char *name = node_item(names, j)->text;
+            if (!needs[i].is_met(stage, name))
+                return set_skip(error, "needs the %s %s, which %s", needs[i].noun, name,
+                                needs[i].lack);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,175 @@
+"""A false claim fails with exit 1, and the output says where, what was expected and what came."""
+
+import re
+import textwrap
+
+import pytest
+
+STREAM = """
+- sql: create table t (id int primary key, v text); create publication p for table t
+- slot: s
+- sql: insert into t values (1, 'a'), (2, 'b')
+- read: s
+  publication: p
+"""
+PAIR = """
+- sql: create table t (id int primary key, v text)
+  at: [publisher, subscriber]
+- sql: create publication p for table t
+"""
+
+# The last step of each is the false one. After it come the things that the output has to show.
+CLAIMS = {
+    "sql returns": (
+        "- sql: values (1, 'a b'), (2, null)\n  returns: [[1, a b], [2, '']]",
+        'expected: [[1, "a b"], [2, ""]]',
+        'got:      [[1, "a b"], [2, null]] (2 rows)',
+    ),
+    "sql succeeds": (
+        "- sql: [select 1, select * from nosuch, select 3]",
+        "expected: success of statement 2",
+        'got:      42P01 ERROR:  relation "nosuch" does not exist',
+        "publisher log:",
+    ),
+    "sql fails": ("- sql: select 1 / 0\n  fails: 23505", "the error 23505", "got:      22012"),
+    "sql fails with a text": (
+        "- sql: select 1 / 0\n  fails: 22012 division by one",
+        "with text that matches /division by one/",
+        "division by zero",
+    ),
+    "sql blocks": ("- sql: select 7\n  blocks: true", "the statement to block", "got:      7"),
+    "sql does not block": (
+        """
+        - sql: select pg_advisory_lock(1)
+          session: holder
+        - sql: select 1
+        - sql: select pg_advisory_lock(1)
+          within: 1s
+        """,
+        "no answer within 1s; it waits on Lock/advisory",
+    ),
+    "until": (
+        "- until: select 41\n  returns: 42\n  within: 100ms",
+        "expected: 42, within 100ms",
+        "got:      41, at the last try",
+    ),
+    "slot": ("- slot: s\n- slot: s", 'replication slot "s" already exists'),
+    "read": ("- read: nosuch", "the stream to start", 'slot "nosuch" does not exist'),
+    "read fails": (
+        STREAM + "- read: s\n  publication: p\n  fails: 55006",
+        "got:      the stream started",
+    ),
+    "expect a value": (
+        STREAM + "- expect: [begin, relation, insert new.v=z]",
+        "expected: insert new.v=z (item 3 of 3)",
+        '"new":{"id":"1","v":"a"}',
+        "proxy log",
+    ),
+    "expect a count": (
+        STREAM + "- expect: [begin, relation, insert count=3]",
+        'got:      2 of them, then {"type":"commit"',
+    ),
+    "expect ahead": (
+        STREAM + "- expect: [..., commit]\n- sql: delete from t\n"
+        "- log: '\"type\":\"commit\"'\n  at: proxy\n  count: 2\n"
+        "- expect: [..., update]\n  within: 100ms",
+        "got:      4 other events, then nothing within 100ms",
+    ),
+    "expect a transaction": (STREAM + "- expect: txn new.id=3", "in which no message matches"),
+    "expect nothing": (STREAM + "- expect: nothing", 'got:      {"type":"begin"'),
+    "expect closed": (
+        STREAM + "- sql: select pg_terminate_backend(active_pid) from pg_replication_slots\n"
+        "- expect: [..., closed code=none]",
+        "the stream ended, with 57P01",
+    ),
+    "ack": (
+        STREAM + "- rule: cut before delete\n- sql: delete from t\n- expect: [..., closed]\n"
+        "- ack: begin",
+        "cannot acknowledge, since the stream has ended",
+        '"cut before delete": matched 1, fired 1',
+    ),
+    "subscribe": (
+        "- sql: create table t (); create publication p for table t\n"
+        "- subscribe: sub\n  publication: p",
+        'relation "public.t" does not exist',
+    ),
+    "same": (
+        PAIR + "- sql: insert into t values (1, 'here')\n"
+        "- sql: insert into t values (1, 'there')\n  at: subscriber\n"
+        "- same: t\n  within: 100ms",
+        "only on the publisher: (1,here)",
+        "only on the subscriber: (1,there)",
+    ),
+    "log": ("- log: database system is ready\n  within: 100ms", "got:      0 such lines"),
+    "log again": (
+        "- sql: select 1 / 0\n  fails: 22012\n- log: by zero\n- log: by zero\n  within: 100ms",
+        "expected: 2 lines in the publisher's log that match /by zero/",
+        "got:      1 such line",
+    ),
+    "log count": (
+        "- sql: select 1 / 0\n  fails: 22012\n- log: ERROR\n  count: 0",
+        "exactly 0 lines",
+        "the last being\n",
+    ),
+    "start fails": ("- stop: publisher\n- start: publisher\n  fails: true", "got:      it started"),
+    "start": (
+        "- slot: s\n- sql: alter system set wal_level = replica\n- stop\n- start",
+        "expected: the server to start",
+        'logical replication slot "s" exists',
+    ),
+    "exec": (
+        "- exec: printf out; echo err >&2; exit 4",
+        "got:      it exited with code 4\n  stdout:\n    out\n  stderr:\n    err",
+    ),
+    "exec ends": ("- exec: [sleep, '600']\n  within: 100ms", "it is still running after 100ms"),
+    "exec prints": ("- exec: echo one\n  prints: [one, two]", "a line that matches /two/"),
+    "consumer exits": (
+        "- consumer: c\n  run: echo bye; exit 3\n- consumer: c\n  exits: KILL",
+        "expected: it was killed by signal 9",
+        "output of c:\n    bye",
+    ),
+    "consumer prints": (
+        "- consumer: c\n  run: echo hello\n- log: goodbye\n  at: c",
+        "1 line in the c's log",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", CLAIMS)
+def test_false_claim(run_scenario, name):
+    steps, *shown = CLAIMS[name]
+    lines = ["steps:", *textwrap.dedent(steps).strip().splitlines()]
+    number = max(i for i, line in enumerate(lines, 1) if line.startswith("- "))
+    result = run_scenario("\n".join([*lines, "- sql: select 'never reached'"]))
+    assert result.returncode == 1
+    assert f"case.yaml:{number}: " in result.stdout
+    assert f" {number} | {lines[number - 1]}\n" in result.stdout
+    for text in shown:
+        assert text in result.stdout
+    assert result.stdout.endswith("0 passed, 1 failed\n")
+    assert result.report["scenarios"][0]["line"] == number
+
+
+def test_a_rule_that_never_fired_gives_no_verdict(run_scenario):
+    result = run_scenario(f"steps:\n- rule: drop delete{STREAM}- expect: txn")
+    assert result.returncode == 3
+    assert 'case.yaml:2: the rule "drop delete" never fired' in result.stdout
+    assert result.report["inconclusive"] == 1
+
+
+def test_a_false_claim_outranks_an_idle_rule(run_scenario):
+    result = run_scenario("steps:\n- rule: drop delete\n- sql: select 1\n  returns: 2")
+    assert result.returncode == 1
+    assert '"drop delete": matched 0, fired 0' in result.stdout
+
+
+def test_a_misspelt_key_is_refused_before_anything_runs(run_scenario):
+    result = run_scenario("steps:\n- sql: select 1\n  retruns: 1")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert 'case.yaml:3: unknown key "retruns"; did you mean "returns"?' in result.stderr
+
+
+def test_a_server_that_cannot_start_gives_no_verdict(run_scenario):
+    result = run_scenario("publisher: {settings: {wal_sender_timeot: 1s}}\nsteps: [sql: select 1]")
+    assert result.returncode == 3
+    assert re.search("unrecognized configuration parameter.*wal_sender_timeot", result.stdout)

@@ -1,0 +1,84 @@
+"""The parts of the language that the library's own scenarios do not show to work."""
+
+import json
+
+import pytest
+
+from support.postgres import postgres_bin
+from support.program import walfault
+
+
+def test_a_matrix_runs_each_combination(run_scenario):
+    result = run_scenario("""
+        matrix: {limit: [1s, 2s], claim: [1s]}
+        publisher: {settings: {wal_sender_timeout: "${limit}"}}
+        steps:
+          - sql: show wal_sender_timeout
+            returns: ${claim}
+    """)
+    assert result.returncode == 1
+    assert [(each["name"], each["status"]) for each in result.report["scenarios"]] == [
+        ("case[limit=1s,claim=1s]", "passed"),
+        ("case[limit=2s,claim=1s]", "failed"),
+    ]
+
+
+def test_a_step_runs_only_on_its_versions(run_scenario):
+    result = run_scenario("""
+        steps:
+          - {sql: select 1 / 0, postgres: "<14"}
+          - {sql: select 'ran', save: mark, postgres: ">=14"}
+          - {sql: "select '${mark}'", returns: ran}
+    """)
+    assert result.returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("head", "reason"),
+    [
+        ("requires: {postgres: '>=99'}", "needs PostgreSQL >=99, and this is"),
+        ("requires: {plugins: [test_decoding, nosuch]}", "needs the output plugin nosuch"),
+        ("requires: {settings: [wal_level, nosuch]}", "needs the setting nosuch"),
+        ("requires: {programs: [pg_waldump, nosuch]}", "needs the program nosuch"),
+        ("subscriber: {postgres: 99}", "99"),
+        ("about: It has nothing to try.", "no step applies to PostgreSQL"),
+    ],
+)
+def test_a_skip_states_its_reason_and_is_no_pass(run_scenario, head, reason):
+    result = run_scenario(head + "\nsteps: [{sql: select 1, postgres: 13}]")
+    assert result.returncode == 3
+    assert result.report["skipped"] == 1
+    assert reason in result.stdout
+
+
+def test_sessions_block_and_keep_their_database(run_scenario):
+    result = run_scenario("""
+        steps:
+          - {sql: select pg_advisory_lock(1), session: a, database: template1}
+          - {sql: select pg_advisory_lock(1), session: b, database: template1, blocks: true}
+          - {sql: select pg_advisory_unlock(1), session: a, returns: true}
+          - {sql: "select current_database(), pg_advisory_unlock(1)", session: b,
+             returns: [template1, true]}
+    """)
+    assert result.returncode == 0
+
+
+def test_a_slow_reader_cannot_make_nothing_seem_to_come(run_scenario):
+    result = run_scenario("""
+        steps:
+          - sql: create table t (id int); create publication p for table t
+          - slot: s
+          - sql: insert into t values (1)
+          - {read: s, publication: p, per_row: 500ms}
+          - expect: [begin, relation, insert, nothing]
+    """)
+    assert result.returncode == 1
+    assert 'got:      {"type":"commit"' in result.stdout
+
+
+def test_a_file_from_windows_reads_like_a_clean_one(tmp_path):
+    text = "About: Café\nSteps:\n  - SQL: |\n      select 'é'\n\n    Returns: é\n"
+    (tmp_path / "CASE.YML").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    result = walfault("run", tmp_path, "--pg", postgres_bin(), "--json", tmp_path / "out")
+    assert result.returncode == 0, result.stdout
+    assert json.loads((tmp_path / "out").read_text())["passed"] == 1
