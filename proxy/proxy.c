@@ -10,6 +10,7 @@ struct proxy {
     GPtrArray *listeners;
     struct event *accept_timer;
     bool accept_failure_noted;
+    struct toxic *stalls[2]; /* by the side that sends */
     struct link_pool pool;
 };
 
@@ -31,6 +32,8 @@ struct proxy *proxy_new(struct event_base *base, const struct address *upstream,
     proxy->pool.rules = rules;
     proxy->pool.dialer = dialer_new(base, upstream);
     proxy->pool.closer.base = base;
+    proxy->pool.toxics = g_ptr_array_new_with_free_func((GDestroyNotify)toxic_free);
+    proxy->pool.random = g_rand_new_with_seed((guint32)rules->seed);
     journal_init(&proxy->pool.journal, sink);
     return proxy;
 }
@@ -52,6 +55,8 @@ void proxy_free(struct proxy *proxy)
     for_each_link(proxy, link_close);
     closer_clear(&proxy->pool.closer);
     dialer_free(proxy->pool.dialer);
+    g_ptr_array_unref(proxy->pool.toxics);
+    g_rand_free(proxy->pool.random);
     journal_clear(&proxy->pool.journal);
     g_free(proxy);
 }
@@ -140,6 +145,89 @@ bool proxy_listen_locally(struct proxy *proxy, const char *name, GError **error)
     socklen_t size = abstract_socket_address(name, &address);
     return add_listener(proxy, (struct sockaddr *)&address, size) >= 0 ||
            no_verdict(error, "cannot listen on @%s: %s", name, g_strerror(errno));
+}
+
+void proxy_stop(struct proxy *proxy)
+{
+    g_ptr_array_set_size(proxy->listeners, 0);
+    proxy_cut(proxy, FAREWELL_FIN);
+}
+
+void proxy_set_upstream(struct proxy *proxy, const struct address *upstream)
+{
+    proxy_stop(proxy);
+    dialer_free(proxy->pool.dialer);
+    proxy->pool.dialer = dialer_new(proxy->pool.base, upstream);
+}
+
+void proxy_set_plain(struct proxy *proxy, bool plain)
+{
+    proxy->pool.plain = plain;
+}
+
+void proxy_set_tls(struct proxy *proxy, const struct client_tls *clients,
+                   const struct upstream_tls *upstream)
+{
+    proxy->pool.client_tls = clients;
+    proxy->pool.upstream_tls = upstream;
+}
+
+void proxy_on_client_bytes(struct proxy *proxy, void (*callback)(void *context, size_t size),
+                           void *context)
+{
+    proxy->pool.on_client_bytes = callback;
+    proxy->pool.client_bytes_context = context;
+}
+
+/* A stall is a bandwidth of nothing. */
+void proxy_stall(struct proxy *proxy, enum side from, bool stalled)
+{
+    struct toxic **stall = &proxy->stalls[from];
+    if (stalled && !*stall) {
+        *stall = g_new(struct toxic, 1);
+        **stall = (struct toxic){ toxic_kind_named("bandwidth"), .from = from, .toxicity = 1 };
+        proxy_add_toxic(proxy, *stall);
+    } else if (!stalled && *stall) {
+        proxy_remove_toxic(proxy, g_steal_pointer(stall));
+    }
+}
+
+void proxy_cut(struct proxy *proxy, enum farewell farewell)
+{
+    for_each_link(proxy, farewell == FAREWELL_RST ? link_reset : link_close);
+}
+
+static struct chain *chain_for(const GList *link_node, const struct toxic *toxic)
+{
+    return &((struct link *)link_node->data)->ends[side_opposite(toxic->from)].chain;
+}
+
+void proxy_add_toxic(struct proxy *proxy, struct toxic *toxic)
+{
+    g_ptr_array_add(proxy->pool.toxics, toxic);
+    for (const GList *node = proxy->pool.links.head; node; node = node->next)
+        chain_attach(chain_for(node, toxic), toxic, proxy->pool.random, g_get_monotonic_time());
+    proxy_resume(proxy);
+}
+
+void proxy_update_toxic(struct proxy *proxy, const struct toxic *toxic)
+{
+    for (const GList *node = proxy->pool.links.head; node; node = node->next)
+        chain_update(chain_for(node, toxic), toxic, g_get_monotonic_time());
+    proxy_resume(proxy);
+}
+
+void proxy_remove_toxic(struct proxy *proxy, struct toxic *toxic)
+{
+    for (const GList *node = proxy->pool.links.head; node; node = node->next)
+        chain_detach(chain_for(node, toxic), toxic, g_get_monotonic_time());
+    g_ptr_array_remove(proxy->pool.toxics, toxic);
+    proxy_resume(proxy);
+}
+
+struct link_pool *proxy_pool(struct proxy *proxy)
+{
+    return &proxy->pool;
 }
 
 void proxy_resume(struct proxy *proxy)

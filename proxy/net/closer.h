@@ -4,8 +4,9 @@
  * messages that came before the fault. A peer that takes nothing is given up on after a while. */
 #pragma once
 
+#include "decoder/bytes.h"
+
 #include <event2/event.h>
-#include <glib.h>
 
 enum farewell { FAREWELL_FIN, FAREWELL_RST };
 
@@ -14,8 +15,8 @@ struct closer {
     GQueue lingering;
 };
 
-/* Takes `fd` over. */
-void closer_close(struct closer *closer, int fd, enum farewell farewell);
+/* Takes `fd` over, and first sends a copy of `unsent`. */
+void closer_close(struct closer *closer, int fd, struct span unsent, enum farewell farewell);
 
 /* Closes at once whatever is still lingering. */
 void closer_clear(struct closer *closer);

@@ -12,6 +12,8 @@ struct dialer {
     char *host;
     char *port;
     char *name;
+    unsigned lookups; /* that have yet to report, even if they were cancelled */
+    bool abandoned;
 };
 
 struct dial {
@@ -46,10 +48,11 @@ void dialer_free(struct dialer *dialer)
 {
     if (!dialer)
         return;
-    if (dialer->resolver) {
-        event_base_loop(dialer->base, EVLOOP_NONBLOCK); /* lets cancelled look-ups end */
+    dialer->abandoned = true;
+    if (dialer->lookups)
+        return;
+    if (dialer->resolver)
         evdns_base_free(dialer->resolver, 0);
-    }
     g_free(dialer->host);
     g_free(dialer->port);
     g_free(dialer->name);
@@ -59,6 +62,16 @@ void dialer_free(struct dialer *dialer)
 const char *dialer_name(const struct dialer *dialer)
 {
     return dialer->name;
+}
+
+const char *dialer_host(const struct dialer *dialer)
+{
+    return dialer->host;
+}
+
+struct event_base *dialer_base(const struct dialer *dialer)
+{
+    return dialer->base;
 }
 
 static void end_attempt(struct dial *dial)
@@ -130,11 +143,19 @@ static void on_ready(evutil_socket_t fd, short what, void *context)
     finish(dial);
 }
 
+static void free_dialer_later(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
+                              void *dialer)
+{
+    dialer_free(dialer);
+}
+
 /* This can run inside dial_start, so the work goes on from the loop. */
 static void on_resolved(int result, struct evutil_addrinfo *addresses, void *context)
 {
     struct dial *dial = context;
     dial->resolving = false;
+    if (--dial->dialer->lookups == 0 && dial->dialer->abandoned)
+        event_base_once(dial->dialer->base, -1, EV_TIMEOUT, free_dialer_later, dial->dialer, NULL);
     dial->addresses = dial->next = addresses;
     if (!dial->callback) {
         dial_free(dial);
@@ -152,6 +173,7 @@ struct dial *dial_start(struct dialer *dialer, dial_callback callback, void *con
         .dialer = dialer, .callback = callback, .context = context, .resolving = true, .fd = -1
     };
     const struct evutil_addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_protocol = IPPROTO_TCP };
+    dialer->lookups++;
     if (dialer->resolver) {
         dial->request = evdns_getaddrinfo(dialer->resolver, dialer->host, dialer->port, &hints,
                                           on_resolved, dial);

@@ -11,11 +11,14 @@
 
 struct dialer *dialer_new(struct event_base *base, const struct address *address);
 
-/* Every dial must have ended or been cancelled. */
+/* Every dial must have ended or been cancelled. After a look-up was cancelled, the loop does the
+ * freeing. */
 void dialer_free(struct dialer *dialer);
 
 /* The address, as text. */
 const char *dialer_name(const struct dialer *dialer);
+const char *dialer_host(const struct dialer *dialer);
+struct event_base *dialer_base(const struct dialer *dialer);
 
 /* Gets a connected non-blocking socket to own, or -1 and the reason. The dial is gone by then. */
 typedef void (*dial_callback)(void *context, int fd, const char *reason);
