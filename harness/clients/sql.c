@@ -126,6 +126,13 @@ static bool discard_copied_rows(PGconn *pg)
     return size < 0;
 }
 
+static void send_copy_data(const struct sql *sql)
+{
+    if (sql->copy_data)
+        PQputCopyData(sql->pg, sql->copy_data, (int)strlen(sql->copy_data));
+    PQputCopyEnd(sql->pg, sql->copy_data ? NULL : "walfault has no data to copy in");
+}
+
 /* Takes the results that have arrived. Returns whether that was all of them. */
 static bool take_results(struct sql *sql)
 {
@@ -138,7 +145,7 @@ static bool take_results(struct sql *sql)
         if (status == PGRES_COPY_BOTH)
             return true;
         if (status == PGRES_COPY_IN)
-            PQputCopyEnd(sql->pg, "walfault has no data to copy in");
+            send_copy_data(sql);
         if (status == PGRES_COPY_OUT && !discard_copied_rows(sql->pg))
             return false;
     }

@@ -35,6 +35,8 @@ struct sql {
     PGconn *pg;
     bool busy;       /* a statement was sent, and its outcome has not been taken */
     PGresult *found; /* the outcome so far */
+    /* What a COPY FROM STDIN is given. Borrowed; with NULL it fails. */
+    const char *copy_data;
 };
 
 struct sql *sql_connect(struct loop *loop, const struct login *login, int64_t deadline_us,

@@ -22,6 +22,7 @@ struct server_plan {
     const char *directory;     /* an existing folder of the workspace, for NAME/ and NAME.log */
     const GPtrArray *settings; /* names and values in turn; ALTER SYSTEM overrides them */
     const char *const *initdb; /* more options for initdb, ending with NULL */
+    bool takes_plain_password; /* rather than only SCRAM */
     const char *version;       /* see source_of_version */
     struct server *standby_of; /* a running server to copy and follow, until pg_promote() */
     /* Why a given server will not do, as in "restarts the publisher". */

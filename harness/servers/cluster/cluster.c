@@ -76,7 +76,7 @@ bool cluster_create(struct server *server, const struct server_plan *plan, GErro
     server->data = g_build_filename(plan->directory, plan->name, NULL);
     return (plan->standby_of ? standby_copy(server, plan->standby_of, error)
                              : copy_template(server, plan->initdb, error)) &&
-           config_write(server, plan->settings, error);
+           config_write(server, plan, error);
 }
 
 static char *lock_file_path(const struct server *server)

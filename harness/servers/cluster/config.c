@@ -55,17 +55,17 @@ static bool write_settings(const struct server *server, const GPtrArray *setting
 }
 
 /* Only we and the server itself may connect, so another container has to go through a proxy. */
-static bool write_access(const struct server *server, GError **error)
+static bool write_access(const struct server *server, const char *method, GError **error)
 {
     const char *const clients[] = { "127.0.0.1", server->source->proxy_host };
     g_autoptr(GString) access = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(clients); i++)
-        g_string_append_printf(access, "host all,replication all %s/32 scram-sha-256\n",
-                               clients[i]);
+        g_string_append_printf(access, "host all,replication all %s/32 %s\n", clients[i], method);
     return write_file(server, "pg_hba.conf", access->str, error);
 }
 
-bool config_write(const struct server *server, const GPtrArray *settings, GError **error)
+bool config_write(const struct server *server, const struct server_plan *plan, GError **error)
 {
-    return write_settings(server, settings, error) && write_access(server, error);
+    return write_settings(server, plan->settings, error) &&
+           write_access(server, plan->takes_plain_password ? "password" : "scram-sha-256", error);
 }

@@ -3,5 +3,4 @@
 
 #include "harness/servers/server.h"
 
-/* `settings` holds names and values in turn, and may be NULL. */
-bool config_write(const struct server *server, const GPtrArray *settings, GError **error);
+bool config_write(const struct server *server, const struct server_plan *plan, GError **error);
