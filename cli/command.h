@@ -3,6 +3,7 @@
 
 #include "harness/servers/source.h"
 
+int command_decode(char **arguments);
 int command_proxy(char **arguments);
 int command_run(char **arguments);
 

@@ -15,6 +15,7 @@ static const struct {
 } commands[] = {
     { "run", command_run, "run fault scenarios against real PostgreSQL servers" },
     { "proxy", command_proxy, "relay connections to a server, and drop, delay or change messages" },
+    { "decode", command_decode, "print the events in a replication slot or a packet capture" },
 };
 
 static void print_help(FILE *out)

@@ -21,6 +21,15 @@ void session_clear(struct session *session)
     stream_free(session->stream);
 }
 
+void session_join(struct session *session, enum session_phase phase)
+{
+    session->kind = CONNECTION_LOGICAL;
+    session->phase = phase;
+    g_clear_pointer(&session->stream, stream_free);
+    if (phase == PHASE_STREAMING)
+        session->stream = stream_new_joined();
+}
+
 static inline enum event_type classify(const struct session *session, enum side from,
                                        const struct frame *frame)
 {

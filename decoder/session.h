@@ -32,6 +32,9 @@ struct session {
 void session_init(struct session *session);
 void session_clear(struct session *session);
 
+/* Takes up a logical replication connection whose earlier messages were missed. */
+void session_join(struct session *session, enum session_phase phase);
+
 enum event_type session_classify(const struct session *session, enum side from,
                                  const struct frame *frame);
 

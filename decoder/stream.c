@@ -20,16 +20,31 @@ struct stream *stream_new(const struct plugin *plugin)
 
 struct stream *stream_new_named(const char *plugin)
 {
-    struct stream *stream = stream_new(plugin_find(plugin));
-    stream->recognition = RECOGNITION_DONE;
+    struct stream *stream = stream_new(NULL);
+    stream_choose_plugin(stream, plugin);
     return stream;
+}
+
+void stream_choose_plugin(struct stream *stream, const char *plugin)
+{
+    set_plugin(stream, plugin_find(plugin));
+    stream->recognition = RECOGNITION_DONE;
+}
+
+void stream_lose_track(struct stream *stream)
+{
+    context_advance(&stream->context, &(struct wal_event){ .type = EVENT_COMMIT });
+    stream->context.block_unknown = true;
+    stream->context.announced_end_lsn = 0;
+    stream->context.announced_time = 0;
+    if (stream->recognition == RECOGNITION_AT_FIRST)
+        stream->recognition = RECOGNITION_AT_ANY;
 }
 
 struct stream *stream_new_joined(void)
 {
     struct stream *stream = stream_new(NULL);
-    stream->recognition = RECOGNITION_AT_ANY;
-    stream->context.block_unknown = true;
+    stream_lose_track(stream);
     return stream;
 }
 

@@ -47,6 +47,12 @@ struct stream *stream_new_named(const char *plugin);
 /* For a stream whose start was missed. */
 struct stream *stream_new_joined(void);
 
+/* Settles the plugin by its name, in place of recognising it. */
+void stream_choose_plugin(struct stream *stream, const char *plugin);
+
+/* Messages were missed, so the transaction or block that was open may no longer be. */
+void stream_lose_track(struct stream *stream);
+
 /* Returns a stream that reads on from where `parent` stands without changing it. `parent` must not
  * read anything while this one is in use. */
 struct stream *stream_new_ahead_of(const struct stream *parent);

@@ -132,6 +132,25 @@ bool field_is_present(const struct field *field, const struct wal_event *event)
     }
 }
 
+const struct field *const *fields_printed(enum event_type type)
+{
+    static const struct field *lists[EVENT_TYPE_COUNT][G_N_ELEMENTS(event_fields)];
+    const struct field **end = lists[type];
+    for (const struct field *field = event_fields; !*end && field->name; field++) {
+        if (types_include(field->found_in, type) && !(field->traits & FIELD_QUIET))
+            *end++ = field;
+    }
+    return lists[type];
+}
+
+bool field_is_printed(const struct field *field, const struct wal_event *event)
+{
+    /* A row names its table. The oid stands in only where the table was never described. */
+    if (field->offset == AT(oid) && types_include(EVENTS_ROW, event->type))
+        return !event->relation;
+    return field_is_present(field, event);
+}
+
 bool field_is_encoded(const struct field *field, const struct wal_event *event)
 {
     if (!types_include(field->encoded_in, event->type) || !field_is_present(field, event))

@@ -43,6 +43,12 @@ const struct field *field_find(const char *name, event_types types);
 
 bool field_is_present(const struct field *field, const struct wal_event *event);
 
+/* Returns the fields that an event of `type` may print, in order and ended by NULL. */
+const struct field *const *fields_printed(enum event_type type);
+
+/* For one of those. */
+bool field_is_printed(const struct field *field, const struct wal_event *event);
+
 /* Whether a change to the field would show in the encoded event. */
 bool field_is_encoded(const struct field *field, const struct wal_event *event);
 

@@ -27,6 +27,30 @@ static size_t utf8_prefix_size(struct span text)
     return (size_t)(at - start);
 }
 
+/* JSON allows these as they are, but a terminal obeys them: the other control characters, line
+ * separators, and the marks that reorder text. */
+static bool steers_terminal(gunichar character)
+{
+    return (character >= 0x7F && character <= 0x9F) ||
+           (character >= 0x2028 && character <= 0x202E) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
+static void append_disarmed(GString *out, struct span json)
+{
+    size_t copied = 0;
+    for (size_t i = 0; i < json.size; i++) {
+        const char *at = (const char *)json.at + i;
+        bool may_steer = json.at[i] == 0x7F || json.at[i] == 0xC2 || json.at[i] == 0xE2;
+        if (may_steer && steers_terminal(g_utf8_get_char(at))) {
+            append_span(out, span_skip(span_first(json, i), copied));
+            g_string_append_printf(out, "\\u%04X", g_utf8_get_char(at));
+            copied = i + (size_t)(g_utf8_next_char(at) - at);
+        }
+    }
+    append_span(out, span_skip(json, copied));
+}
+
 static void append_utf8_string(GString *out, struct span text)
 {
     static yajl_gen generator; /* kept, so that escaping does not allocate */
@@ -35,7 +59,7 @@ static void append_utf8_string(GString *out, struct span text)
     struct span escaped = { 0 };
     yajl_gen_string(generator, text.at, text.size);
     yajl_gen_get_buf(generator, &escaped.at, &escaped.size);
-    append_span(out, escaped);
+    append_disarmed(out, escaped);
     yajl_gen_clear(generator);
     yajl_gen_reset(generator, NULL);
 }
@@ -115,6 +139,16 @@ static void append_text(GString *out, struct span text)
         append_hex_object(out, "hex", text);
 }
 
+void json_append_value(GString *out, struct value value)
+{
+    if (value.kind == VALUE_NULL)
+        g_string_append(out, "null");
+    else if (value.kind == VALUE_BINARY)
+        append_hex_object(out, "binary", value.bytes);
+    else
+        append_text(out, value.bytes);
+}
+
 /* A column that was never described goes by its position. */
 static void append_column_name(GString *out, const struct wal_event *event, size_t column)
 {
@@ -133,13 +167,7 @@ static void append_row(GString *out, const struct wal_event *event, const struct
         if (!value || value->kind == VALUE_UNCHANGED)
             continue;
         append_column_name(out, event, i);
-        g_string_append_c(out, ':');
-        if (value->kind == VALUE_NULL)
-            g_string_append(out, "null");
-        else if (value->kind == VALUE_BINARY)
-            append_hex_object(out, "binary", value->bytes);
-        else
-            append_text(out, value->bytes);
+        json_append_value(g_string_append_c(out, ':'), *value);
     }
     g_string_append_c(out, '}');
 }
@@ -191,7 +219,7 @@ static void append_tables(GString *out, const struct wal_event *event)
     g_string_append_c(out, ']');
 }
 
-static void append_value(GString *out, const struct field *field, const struct wal_event *event)
+static void append_field(GString *out, const struct field *field, const struct wal_event *event)
 {
     switch (field->kind) {
     case FIELD_LSN:
@@ -223,24 +251,14 @@ static void append_value(GString *out, const struct field *field, const struct w
     }
 }
 
-static bool is_printed(const struct field *field, const struct wal_event *event)
-{
-    if (!types_include(field->found_in, event->type) || (field->traits & FIELD_QUIET))
-        return false;
-    /* A row names its table. The oid stands in only where the table was never described. */
-    if (field->offset == offsetof(struct wal_event, oid) && types_include(EVENTS_ROW, event->type))
-        return !event->relation;
-    return field_is_present(field, event);
-}
-
 void json_append_event_members(GString *out, const struct wal_event *event)
 {
     g_string_append(out, "\"type\":");
     append_plain_string(out, span_of_text(event_type_name(event->type)));
-    for (const struct field *field = event_fields; field->name; field++) {
-        if (is_printed(field, event)) {
-            append_key(out, field->name);
-            append_value(out, field, event);
+    for (const struct field *const *field = fields_printed(event->type); *field; field++) {
+        if (field_is_printed(*field, event)) {
+            append_key(out, (*field)->name);
+            append_field(out, *field, event);
         }
     }
 }

@@ -11,6 +11,8 @@
 struct plugin {
     const char *name;
     event_types sends;
+    /* Names and values in turn, ended by NULL, that make it send the most. May be NULL. */
+    const char *const *best_options;
     /* Whether a whole payload looks like one of this plugin's. */
     bool (*recognises)(struct span payload);
     /* Returns NULL, or why the payload is malformed. A malformed one changes no state. If more

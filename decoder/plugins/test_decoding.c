@@ -274,6 +274,7 @@ static void encode(const struct wal_event *event, GByteArray *out)
 const struct plugin plugin_test_decoding = {
     .name = "test_decoding",
     .sends = EVENTS_DATA & ~(EVENTS_SCHEMA | EVENTS(ORIGIN) | EVENTS(BEGIN_PREPARE)),
+    .best_options = (const char *const[]){ "include-timestamp", "1", NULL },
     .recognises = recognises,
     .parse = parse,
     .encode = encode,

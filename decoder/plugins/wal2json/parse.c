@@ -208,6 +208,8 @@ static void encode(const struct wal_event *event, GByteArray *out)
 const struct plugin plugin_wal2json = {
     .name = "wal2json",
     .sends = EVENTS(BEGIN) | EVENTS(COMMIT) | EVENTS_CHANGE | EVENTS(MESSAGE) | EVENTS(RAW),
+    .best_options = (const char *const[]){ "include-xids", "1", "include-lsn", "1",
+                                           "include-timestamp", "1", "write-in-chunks", "1", NULL },
     .recognises = recognises,
     .parse = parse,
     .encode = encode,

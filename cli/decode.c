@@ -1,0 +1,228 @@
+#include "base/suggest.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "decoder/events/scalars.h"
+#include "harness/decode/capture_file.h"
+#include "harness/decode/live.h"
+
+#include <unistd.h>
+
+struct decode_options {
+    char **operands; /* after the command's name */
+    char *format;
+    gboolean keepalives;
+    char *plugin;
+
+    char *slot;
+    char **publications;
+    gboolean create;
+    char **plugin_options;
+    char *ack;
+    char *until;
+    char *timeout;
+};
+
+static void decode_options_clear(struct decode_options *options)
+{
+    g_strfreev(options->operands);
+    g_free(options->format);
+    g_free(options->plugin);
+    g_free(options->slot);
+    g_strfreev(options->publications);
+    g_strfreev(options->plugin_options);
+    g_free(options->ack);
+    g_free(options->until);
+    g_free(options->timeout);
+}
+
+typedef struct decode_options DecodeOptions;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DecodeOptions, decode_options_clear)
+
+static bool read_options(struct decode_options *options, char **arguments, GError **error)
+{
+    const GOptionEntry entries[] = {
+        { "slot", 0, 0, G_OPTION_ARG_STRING, &options->slot, "The slot to read", "NAME" },
+        { "publication", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->publications,
+          "What pgoutput should send; may be repeated", "NAME" },
+        { "create", 0, 0, G_OPTION_ARG_NONE, &options->create, "Create the slot if it is missing",
+          NULL },
+        { "plugin", 0, 0, G_OPTION_ARG_STRING, &options->plugin,
+          "The plugin of a new slot (default pgoutput), or of a capture", "NAME" },
+        { "option", 'o', 0, G_OPTION_ARG_STRING_ARRAY, &options->plugin_options,
+          "Pass an option to the plugin; may be repeated", "KEY=VALUE" },
+        { "ack", 0, 0, G_OPTION_ARG_STRING, &options->ack,
+          "Move the slot: never (default), auto, or manual with Enter", "MODE" },
+        { "until", 0, 0, G_OPTION_ARG_STRING, &options->until,
+          "Stop after what was committed before this position", "LSN|now" },
+        { "timeout", 0, 0, G_OPTION_ARG_STRING, &options->timeout,
+          "Give up on a silent server (default 60s; 0 is never)", "DURATION" },
+        { "format", 0, 0, G_OPTION_ARG_STRING, &options->format,
+          "The default is text on a terminal, and else JSON lines", "json|text" },
+        { "keepalives", 0, 0, G_OPTION_ARG_NONE, &options->keepalives,
+          "Print keepalives and ACKs too", NULL },
+        { 0 },
+    };
+    const struct usage usage = {
+        .command = "decode",
+        .operands = "DSN --slot NAME | FILE.pcap | -",
+        .summary = "Prints the events in a replication slot, or in a packet capture.",
+        .examples =
+            "Examples:\n"
+            "  walfault decode dbname=shop --slot orders --publication pub --until now\n"
+            "  walfault decode dbname=shop --slot try --create --plugin wal2json --ack manual\n"
+            "  tcpdump -i lo -U -w - port 5432 | walfault decode - --keepalives",
+        .options = entries,
+    };
+    g_auto(GStrv) rest = g_strdupv(arguments);
+    if (!parse_options(&usage, &rest, error))
+        return false;
+    options->operands = g_strdupv(rest + 1);
+    return !rest[1] || !rest[2] ||
+           bad_input(error, "decode takes one DSN or one file; quote a DSN that holds spaces");
+}
+
+/* Leaves `*chosen` alone if the option was not given. */
+static bool choose(const char *name, const char *text, const char *const *choices, unsigned *chosen,
+                   GError **error)
+{
+    g_autoptr(GPtrArray) valid = g_ptr_array_new();
+    for (unsigned i = 0; text && choices[i]; i++) {
+        g_ptr_array_add(valid, (char *)choices[i]);
+        if (g_ascii_strcasecmp(text, choices[i]) == 0) {
+            *chosen = i;
+            return true;
+        }
+    }
+    g_autofree char *message = text ? unknown_word_message("value", text, valid) : NULL;
+    return !text || bad_input(error, "%s: %s", name, message);
+}
+
+static bool decode_slot(const struct decode_options *options, struct printer *printer,
+                        GError **error)
+{
+    static const char *const modes[] = {
+        [ACK_NEVER] = "never", [ACK_AUTO] = "auto", [ACK_MANUAL] = "manual", NULL
+    };
+    unsigned mode = ACK_NEVER;
+    if (!choose("--ack", options->ack, modes, &mode, error))
+        return false;
+    struct slot_request request = {
+        .dsn = options->operands[0] ? options->operands[0] : "",
+        .slot = options->slot,
+        .plugin = options->plugin,
+        .publications = options->publications,
+        .options = options->plugin_options,
+        .create = options->create,
+        .ack = mode,
+        .until_now = options->until && g_ascii_strcasecmp(options->until, "now") == 0,
+        .until = UINT64_MAX,
+        .timeout_us = SECONDS(60),
+    };
+    if (options->until && !request.until_now && !lsn_parse(options->until, &request.until))
+        return bad_input(error,
+                         "--until: expected now, or a position such as 0/16B3748, not \"%s\"",
+                         options->until);
+    if (options->timeout && !parse_duration(options->timeout, &request.timeout_us))
+        return bad_input(error, "--timeout: expected " DURATION_EXPECTED ", not \"%s\"",
+                         options->timeout);
+    for (char **option = request.options; option && *option; option++) {
+        if (strcspn(*option, "=") == 0)
+            return bad_input(error, "-o: expected KEY=VALUE, not \"%s\"", *option);
+    }
+    return live_decode(&request, printer, error);
+}
+
+struct capture_output {
+    struct printer *printer;
+    const char *name;
+};
+
+static void print_stream_start(const struct conversation *conversation)
+{
+    const struct command *start = conversation->session.command;
+    print_note("conn %u is %s, reading slot \"%s\" of %s from %s", conversation->number,
+               tcp_end_text(&conversation_speaker(conversation, SIDE_CLIENT)->end).text,
+               start->slot,
+               tcp_end_text(&conversation_speaker(conversation, SIDE_SERVER)->end).text,
+               lsn_text(start->start).text);
+}
+
+static void print_captured(void *context, const struct conversation *conversation,
+                           const struct frame *frame, const struct wal_event *event)
+{
+    struct printer *printer = ((struct capture_output *)context)->printer;
+    bool starts_stream = frame->type == FRAME_COPY_BOTH && event->from == SIDE_SERVER &&
+                         conversation->session.stream;
+    if (starts_stream && printer->as_text && printer_flush(printer))
+        print_stream_start(conversation);
+    printer_add(printer, event, conversation->number);
+    if (printer_is_full(printer))
+        printer_flush(printer);
+}
+
+static bool flush_captured(void *context)
+{
+    return printer_flush(((struct capture_output *)context)->printer);
+}
+
+static void print_remark(void *context, const char *text, bool is_flaw)
+{
+    if (flush_captured(context))
+        print_note("%s%s: %s", is_flaw ? "walfault: " : "",
+                   ((struct capture_output *)context)->name, text);
+}
+
+static bool check_capture_options(const struct decode_options *options, GError **error)
+{
+    const char *path = options->operands[0];
+    if (!path)
+        return bad_input(error, "decode needs a DSN with --slot NAME, or a capture file\n"
+                                "See walfault decode --help.");
+    bool is_dsn = (strchr(path, '=') || strstr(path, "://")) && access(path, F_OK) != 0;
+    if (is_dsn || options->publications || options->create || options->plugin_options ||
+        options->ack || options->until || options->timeout)
+        return bad_input(error, "to read from a server, decode needs --slot NAME; with a capture "
+                                "file it takes only --plugin, --format and --keepalives");
+    return strcmp(path, "-") != 0 || !isatty(STDIN_FILENO) ||
+           bad_input(error, "stdin is a terminal; pipe a capture in, as from tcpdump -U -w -");
+}
+
+static int decode_capture(const struct decode_options *options, struct printer *printer)
+{
+    g_autoptr(GError) error = NULL;
+    if (!check_capture_options(options, &error))
+        return report_error(error);
+    struct capture_output output = { .printer = printer };
+    const struct capture_file file = {
+        .path = options->operands[0],
+        .plugin = options->plugin,
+        .sink = { .event = print_captured, .remark = print_remark, .context = &output },
+        .before_read = flush_captured,
+    };
+    output.name = capture_file_name(&file);
+    struct capture_totals totals;
+    bool is_whole = capture_file_read(&file, &totals, &error);
+    printer_flush(printer);
+    if (!is_whole || !printer_check(printer, &error))
+        return report_error(error);
+    if (!totals.streams && !totals.flaws)
+        print_note("%s: no logical replication stream is in it", output.name);
+    return totals.flaws ? STATUS_FAILED : STATUS_PASSED;
+}
+
+int command_decode(char **arguments)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(DecodeOptions) options = { 0 };
+    unsigned as_text = isatty(STDOUT_FILENO) == 1;
+    if (!read_options(&options, arguments, &error) ||
+        !choose("--format", options.format, (const char *[]){ "json", "text", NULL }, &as_text,
+                &error))
+        return report_error(error);
+
+    g_auto(Printer) printer;
+    printer_init(&printer, as_text, options.keepalives ? EVENTS_STREAM : EVENTS_DATA);
+    if (!options.slot)
+        return decode_capture(&options, &printer);
+    return decode_slot(&options, &printer, &error) ? STATUS_PASSED : report_error(error);
+}

@@ -1,0 +1,21 @@
+/* capture_file.h: reads a pcap or pcapng file, or such a stream on stdin, into a capture's sink. */
+#pragma once
+
+#include "base/status.h"
+#include "decoder/capture/capture.h"
+
+struct capture_file {
+    const char *path;   /* "-" is stdin */
+    const char *plugin; /* may be NULL */
+    struct capture_sink sink;
+    /* Called with the sink's context before each read, since that may block. Returning false ends
+     * the reading, without an error. May be NULL. */
+    bool (*before_read)(void *context);
+};
+
+/* What messages call the file. */
+const char *capture_file_name(const struct capture_file *file);
+
+/* Returns false if the file cannot be read to its end; what was whole has then gone to the sink. */
+bool capture_file_read(const struct capture_file *file, struct capture_totals *totals,
+                       GError **error);

@@ -1,0 +1,12 @@
+/* live.h: prints the events of a slot as they come.
+ *
+ * - Nothing is acknowledged before it has been written.
+ * - The connection stays alive however long stdout or the user takes, and memory does not grow
+ *   meanwhile: the server is left to wait.
+ * - SIGINT and SIGTERM end it cleanly. */
+#pragma once
+
+#include "harness/decode/printer.h"
+#include "harness/decode/request.h"
+
+bool live_decode(const struct slot_request *request, struct printer *printer, GError **error);
