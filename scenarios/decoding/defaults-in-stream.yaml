@@ -21,3 +21,9 @@ steps:
 
   - sql: select data from pg_logical_slot_peek_changes('plain', null, null) where data like 'table%'
     returns: "table public.t: INSERT: id[integer]:1 state[text]:'new' price[integer]:21 doubled[integer]:42"
+
+  # Since PostgreSQL 18 a publication can ask for it.
+  - sql: alter publication p set (publish_generated_columns = stored); insert into t (price) values (4)
+    postgres: ">=18"
+  - expect: [begin, relation, insert new.price=4 new.doubled=8, commit]
+    postgres: ">=18"

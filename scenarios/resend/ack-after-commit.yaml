@@ -25,3 +25,5 @@ steps:
     publication: p
     from: ${begin.lsn}
   - expect: nothing
+  - log: ${begin.lsn} has been already streamed, forwarding to ${commit.end_lsn}
+    postgres: ">=15"

@@ -1,5 +1,4 @@
-about: A start below the acknowledged position is raised to it, and only the server's log says so.
-requires: {postgres: ">=15"}
+about: An ACK of an older position does not move the slot back.
 steps:
   - sql: create table t (id int primary key, v text); create publication p for table t
   - slot: reader
@@ -9,8 +8,9 @@ steps:
   - expect: [begin, relation, insert new.id=1, commit]
   - ack: commit
 
+  - ack: begin
+  - sql: select flush_lsn, confirmed_flush_lsn from pg_stat_replication join pg_replication_slots on active_pid = pid
+    returns: ["${begin.lsn}", "${commit.end_lsn}"]
   - read: reader
     publication: p
-    from: ${begin.lsn}
-  - log: ${begin.lsn} has been already streamed, forwarding to ${commit.end_lsn}
   - expect: nothing
