@@ -48,6 +48,14 @@ struct stream *stream_new_joined(void)
     return stream;
 }
 
+struct stream *stream_new_like(const struct stream *model)
+{
+    struct stream *stream = stream_new(model->plugin);
+    stream->recognition = model->recognition;
+    stream->context.zone = model->context.zone ? g_time_zone_ref(model->context.zone) : NULL;
+    return stream;
+}
+
 struct stream *stream_new_ahead_of(const struct stream *parent)
 {
     struct stream *stream = g_memdup2(parent, sizeof *parent);

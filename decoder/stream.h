@@ -53,6 +53,9 @@ void stream_choose_plugin(struct stream *stream, const char *plugin);
 /* Messages were missed, so the transaction or block that was open may no longer be. */
 void stream_lose_track(struct stream *stream);
 
+/* Returns a stream for reading the messages of `model` again, from the first. */
+struct stream *stream_new_like(const struct stream *model);
+
 /* Returns a stream that reads on from where `parent` stands without changing it. `parent` must not
  * read anything while this one is in use. */
 struct stream *stream_new_ahead_of(const struct stream *parent);
@@ -61,6 +64,14 @@ void stream_free(struct stream *stream);
 
 typedef struct stream Stream;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stream, stream_free)
+
+/* The types of WAL data that it can hold, as far as is known yet. */
+static inline event_types stream_sends(const struct stream *stream)
+{
+    if (stream->plugin)
+        return stream->plugin->sends & ~stream->context.unsent;
+    return stream->recognition == RECOGNITION_DONE ? EVENTS(RAW) : EVENTS_DATA;
+}
 
 /* Whether its WAL messages have to be read to be told apart. */
 static inline bool stream_is_untagged(const struct stream *stream)

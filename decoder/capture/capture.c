@@ -121,11 +121,11 @@ static void explain_emptiness(struct audience *audience)
         audience->first_cut_off
             ? "the packet is truncated by the snapshot length; " SNAPSHOT_ADVICE
             : "the connection is encrypted with TLS; if it is PostgreSQL's, " ENCRYPTION_ADVICE;
-    g_autofree char *text = packet
-                                ? g_strdup_printf("packet %" G_GUINT64_FORMAT ": %s", packet, cause)
-                                : g_strdup("no logical replication stream is in it");
-    audience->flaws += packet != 0;
-    audience->sink.remark(audience->sink.context, text, packet != 0);
+    if (!packet)
+        return;
+    g_autofree char *text = g_strdup_printf("packet %" G_GUINT64_FORMAT ": %s", packet, cause);
+    audience->flaws++;
+    audience->sink.remark(audience->sink.context, text, true);
 }
 
 struct capture_totals capture_finish(struct capture *capture)

@@ -19,6 +19,8 @@ struct context {
     GString *gid;
     GTimeZone *zone; /* of the connection; NULL is UTC */
 
+    event_types unsent; /* what the plugin has shown that it leaves out in this format */
+
     /* What the start of a wal2json transaction says about its end. */
     uint64_t announced_end_lsn;
     int64_t announced_time;

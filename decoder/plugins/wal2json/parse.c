@@ -134,6 +134,7 @@ static const char *parse_start(struct context *context, struct span *rest, struc
     event->type = EVENT_BEGIN;
     event->xid = xid_of(&object);
     event->time = context->announced_time = timestamp_of_span(object.timestamp);
+    context->unsent = EVENTS(TRUNCATE);
     context->announced_end_lsn = lsn_of_span(object.nextlsn);
     return NULL;
 }
