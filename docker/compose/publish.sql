@@ -1,0 +1,2 @@
+insert into items (note) values ('first'), ('second'), ('third');
+create publication pub for table items;
