@@ -27,6 +27,7 @@ static void close_end(struct link *link, enum side side, enum farewell farewell)
 {
     if (side == SIDE_SERVER)
         upstream_clear(&link->upstream);
+    testimony_proxy_closes(link->testimony, side, farewell == FAREWELL_RST);
     endpoint_close(link_socket(link, side), &link->pool->closer, farewell);
 }
 
@@ -45,6 +46,7 @@ void link_close(struct link *link)
     close_end(link, SIDE_CLIENT, FAREWELL_FIN);
     close_end(link, SIDE_SERVER, FAREWELL_FIN);
     relay_clear(&link->relay);
+    testimony_free(link->testimony);
     chain_clear(chain_from(link, SIDE_CLIENT));
     chain_clear(chain_from(link, SIDE_SERVER));
     greeting_clear(&link->greeting);
@@ -75,6 +77,8 @@ static size_t write_to_socket(void *context, const struct iovec *pieces, int cou
     if (end->side == SIDE_SERVER)
         upstream_note_sent(&link->upstream, pieces, size);
     if (!end->socket.broken) {
+        if (link->testimony)
+            testimony_delivered(link->testimony, end->side, pieces, size);
         link->traffic.forwarded[side_opposite(end->side)] += size;
         link->pool->traffic.forwarded[side_opposite(end->side)] += size;
     }
@@ -192,6 +196,7 @@ static bool pass_close_on(struct link *link, enum side from)
         return false;
     }
     endpoint_shut(link_socket(link, to));
+    testimony_proxy_closes(link->testimony, to, false);
     return link_socket(link, to)->fd >= 0 && !is_through(link, to) &&
            !link_socket(link, from)->broken && link_motion(link, to) != MOTION_HELD;
 }
@@ -257,9 +262,24 @@ void link_advance(struct link *link)
     advance(link, g_get_monotonic_time());
 }
 
+/* A plain link is left out until it turns out to be PostgreSQL's, whose secrets can be blanked. */
+static void testify_to_input(struct link *link, struct span input)
+{
+    if (!link->testimony && !flow_from(link, SIDE_CLIENT)->opaque) {
+        link->testimony =
+            testimony_new(link->pool->witness, link->relay.id, link_socket(link, SIDE_CLIENT)->fd,
+                          dialer_name(link->pool->dialer));
+        link->relay.watch = testimony_watch(link->testimony);
+    }
+    if (link->testimony)
+        testimony_client_sent(link->testimony, input);
+}
+
 void link_take_input(struct link *link, enum side from, struct span input, int64_t now_us)
 {
     struct flow *flow = flow_from(link, from);
+    if (from == SIDE_CLIENT && link->pool->witness)
+        testify_to_input(link, input);
     /* A few pending bytes are put in front of a read, so that it can be walked in place. */
     if (input.at == read_area && flow->pending) {
         uint8_t carry[CARRY_SIZE_MAX];
@@ -289,6 +309,7 @@ static void note_end_of_input(struct link *link, enum side from, int64_t now_us)
     if (upstream_awaits(&link->upstream, from))
         upstream_take(link, from, (struct span){ 0 }, now_us);
     flow_from(link, from)->ended = true;
+    testimony_peer_closed(link->testimony, from, socket->was_reset);
     if (socket->tls && tls_failure(socket->tls))
         journal_note(&link->pool->journal, link->relay.id, "TLS with the %s failed: %s",
                      side_name(from), tls_failure(socket->tls));

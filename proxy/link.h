@@ -12,6 +12,7 @@
 #include "proxy/relay/relay.h"
 #include "proxy/toxics/chain.h"
 #include "proxy/upstream.h"
+#include "proxy/witness/witness.h"
 
 /* Bytes of plaintext, by the side that sends them. */
 struct traffic {
@@ -34,6 +35,7 @@ struct link_pool {
     const struct upstream_tls *upstream_tls;
     GPtrArray *toxics;
     GRand *random;
+    struct witness *witness; /* NULL unless connections are captured or audited */
 
     struct traffic traffic;
     void (*on_client_bytes)(void *context, size_t size);
@@ -56,6 +58,7 @@ struct link {
     bool plain;
     struct greeting greeting;
     struct upstream upstream;
+    struct testimony *testimony; /* NULL unless it is captured or audited */
     struct traffic traffic;
     int64_t now_us;
     bool end_noted;

@@ -53,6 +53,7 @@ void proxy_free(struct proxy *proxy)
     g_ptr_array_unref(proxy->listeners);
     event_free(proxy->accept_timer);
     for_each_link(proxy, link_close);
+    witness_free(proxy->pool.witness);
     closer_clear(&proxy->pool.closer);
     dialer_free(proxy->pool.dialer);
     g_ptr_array_unref(proxy->pool.toxics);
@@ -170,6 +171,11 @@ void proxy_set_tls(struct proxy *proxy, const struct client_tls *clients,
 {
     proxy->pool.client_tls = clients;
     proxy->pool.upstream_tls = upstream;
+}
+
+void proxy_set_witness(struct proxy *proxy, const struct witness_setup *setup)
+{
+    proxy->pool.witness = witness_new(proxy->pool.base, &proxy->pool.journal, setup);
 }
 
 void proxy_on_client_bytes(struct proxy *proxy, void (*callback)(void *context, size_t size),

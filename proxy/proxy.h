@@ -33,6 +33,9 @@ void proxy_set_plain(struct proxy *proxy, bool plain);
 void proxy_set_tls(struct proxy *proxy, const struct client_tls *clients,
                    const struct upstream_tls *upstream);
 
+/* Has connections captured or audited. Call it once, before there are any. */
+void proxy_set_witness(struct proxy *proxy, const struct witness_setup *setup);
+
 /* `callback` runs when a client's bytes have been read, before any of them is forwarded. It may set
  * flags and signal processes, but must not call into the proxy. */
 void proxy_on_client_bytes(struct proxy *proxy, void (*callback)(void *context, size_t size),

@@ -142,6 +142,8 @@ static void add_ping(struct flow *to_client)
         .sent_at = timestamp_from_unix(g_get_real_time()),
         .flags = EVENT_FLAG_REPLY,
     };
+    if (to_client->relay->watch)
+        watch_own_ping(to_client->relay->watch);
     flow_add_feedback(to_client, &keepalive);
 }
 

@@ -75,6 +75,8 @@ static void observe_arrival(struct flow *flow, const struct wal_event *event)
     if (!relay->first_position)
         relay->first_position = event->lsn;
     relay->journal->messages[event->type]++;
+    if (relay->watch)
+        watch_sent(relay->watch, &relay->session, event);
     relay->acks_seen += event->type == EVENT_ACK;
     if (event->type == EVENT_RAW && relay->session.stream->plugin)
         relay_notice(relay, NOTICE_UNPARSED,

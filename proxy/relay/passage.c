@@ -19,6 +19,8 @@ void passage_clear(struct passage *passage)
 static void report_fired(struct flow *flow, struct rule *rule, const GString *label)
 {
     rule->fired++;
+    if (flow->relay->watch)
+        watch_fault(flow->relay->watch, rule->text, unix_time_of(flow->relay->now_us));
     journal_fault(flow->relay->journal, flow->relay->id, rule, label->str);
 }
 

@@ -95,6 +95,7 @@ def running_server(**settings):
             server.log_path.open("w") as log,
             subprocess.Popen(command, stdout=log, stderr=log, **options) as process,
         ):
+            server.process = process
             try:
                 wait_until(lambda: process.poll() is not None or server.is_ready(), "the server")
                 assert process.poll() is None, server.log()

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 
 from support.program import PATIENCE, WALFAULT, wait_until
@@ -10,6 +11,7 @@ from support.program import PATIENCE, WALFAULT, wait_until
 class Proxy:
     def __init__(self, folder, upstream, rules, listen="0", arguments=(), log=False):
         folder.mkdir()
+        self.status = 0
         self.notes_path = folder / "stderr"
         self.log_path = folder / "log.jsonl"
         command = [WALFAULT, "proxy", "--listen", listen, "--upstream", upstream, *arguments]
@@ -35,8 +37,13 @@ class Proxy:
         """The complete lines of --log."""
         return [json.loads(line) for line in self.log_path.read_text().split("\n")[:-1]]
 
-    def stop(self):
-        """Ends the proxy, which must exit cleanly, and returns all that it said."""
+    def kill(self):
+        self.process.kill()
+        self.stop(status=-signal.SIGKILL)
+
+    def stop(self, status=None):
+        """Ends the proxy, which must exit with 0 or `status`, and returns all that it said."""
+        self.status = self.status if status is None else status
         self.process.terminate()
-        assert self.process.wait(PATIENCE) == 0, self.notes()
+        assert self.process.wait(PATIENCE) == self.status, self.notes()
         return self.notes()

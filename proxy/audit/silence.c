@@ -1,0 +1,129 @@
+/* A side that goes quiet.
+ *
+ * A server asks for a reply at half of its timeout, so a client's silence means something only well
+ * after that. A server owes a word only when it was asked for one, or is inside a transaction. */
+#include "proxy/audit/watch.h"
+
+/* A client that closes sooner than this after asking for a reply was not waiting for it. */
+enum { ANSWER_WAIT_MIN_US = 500000 };
+
+static int64_t silence_of(const struct watch *watch, enum side side)
+{
+    return watch->now_us - watch->run.quiet[side].since_us;
+}
+
+static void tell_what_the_client_had(const struct watch *watch, GString *text)
+{
+    const struct run *run = &watch->run;
+    const struct quiet *client = &run->quiet[SIDE_CLIENT];
+    if (watch->last_data.type != EVENT_OTHER)
+        g_string_append_printf(text, " The last WAL message that it was given is %s",
+                               mention_phrase(&watch->last_data).text);
+    if (run->in_txn)
+        g_string_append_printf(text, ", inside transaction %u", run->open_xid);
+    g_string_append(text, watch->last_data.type != EVENT_OTHER ? "." : "");
+    if (client->asked_us != NEVER)
+        g_string_append_printf(text, " The server asked for a reply after %s, and got none.",
+                               time_phrase(client->asked_us - client->since_us).text);
+    else
+        g_string_append(text, " No request for a reply has got through to it. One waits behind "
+                              "whatever the client has yet to read.");
+}
+
+static void report(struct watch *watch, const char *kind, enum side side, const char *outcome)
+{
+    const struct quiet *quiet = &watch->run.quiet[side];
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "nothing came from the %s for %s after %s, %s.", side_name(side),
+                    time_phrase(silence_of(watch, side)).text, mention_phrase(&quiet->last).text,
+                    outcome);
+    if (side == SIDE_CLIENT)
+        tell_what_the_client_had(watch, text);
+    else if (quiet->asked_us != NEVER)
+        g_string_append_printf(text, " The client asked for a reply after %s, and got none.",
+                               time_phrase(quiet->asked_us - quiet->since_us).text);
+    if (watch->fault->len)
+        g_string_append_printf(text, " The proxy's rule \"%s\" last fired here %s ago.",
+                               watch->fault->str,
+                               time_phrase(watch->now_us - watch->fault_us).text);
+    watch_report(watch, kind, "%s", text->str);
+}
+
+static struct phrase against_timeout(const struct watch *watch, const char *before)
+{
+    struct phrase phrase;
+    g_snprintf(phrase.text, sizeof phrase.text, "%s wal_sender_timeout (%s%s)", before,
+               duration_text(watch->audit->timeout_us).text,
+               watch->audit->timeout_is_known ? "" : " unless --sender-timeout says otherwise");
+    return phrase;
+}
+
+static void tick_client(struct watch *watch)
+{
+    struct quiet *client = &watch->run.quiet[SIDE_CLIENT];
+    int64_t timeout_us = watch->audit->timeout_us;
+    int64_t silence_us = silence_of(watch, SIDE_CLIENT);
+    if (silence_us - timeout_us >= timeout_us / 4 && client->reported < QUIET_REACHED) {
+        client->reported = QUIET_REACHED;
+        report(watch, "timeout", SIDE_CLIENT,
+               against_timeout(watch, "and no close has come through, though that is past").text);
+    } else if (silence_us >= timeout_us / 4 * 3 && client->reported < QUIET_NEARING) {
+        client->reported = QUIET_NEARING;
+        report(watch, "silence", SIDE_CLIENT, against_timeout(watch, "which nears").text);
+    }
+}
+
+static void tick_server(struct watch *watch)
+{
+    struct quiet *server = &watch->run.quiet[SIDE_SERVER];
+    int64_t quarter_us = watch->audit->timeout_us / 4;
+    bool was_asked = watch->now_us - quarter_us >= server->asked_us;
+    if (server->reported || silence_of(watch, SIDE_SERVER) < 3 * quarter_us ||
+        !(was_asked || (watch->run.in_txn && watch->run.quiet[SIDE_CLIENT].reported == 0)))
+        return;
+    server->reported = QUIET_NEARING;
+    report(watch, "silence", SIDE_SERVER,
+           watch->run.in_txn ? "in the middle of a transaction" : "though it owes an answer");
+}
+
+static void tick(struct watch *watch)
+{
+    if (!watch->audit->timeout_is_off)
+        tick_client(watch);
+    tick_server(watch);
+}
+
+#define AS_LOGGED                                                                                  \
+    "the server closed the connection (\"terminating walsender process due to replication "        \
+    "timeout\")"
+
+/* A close at twice the time of an unanswered request gives the server's setting away. */
+static void judge_close_by_server(struct watch *watch)
+{
+    const struct quiet *client = &watch->run.quiet[SIDE_CLIENT];
+    int64_t silence_us = silence_of(watch, SIDE_CLIENT);
+    int64_t timeout_us = watch->audit->timeout_us;
+    int64_t asked_after_us = client->asked_us == NEVER ? 0 : client->asked_us - client->since_us;
+    bool fits_setting = !watch->audit->timeout_is_off && silence_us >= timeout_us - timeout_us / 10;
+    bool fits_request =
+        asked_after_us >= 100000 && ABS(silence_us - 2 * asked_after_us) <= silence_us / 5;
+    if (fits_setting && client->reported < QUIET_REACHED)
+        report(watch, "timeout", SIDE_CLIENT, against_timeout(watch, "so " AS_LOGGED " at").text);
+    else if (!fits_setting && fits_request)
+        report(watch, "timeout", SIDE_CLIENT,
+               "and then " AS_LOGGED ". That looks like its wal_sender_timeout: give it as "
+               "--sender-timeout");
+}
+
+static void on_close(struct watch *watch, enum parting parting)
+{
+    const struct run *run = &watch->run;
+    if (parting == PARTING_SERVER && !run->client_is_done)
+        judge_close_by_server(watch);
+    else if (parting == PARTING_CLIENT &&
+             watch->now_us - ANSWER_WAIT_MIN_US >= run->quiet[SIDE_SERVER].asked_us)
+        report(watch, "timeout", SIDE_SERVER,
+               "and the client gave up, as a subscriber does at wal_receiver_timeout");
+}
+
+const struct check check_silence = { .tick = tick, .close = on_close };

@@ -1,0 +1,108 @@
+/* What is remembered of a slot, and the words for commits and messages. */
+#include "proxy/audit/watch.h"
+
+/* A rule can withhold commits without end. The earliest are the ones that an ACK covers first. */
+enum { OWED_MAX = 1 << 12 };
+
+static void slot_clear(void *data)
+{
+    struct slot *slot = data;
+    g_free(slot->name);
+    g_free(slot->loop.last_message);
+    g_queue_clear_full(&slot->owed, g_free);
+}
+
+void slot_unref(void *slot)
+{
+    g_rc_box_release_full(slot, slot_clear);
+}
+
+static char *slot_key(const char *server, const char *name)
+{
+    return g_strconcat(server, " ", name, NULL);
+}
+
+struct slot *slot_get(struct audit *audit, const char *server, const char *name)
+{
+    g_autofree char *key = name ? slot_key(server, name) : NULL;
+    struct slot *slot = key ? g_hash_table_lookup(audit->slots, key) : NULL;
+    if (slot)
+        return g_rc_box_acquire(slot);
+    slot = g_rc_box_new0(struct slot);
+    slot->name = g_strdup(name);
+    if (key)
+        g_hash_table_insert(audit->slots, g_steal_pointer(&key), g_rc_box_acquire(slot));
+    return slot;
+}
+
+void slot_forget(struct audit *audit, const char *server, const char *name)
+{
+    g_autofree char *key = slot_key(server, name);
+    g_hash_table_remove(audit->slots, key);
+}
+
+void slot_owe(struct slot *slot, struct commit commit)
+{
+    const struct commit *last = g_queue_peek_tail(&slot->owed);
+    if (commit.position > MAX(slot->last_commit, last ? last->position : 0) &&
+        slot->owed.length < OWED_MAX)
+        g_queue_push_tail(&slot->owed, g_memdup2(&commit, sizeof commit));
+}
+
+GList *slot_find_owed(const struct slot *slot, uint64_t position)
+{
+    GList *node = slot->owed.head;
+    while (node && ((const struct commit *)node->data)->position < position)
+        node = node->next;
+    return node && ((const struct commit *)node->data)->position == position ? node : NULL;
+}
+
+/* A prepare is left out: a server may send one long after its position, with its commit. A plugin
+ * that does not say where a commit starts gets the last byte of it. */
+struct commit commit_made_by(const struct wal_event *event)
+{
+    if (!types_include(EVENTS(COMMIT) | EVENTS(STREAM_COMMIT) | EVENTS(COMMIT_PREPARED),
+                       event->type))
+        return (struct commit){ 0 };
+    bool has_start = event->commit_lsn && !event->payload.at;
+    return (struct commit){ has_start ? event->commit_lsn : MAX(event->lsn, 1) - 1, event->xid };
+}
+
+struct commit commit_announced_by(const struct wal_event *event)
+{
+    bool announces = event->type == EVENT_BEGIN && !event->payload.at;
+    return (struct commit){ announces ? event->final_lsn : 0, event->xid };
+}
+
+struct phrase commit_phrase(struct commit commit)
+{
+    struct phrase phrase;
+    if (commit.xid)
+        g_snprintf(phrase.text, sizeof phrase.text, "transaction %u (commit at %s)", commit.xid,
+                   lsn_text(commit.position).text);
+    else
+        g_snprintf(phrase.text, sizeof phrase.text, "the commit at %s",
+                   lsn_text(commit.position).text);
+    return phrase;
+}
+
+void mention_set(struct mention *mention, const struct wal_event *event)
+{
+    mention->type = event->type;
+    mention->lsn = event->type == EVENT_ACK ? event->flush : event->lsn;
+    g_string_truncate(mention->table, 0);
+    if (event->schema.at && event->table.at) {
+        append_span(g_string_append(mention->table, " on "), event->schema);
+        append_span(g_string_append_c(mention->table, '.'), event->table);
+    }
+}
+
+struct phrase mention_phrase(const struct mention *mention)
+{
+    struct phrase phrase = { "the start of the stream" };
+    if (mention->type != EVENT_OTHER)
+        g_snprintf(phrase.text, sizeof phrase.text, "%s%.140s %s %s",
+                   event_type_name(mention->type), mention->table->str,
+                   mention->type == EVENT_ACK ? "of" : "at", lsn_text(mention->lsn).text);
+    return phrase;
+}
