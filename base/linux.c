@@ -153,3 +153,63 @@ size_t pipe_unread_bytes(int read_fd)
     int size = 0;
     return ioctl(read_fd, FIONREAD, &size) == 0 ? (size_t)size : 0;
 }
+
+char *program_path(void)
+{
+    return g_file_read_link("/proc/self/exe", NULL);
+}
+
+char *process_namespace(void)
+{
+    g_autofree char *link = g_file_read_link("/proc/self/ns/pid", NULL);
+    return g_strjoin("-", g_get_host_name(), link, NULL);
+}
+
+void adopt_orphans(void)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+/* Returns the other processes whose file of this name under /proc passes the test. */
+static GArray *find_processes(const char *file,
+                              bool (*passes)(const char *text, size_t size, const char *wanted),
+                              const char *wanted)
+{
+    GArray *found = g_array_new(false, false, sizeof(pid_t));
+    g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+    for (const char *name; processes && (name = g_dir_read_name(processes));) {
+        pid_t pid = (pid_t)strtol(name, NULL, 10);
+        g_autofree char *path = g_build_filename("/proc", name, file, NULL);
+        g_autofree char *text = NULL;
+        gsize size = 0;
+        if (pid > 0 && pid != getpid() && g_file_get_contents(path, &text, &size, NULL) &&
+            passes(text, size, wanted))
+            g_array_append_val(found, pid);
+    }
+    return found;
+}
+
+static bool has_line(const char *text, size_t size G_GNUC_UNUSED, const char *line)
+{
+    return strstr(text, line) != NULL;
+}
+
+GArray *child_processes(void)
+{
+    g_autofree char *line = g_strdup_printf("\nPPid:\t%d\n", getpid());
+    return find_processes("status", has_line, line);
+}
+
+static bool has_entry(const char *text, size_t size, const char *entry)
+{
+    for (const char *at = text; at < text + size; at += strlen(at) + 1) {
+        if (strcmp(at, entry) == 0)
+            return true;
+    }
+    return false;
+}
+
+GArray *processes_with_variable(const char *entry)
+{
+    return find_processes("environ", has_entry, entry);
+}

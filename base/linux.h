@@ -43,3 +43,18 @@ void stop_group_on_input(int fd, pid_t group);
 size_t pipe_fill(int write_fd);
 
 size_t pipe_unread_bytes(int read_fd);
+
+/* Returns the path of the running program, or NULL. */
+char *program_path(void);
+
+/* Returns a name for the set of processes whose numbers mean something to this one. */
+char *process_namespace(void);
+
+/* Makes this process the parent of any descendant that loses its own. */
+void adopt_orphans(void);
+
+/* Returns this process's children, those that have exited too, as pid_t. */
+GArray *child_processes(void);
+
+/* Returns the other processes that were started with `entry`, a NAME=VALUE, as pid_t. */
+GArray *processes_with_variable(const char *entry);
