@@ -65,3 +65,14 @@ char *unknown_word_message(const char *kind, const char *word, const GPtrArray *
     }
     return g_string_free(message, false);
 }
+
+const char *nearly_spelled(const char *word, const GPtrArray *valid)
+{
+    for (size_t slips = 0; slips <= 1; slips++) {
+        for (guint i = 0; i < valid->len; i++) {
+            if (edit_distance(word, valid->pdata[i]) == slips)
+                return valid->pdata[i];
+        }
+    }
+    return NULL;
+}
