@@ -19,6 +19,7 @@ struct node {
     char *text;       /* of a scalar */
     bool is_null;     /* nothing, ~ or null, unquoted */
     GPtrArray *items; /* of a list; of a map, its keys and values in turn */
+    unsigned height;  /* how many lists and maps are nested here, its own included */
     bool is_final;    /* see references.h */
 };
 

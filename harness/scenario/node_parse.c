@@ -107,10 +107,17 @@ static bool check_key(const struct node *key, GHashTable *seen, GError **error)
 
 static struct node *load_node(struct loader *loader, unsigned depth, GError **error);
 
+static bool check_depth(const struct node *node, unsigned depth, GError **error)
+{
+    return depth + node->height <= YAML_DEPTH_MAX ||
+           node_reject(node, error, "nested deeper than the limit of %d", YAML_DEPTH_MAX);
+}
+
 static bool fill_items(struct loader *loader, struct node *node, unsigned depth, GError **error)
 {
-    if (depth == YAML_DEPTH_MAX)
-        return node_reject(node, error, "nested deeper than the limit of %d", YAML_DEPTH_MAX);
+    node->height = 1;
+    if (!check_depth(node, depth, error))
+        return false;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     while (advance(loader, error)) {
         if (loader->event.type == YAML_SEQUENCE_END_EVENT ||
@@ -121,6 +128,10 @@ static bool fill_items(struct loader *loader, struct node *node, unsigned depth,
             return false;
         g_ptr_array_add(node->items, item);
         node->last_line = MAX(node->last_line, item->last_line);
+        /* An alias brings its own nesting along. */
+        node->height = MAX(node->height, item->height + 1);
+        if (!check_depth(node, depth, error))
+            return false;
         if (node->kind == NODE_MAP && node->items->len % 2 == 1 && !check_key(item, seen, error))
             return false;
     }

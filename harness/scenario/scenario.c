@@ -18,7 +18,7 @@ const struct key scenario_keys[] = {
       .about = "The second server, started if it is declared or used." },
     { "servers", SHAPE_MAPS, check_new_server_name, .keys = server_keys,
       .about = "More servers, by name." },
-    { "steps", SHAPE_ANY, .traits = KEY_REQUIRED, .about = "Each is a verb with its modifiers." },
+    { "steps", SHAPE_STEPS, .traits = KEY_REQUIRED, .about = "Each is a verb with its modifiers." },
     { 0 },
 };
 

@@ -13,6 +13,7 @@ enum shape {
     SHAPE_ROWS,      /* a value, a list of values, or a list of such lists */
     SHAPE_MAP,       /* with the keys in `keys` */
     SHAPE_MAPS,      /* a map of names to such maps; the check is for the names */
+    SHAPE_STEPS,     /* left to steps.h */
     SHAPE_ANY,
 };
 

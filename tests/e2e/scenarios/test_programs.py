@@ -85,10 +85,10 @@ def test_children_get_the_signal_and_do_not_outlive_the_scenario(run_scenario, t
               trap '' TERM USR1
               sleep 600 & echo $! $$ >>pids
               /usr/bin/python3 -uc 'if True:
-                import signal
+                import signal, time
                 signal.signal(signal.SIGUSR1, lambda *_: print("heard"))
                 print("listening")
-                signal.sigwait([signal.SIGHUP])' &
+                while True: time.sleep(0.05)' &
               wait
           - log: listening
             at: family
