@@ -4,11 +4,13 @@
 
 #include "decoder/events/scalars.h"
 
-enum { WIDTH = 520, HEIGHT = 200, LEFT = 78, RIGHT = 510, TOP = 12, BOTTOM = 176, INSET = 6 };
+enum { WIDTH = 520, HEIGHT = 260, LEFT = 78, RIGHT = 496, TOP = 12, BOTTOM = 236, INSET = 6 };
 
 struct scale {
     const struct timeline *timeline;
-    double seconds;
+    double first_seconds;
+    double tick_seconds;
+    int ticks;
     uint64_t lowest;
     uint64_t highest;
 };
@@ -16,6 +18,18 @@ struct scale {
 static const struct timeline_point *point_at(const struct timeline *timeline, guint index)
 {
     return &g_array_index(timeline->points, struct timeline_point, index);
+}
+
+/* Picks round ticks that cover the time from `first` to `last`. */
+static void choose_ticks(struct scale *scale, double first, double last)
+{
+    enum { TICKS_WANTED = 5 };
+    static const double growth[] = { 2, 2.5, 2 };
+    scale->tick_seconds = 0.001;
+    for (size_t i = 0; scale->tick_seconds * TICKS_WANTED < last - first; i++)
+        scale->tick_seconds *= growth[i % G_N_ELEMENTS(growth)];
+    scale->first_seconds = (double)(int64_t)(first / scale->tick_seconds) * scale->tick_seconds;
+    scale->ticks = (int)((last - scale->first_seconds) / scale->tick_seconds) + 1;
 }
 
 static struct scale measure(const struct timeline *timeline)
@@ -31,13 +45,15 @@ static struct scale measure(const struct timeline *timeline)
         }
         end_us = MAX(end_us, point->at_us);
     }
-    scale.seconds = MAX(seconds_into(timeline, end_us), 0.001);
+    choose_ticks(&scale, seconds_into(timeline, point_at(timeline, 0)->at_us),
+                 seconds_into(timeline, end_us));
     return scale;
 }
 
 static double x_of(const struct scale *scale, int64_t at_us)
 {
-    return LEFT + (RIGHT - LEFT) * seconds_into(scale->timeline, at_us) / scale->seconds;
+    double seconds = MAX(seconds_into(scale->timeline, at_us) - scale->first_seconds, 0);
+    return LEFT + (RIGHT - LEFT) * seconds / (scale->tick_seconds * scale->ticks);
 }
 
 static double y_of(const struct scale *scale, uint64_t position)
@@ -66,13 +82,12 @@ static void append_stairs(GString *out, const struct scale *scale, bool of_sent)
 
 static void append_axes(GString *out, const struct scale *scale)
 {
-    enum { TICKS = 4 };
     g_string_append_printf(out, "<path class=\"axis\" d=\"M%d %dV%dH%d\"/>", LEFT, TOP, BOTTOM,
                            RIGHT);
-    for (int i = 0; i <= TICKS; i++)
-        g_string_append_printf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"%s\">%.3g s</text>",
-                               LEFT + (RIGHT - LEFT) * i / TICKS, BOTTOM + 16,
-                               i == TICKS ? "end" : "middle", scale->seconds * i / TICKS);
+    for (int i = 0; i <= scale->ticks; i++)
+        g_string_append_printf(out, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">%.6g s</text>",
+                               LEFT + (RIGHT - LEFT) * i / scale->ticks, BOTTOM + 16,
+                               scale->first_seconds + scale->tick_seconds * i);
     const uint64_t ends[] = { scale->lowest, scale->highest };
     for (size_t i = 0; i < G_N_ELEMENTS(ends); i++)
         g_string_append_printf(out, "<text x=\"%d\" y=\"%.1f\" text-anchor=\"end\">%s</text>",
