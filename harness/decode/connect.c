@@ -31,8 +31,8 @@ static const struct {
     { "max_wal_senders (currently 0)", "Set wal_level = logical and max_wal_senders = 10 on the "
                                        "server, and restart it." },
     { "output_plugin_libraries", "Add the plugin to output_plugin_libraries on the server." },
-    { "58P01 could not access file", "Install the plugin on the server, or check its name." },
-    { "42704 publication", "A publication has to be older than the changes that are read through "
+    { "58P01 ", "Install the plugin on the server, or check its name." },
+    { ":  publication \"", "A publication has to be older than the changes that are read through "
                            "it. Create it first, and then a new slot." },
     { "42501", "The role needs the REPLICATION attribute: ALTER ROLE ... REPLICATION;" },
     { "53400 ", "Drop a slot that is no longer used, with pg_drop_replication_slot()." },
@@ -246,7 +246,7 @@ static bool has_hung_up(void *fd)
 void slot_stream_close(struct slot_stream *opened)
 {
     struct loop *loop = opened->sql ? opened->sql->loop : NULL;
-    int fd = opened->sql && opened->stream ? dup(PQsocket(opened->sql->pg)) : -1;
+    int fd = opened->stream && !opened->is_silent ? dup(PQsocket(opened->sql->pg)) : -1;
     g_clear_pointer(&opened->sql, sql_free);
     g_clear_pointer(&opened->stream, stream_free);
     if (fd < 0)

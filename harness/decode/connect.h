@@ -11,6 +11,7 @@ struct slot_stream {
     struct stream *stream;
     uint64_t end_of_wal; /* as the stream started */
     int64_t sender_timeout_us;
+    bool is_silent; /* set by the reader, so that closing does not wait for an answer */
 };
 
 bool slot_stream_open(struct slot_stream *opened, struct loop *loop,

@@ -24,11 +24,13 @@ struct live {
 
     uint64_t until;
     bool passed_until;
+    int64_t ends_at_us; /* NEVER until the stream has reached `until` */
     struct progress progress;
     uint64_t written;      /* the progress that has reached stdout */
     uint64_t acknowledged; /* under --ack auto */
     uint64_t server_position;
     bool reply_is_due;
+    bool wants_keepalive;
     int64_t spoke_at_us;
     int64_t heard_at_us;
     uint64_t unparsed;
@@ -90,9 +92,10 @@ static bool speak_if_due(struct live *live, GError **error)
     if (has_news)
         live->acknowledged = live->written;
     int64_t now_us = g_get_monotonic_time();
-    bool is_heartbeat = now_us >= heartbeat_due_at(live);
-    return !(has_news || is_heartbeat || live->reply_is_due) ||
-           send_status(live, live->acknowledged, is_heartbeat, error);
+    bool asks = live->wants_keepalive || now_us >= heartbeat_due_at(live);
+    live->wants_keepalive = false;
+    return !(has_news || asks || live->reply_is_due) ||
+           send_status(live, live->acknowledged, asks, error);
 }
 
 /* Is true, with output left, after a signal. */
@@ -111,7 +114,17 @@ static bool write_output(struct live *live, GError **error)
 
 static bool has_reached_end(const struct live *live)
 {
-    return live->passed_until || progress_has_reached(&live->progress, live->until);
+    return live->passed_until ||
+           (live->ends_at_us != NEVER && g_get_monotonic_time() >= live->ends_at_us);
+}
+
+/* A proxy may yet repeat the last transaction, or deliver an earlier one. The next keepalive shows
+ * that it has not, unless keepalives are being dropped too. */
+static void plan_end(struct live *live, const struct wal_event *event)
+{
+    bool has_reached = progress_has_reached(&live->progress, live->until);
+    live->wants_keepalive = has_reached && event->type != EVENT_KEEPALIVE;
+    live->ends_at_us = live->wants_keepalive ? deadline_in(SECONDS(1)) : has_reached ? 0 : NEVER;
 }
 
 static void take_event(struct live *live, const struct wal_event *event)
@@ -120,6 +133,7 @@ static void take_event(struct live *live, const struct wal_event *event)
     if (live->passed_until)
         return;
     progress_note(&live->progress, event);
+    plan_end(live, event);
     printer_add(live->printer, event, 0);
     if (event->type == EVENT_KEEPALIVE) {
         live->server_position = event->lsn;
@@ -227,7 +241,8 @@ static bool pause_after_round(struct live *live, size_t size, GError **error)
     if (size || !wants_messages(live))
         live->heard_at_us = now_us;
     int64_t timeout_us = live->request->timeout_us;
-    if (timeout_us && now_us - live->heard_at_us >= timeout_us)
+    live->source.is_silent = timeout_us && now_us - live->heard_at_us >= timeout_us;
+    if (live->source.is_silent)
         return no_verdict(error,
                           "lost the connection: the server has been silent for %s "
                           "(--timeout).\n" RESUME_ADVICE,
@@ -240,8 +255,10 @@ static bool pause_after_round(struct live *live, size_t size, GError **error)
     batching_note_read(&live->batching, size, now_us);
     if (live->batching.pausing)
         wait_for_input(live, false, now_us + BATCH_PAUSE_US);
+    else if (wants_messages(live))
+        wait_for_input(live, true, MIN(live->ends_at_us, heartbeat_due_at(live)));
     else
-        wait_for_input(live, wants_messages(live), heartbeat_due_at(live));
+        wait_for_input(live, false, live->manual ? heartbeat_due_at(live) : now_us);
     return true;
 }
 
@@ -293,7 +310,9 @@ static bool start(struct live *live, GError **error)
 bool live_decode(const struct slot_request *request, struct printer *printer, GError **error)
 {
     g_autoptr(Loop) loop = loop_new();
-    struct live live = { .request = request, .printer = printer, .loop = loop };
+    struct live live = {
+        .request = request, .printer = printer, .loop = loop, .ends_at_us = NEVER
+    };
     g_autoptr(GError) cause = NULL;
     if (start(&live, &cause))
         follow(&live, &cause);
