@@ -11,16 +11,14 @@ static bool is_stdout(const char *path)
 
 bool witness_options_check(struct witness_options *options, const char *log, GError **error)
 {
-    if (options->sender_timeout && !options->audit)
-        return bad_input(error, "--sender-timeout only tells --audit the server's setting; "
-                                "add --audit");
     if (options->capture && g_strcmp0(options->capture, log) == 0)
         return bad_input(error, "--capture and --log cannot both write to %s", log);
     if (options->capture && is_stdout(options->capture) && isatty(STDOUT_FILENO))
         return bad_input(error, "--capture: stdout is a terminal; name a file, or pipe it on");
     options->setup.audits = options->audit;
     options->setup.recording = options->capture ? recording_new() : NULL;
-    return audit_parse_timeout(options->sender_timeout, &options->setup.sender_timeout_us, error);
+    return audit_parse_options(options->audit, options->sender_timeout,
+                               &options->setup.sender_timeout_us, error);
 }
 
 /* A capture holds the rows of tables, so it is for its owner alone. */

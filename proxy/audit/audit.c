@@ -15,9 +15,12 @@ struct audit *audit_new(int64_t sender_timeout_us, finding_reporter report, void
     return audit;
 }
 
-bool audit_parse_timeout(const char *text, int64_t *sender_timeout_us, GError **error)
+bool audit_parse_options(bool audits, const char *text, int64_t *sender_timeout_us, GError **error)
 {
     *sender_timeout_us = SENDER_TIMEOUT_UNKNOWN;
+    if (text && !audits)
+        return bad_input(error, "--sender-timeout only tells --audit the server's setting; "
+                                "add --audit");
     return !text || parse_duration(text, sender_timeout_us) ||
            bad_input(error, "--sender-timeout: \"%s\" is not " DURATION_EXPECTED, text);
 }

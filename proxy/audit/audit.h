@@ -27,8 +27,8 @@ typedef void (*finding_reporter)(void *context, const struct finding *finding);
 enum { SENDER_TIMEOUT_UNKNOWN = -1 };
 struct audit *audit_new(int64_t sender_timeout_us, finding_reporter report, void *context);
 
-/* Reads --sender-timeout, which may be NULL. */
-bool audit_parse_timeout(const char *text, int64_t *sender_timeout_us, GError **error);
+/* Takes whether --audit was given, and the value of --sender-timeout or NULL. */
+bool audit_parse_options(bool audits, const char *text, int64_t *sender_timeout_us, GError **error);
 
 /* Free its watches first. */
 void audit_free(struct audit *audit);

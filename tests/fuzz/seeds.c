@@ -10,8 +10,7 @@ void add_seed(GPtrArray *seeds, struct span bytes)
     g_ptr_array_add(seeds, seed);
 }
 
-static void for_each_file(const char *pattern, void (*add)(GPtrArray *, const char *),
-                          GPtrArray *seeds)
+void for_each_file(const char *pattern, void (*add)(GPtrArray *, const char *), GPtrArray *seeds)
 {
     g_autofree char *whole = g_build_filename(TESTS_DIR, "..", pattern, NULL);
     glob_t found;

@@ -7,7 +7,9 @@
 /* `seeds` takes a copy. */
 void add_seed(GPtrArray *seeds, struct span bytes);
 
-/* Adds each file that matches `pattern`, which starts at the top of the project. */
+/* Each takes the files that match `pattern`, which starts at the top of the project. */
+void for_each_file(const char *pattern, void (*add)(GPtrArray *seeds, const char *path),
+                   GPtrArray *seeds);
 void add_files(GPtrArray *seeds, const char *pattern);
 
 /* Adds a seed for each capture. Its parts are what the client and the server said, in turn. */

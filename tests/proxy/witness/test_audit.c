@@ -170,7 +170,7 @@ TEST_ROUNDS(each_story_has_its_findings_however_it_is_split, 2 * G_N_ELEMENTS(ca
     struct stage stage = { .now_us = 1, .kinds = kinds, .lines = lines };
     stage.read_size = _i % 2 ? 1 : SIZE_MAX;
     int64_t timeout_us = 0;
-    ck_assert(audit_parse_timeout(cases[row].timeout, &timeout_us, NULL));
+    ck_assert(audit_parse_options(true, cases[row].timeout, &timeout_us, NULL));
     stage.audit = audit_new(timeout_us, keep_finding, &stage);
     g_auto(GStrv) words = g_strsplit(cases[row].story, " ", -1);
     for (char **word = words; *word; word++)
