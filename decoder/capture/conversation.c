@@ -236,8 +236,11 @@ void conversation_hear(struct conversation *conversation, const struct delivery 
         conversation->audience->first_cut_off = delivery->place.packet;
     if (delivery->cut_off)
         skip_hole(conversation, end);
-    if (delivery->ending && !conversation->speakers[0].ending && !conversation->speakers[1].ending)
+    if (delivery->ending && !conversation->speakers[0].ending &&
+        !conversation->speakers[1].ending) {
         conversation->closed_by = side_of(conversation, end);
+        conversation->closed_at_us = conversation->place.unix_us;
+    }
     conversation->speakers[end].ending |= delivery->ending;
 }
 

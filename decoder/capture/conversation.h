@@ -53,13 +53,13 @@ struct speaker {
 struct conversation {
     struct audience *audience;
     enum conversation_state state;
-    unsigned
-        number; /* among the capture's PostgreSQL connections, from 1; 0 if it may not be one */
+    unsigned number; /* among the PostgreSQL connections, from 1; 0 if it may not be one */
     struct speaker speakers[2];
-    unsigned client;     /* its index in `speakers` */
-    enum side closed_by; /* the first to close, if either has */
-    bool is_partial;     /* messages were missed, at the start or since */
-    struct place place;  /* of what is being read */
+    unsigned client;      /* its index in `speakers` */
+    enum side closed_by;  /* the first to close, if either has */
+    int64_t closed_at_us; /* when it did */
+    bool is_partial;      /* messages were missed, at the start or since */
+    struct place place;   /* of what is being read */
     struct session session;
     unsigned remarks_made;
 };
