@@ -25,8 +25,12 @@ void journal_note(struct journal *journal, unsigned connection, const char *form
     va_end(arguments);
 
     g_autoptr(GString) line = g_string_new(NULL);
+    if (journal->name) {
+        append_printable(line, journal->name, false);
+        g_string_append(line, ": ");
+    }
     if (connection)
-        g_string_printf(line, "conn %u: ", connection);
+        g_string_append_printf(line, "conn %u: ", connection);
     append_printable(line, text, false);
     journal->sink.note(journal->sink.context, line->str);
 }
@@ -38,6 +42,8 @@ void journal_open_record(struct journal *journal, unsigned connection,
         return;
     GString *record = g_string_assign(journal->record, "{");
     json_append_event_members(record, event);
+    if (journal->name)
+        json_append_string(g_string_append(record, ",\"proxy\":"), span_of_text(journal->name));
     char number[16];
     g_snprintf(number, sizeof number, "%u", connection);
     g_string_append(g_string_append(record, ",\"conn\":"), number);

@@ -16,7 +16,8 @@ struct journal_sink {
 
 struct journal {
     struct journal_sink sink;
-    GString *record; /* the one being written; empty if there is none */
+    const char *name; /* of the proxy, where lines have to tell several apart; or NULL */
+    GString *record;  /* the one being written; empty if there is none */
     GString *faults;
     bool always_kept;
     uint64_t messages[EVENT_TYPE_COUNT]; /* how many of each type have arrived */

@@ -1,10 +1,9 @@
 #include "proxy/proxy.h"
 
 #include "base/linux.h"
+#include "proxy/net/listener.h"
 
 #include <errno.h>
-#include <event2/listener.h>
-#include <netdb.h>
 
 struct proxy {
     GPtrArray *listeners;
@@ -83,69 +82,30 @@ static void on_accept_error(struct evconnlistener *listener, void *context)
     evtimer_add(proxy->accept_timer, (&(struct timeval){ .tv_usec = 100000 }));
 }
 
-/* Returns the socket, or -1 with errno set. */
-static int add_listener(struct proxy *proxy, const struct sockaddr *address, socklen_t size)
+static void start_accepting(struct proxy *proxy)
 {
-    struct evconnlistener *listener =
-        evconnlistener_new_bind(proxy->pool.base, on_accept, proxy,
-                                LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE,
-                                SOMAXCONN, address, (int)size);
-    if (!listener)
-        return -1;
-    evconnlistener_set_error_cb(listener, on_accept_error);
-    g_ptr_array_add(proxy->listeners, listener);
-    return evconnlistener_get_fd(listener);
-}
-
-static bool is_repeated(const struct addrinfo *first, const struct addrinfo *entry)
-{
-    for (; first != entry; first = first->ai_next) {
-        if (first->ai_addrlen == entry->ai_addrlen &&
-            memcmp(first->ai_addr, entry->ai_addr, entry->ai_addrlen) == 0)
-            return true;
+    for (guint i = 0; i < proxy->listeners->len; i++) {
+        evconnlistener_set_error_cb(proxy->listeners->pdata[i], on_accept_error);
+        evconnlistener_set_cb(proxy->listeners->pdata[i], on_accept, proxy);
     }
-    return false;
-}
-
-/* Returns 0, or why it failed. An address of a family that the machine lacks is passed over. */
-static int listen_on_each(struct proxy *proxy, const struct addrinfo *entries, uint16_t *port)
-{
-    int failure = 0;
-    guint count_before = proxy->listeners->len;
-    for (const struct addrinfo *entry = entries; entry; entry = entry->ai_next) {
-        if (is_repeated(entries, entry))
-            continue;
-        struct sockaddr_storage bound;
-        memcpy(&bound, entry->ai_addr, entry->ai_addrlen);
-        socket_address_set_port(&bound, *port);
-        int fd = add_listener(proxy, (struct sockaddr *)&bound, entry->ai_addrlen);
-        if (fd >= 0)
-            *port = socket_port(fd);
-        else if ((failure = errno) != EADDRNOTAVAIL && failure != EAFNOSUPPORT)
-            return failure;
-    }
-    return proxy->listeners->len > count_before ? 0 : failure;
 }
 
 bool proxy_listen(struct proxy *proxy, struct address *address, GError **error)
 {
-    g_autofree char *name = address_format(address);
-    struct addrinfo *entries = NULL;
-    int result = getaddrinfo(address->host, NULL, &(struct addrinfo){ .ai_socktype = SOCK_STREAM },
-                             &entries);
-    if (result != 0)
-        return no_verdict(error, "cannot listen on %s: %s", name, gai_strerror(result));
-    int failure = listen_on_each(proxy, entries, &address->port);
-    freeaddrinfo(entries);
-    return !failure || no_verdict(error, "cannot listen on %s: %s", name, g_strerror(failure));
+    if (!listeners_add(proxy->listeners, proxy->pool.base, address, error))
+        return false;
+    start_accepting(proxy);
+    return true;
 }
 
 bool proxy_listen_locally(struct proxy *proxy, const char *name, GError **error)
 {
     struct sockaddr_storage address;
     socklen_t size = abstract_socket_address(name, &address);
-    return add_listener(proxy, (struct sockaddr *)&address, size) >= 0 ||
-           no_verdict(error, "cannot listen on @%s: %s", name, g_strerror(errno));
+    if (listener_add(proxy->listeners, proxy->pool.base, (struct sockaddr *)&address, size) < 0)
+        return no_verdict(error, "cannot listen on @%s: %s", name, g_strerror(errno));
+    start_accepting(proxy);
+    return true;
 }
 
 void proxy_stop(struct proxy *proxy)

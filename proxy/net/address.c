@@ -2,7 +2,6 @@
 
 #include "base/units.h"
 
-#include <netdb.h>
 #include <netinet/in.h>
 #include <string.h>
 
@@ -43,6 +42,35 @@ char *address_format(const struct address *address)
     return g_strdup_printf(bracketed ? "[%s]:%u" : "%s:%u", address->host, address->port);
 }
 
+bool address_equal(const struct address *a, const struct address *b)
+{
+    return a->port == b->port && g_ascii_strcasecmp(a->host, b->host) == 0;
+}
+
+bool host_is_loopback(const char *host)
+{
+    return g_ascii_strcasecmp(host, "localhost") == 0 || strcmp(host, "::1") == 0 ||
+           (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host));
+}
+
+static bool is_wildcard(const char *host)
+{
+    return strcmp(host, "0.0.0.0") == 0 || strcmp(host, "::") == 0;
+}
+
+static const char *as_dialled(const char *host)
+{
+    return is_wildcard(host) || g_ascii_strcasecmp(host, "localhost") == 0 ? "127.0.0.1" : host;
+}
+
+bool address_leads_to(const struct address *upstream, const struct address *listen)
+{
+    const char *host = as_dialled(upstream->host);
+    return upstream->port == listen->port && listen->port &&
+           (is_wildcard(listen->host) ? host_is_loopback(host)
+                                      : g_ascii_strcasecmp(host, as_dialled(listen->host)) == 0);
+}
+
 static uint16_t port_of(const struct sockaddr *address)
 {
     if (address->sa_family == AF_INET6)
@@ -50,13 +78,28 @@ static uint16_t port_of(const struct sockaddr *address)
     return ntohs(((const struct sockaddr_in *)(const void *)address)->sin_port);
 }
 
-char *socket_address_format(const struct sockaddr *address, socklen_t size)
+char *socket_address_host(const struct sockaddr *address, socklen_t size)
 {
     char host[NI_MAXHOST];
-    if (address->sa_family == AF_UNIX ||
-        getnameinfo(address, size, host, sizeof host, NULL, 0, NI_NUMERICHOST) != 0)
-        return g_strdup("a local socket");
-    return address_format(&(struct address){ host, port_of(address) });
+    bool has_host = address->sa_family != AF_UNIX &&
+                    getnameinfo(address, size, host, sizeof host, NULL, 0, NI_NUMERICHOST) == 0;
+    return has_host ? g_strdup(host) : NULL;
+}
+
+char *preferred_host(const struct addrinfo *entries)
+{
+    const struct addrinfo *entry = entries;
+    while (entry && entry->ai_family != AF_INET)
+        entry = entry->ai_next;
+    entry = entry ? entry : entries;
+    return socket_address_host(entry->ai_addr, entry->ai_addrlen);
+}
+
+char *socket_address_format(const struct sockaddr *address, socklen_t size)
+{
+    g_autofree char *host = socket_address_host(address, size);
+    return host ? address_format(&(struct address){ host, port_of(address) })
+                : g_strdup("a local socket");
 }
 
 uint16_t socket_port(int fd)

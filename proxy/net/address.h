@@ -3,6 +3,7 @@
 
 #include "base/status.h"
 
+#include <netdb.h>
 #include <stdint.h>
 #include <sys/socket.h>
 
@@ -20,6 +21,20 @@ typedef struct address Address;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Address, address_clear)
 
 char *address_format(const struct address *address);
+
+bool address_equal(const struct address *a, const struct address *b);
+
+/* Whether dialling `upstream` plainly leads to `listen`, as far as can be told without a look-up.
+ */
+bool address_leads_to(const struct address *upstream, const struct address *listen);
+
+bool host_is_loopback(const char *host);
+
+/* Returns the numeric host of a socket's address, or NULL if it has none. */
+char *socket_address_host(const struct sockaddr *address, socklen_t size);
+
+/* Returns the first IPv4 host among the results of a look-up, or else the first. */
+char *preferred_host(const struct addrinfo *entries);
 
 /* Returns the numeric form of a socket's address. */
 char *socket_address_format(const struct sockaddr *address, socklen_t size);

@@ -29,6 +29,14 @@ struct dial {
     const char *reason;
 };
 
+struct evdns_base *resolver_new(struct event_base *base)
+{
+    struct evdns_base *resolver = evdns_base_new(base, EVDNS_BASE_DISABLE_WHEN_INACTIVE);
+    /* Without a name server this fails, but the hosts file has still been loaded. */
+    evdns_base_resolv_conf_parse(resolver, DNS_OPTIONS_ALL, "/etc/resolv.conf");
+    return resolver;
+}
+
 struct dialer *dialer_new(struct event_base *base, const struct address *address)
 {
     struct dialer *dialer = g_new0(struct dialer, 1);
@@ -36,11 +44,8 @@ struct dialer *dialer_new(struct event_base *base, const struct address *address
     dialer->host = g_strdup(address->host);
     dialer->port = g_strdup_printf("%u", address->port);
     dialer->name = address_format(address);
-    if (!g_hostname_is_ip_address(address->host)) {
-        dialer->resolver = evdns_base_new(base, EVDNS_BASE_DISABLE_WHEN_INACTIVE);
-        /* Without a name server this fails, but the hosts file has still been loaded. */
-        evdns_base_resolv_conf_parse(dialer->resolver, DNS_OPTIONS_ALL, "/etc/resolv.conf");
-    }
+    if (!g_hostname_is_ip_address(address->host))
+        dialer->resolver = resolver_new(base);
     return dialer;
 }
 

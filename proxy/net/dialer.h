@@ -9,6 +9,9 @@
 
 #include <event2/event.h>
 
+/* Returns a resolver that is set up as the system's is, and does not keep the loop busy. */
+struct evdns_base *resolver_new(struct event_base *base);
+
 struct dialer *dialer_new(struct event_base *base, const struct address *address);
 
 /* Every dial must have ended or been cancelled. After a look-up was cancelled, the loop does the

@@ -31,14 +31,14 @@ static void limit_size(struct piece *piece, double size_max)
 static void plan_latency(struct exposure *exposure, struct piece *piece)
 {
     double latency = exposure->attributes[0];
-    double jitter = exposure->attributes[1];
+    double jitter = MAX(exposure->attributes[1], 0);
     piece->due_us = after_ms(piece->due_us, latency + draw_within(exposure, jitter));
 }
 
 static void plan_bandwidth(struct exposure *exposure, struct piece *piece)
 {
     double bytes_per_ms = exposure->attributes[0];
-    if (bytes_per_ms == 0) {
+    if (bytes_per_ms <= 0) {
         piece->due_us = NEVER;
         return;
     }
@@ -79,7 +79,7 @@ static void plan_reset(struct exposure *exposure, struct piece *piece)
 static void plan_slice(struct exposure *exposure, struct piece *piece)
 {
     double average = exposure->attributes[0];
-    double variation = exposure->attributes[1];
+    double variation = MAX(exposure->attributes[1], 0);
     double delay_us = exposure->attributes[2];
     while ((double)piece->size > MAX(average + variation, 1)) {
         double size = (double)piece->size;
@@ -99,8 +99,8 @@ static void plan_limit(struct exposure *exposure, struct piece *piece)
 
 static void plan_loss(struct exposure *exposure, struct piece *piece)
 {
-    double loss_rate = exposure->attributes[0];
-    double correlation = exposure->dropped_last ? exposure->attributes[1] : 0;
+    double loss_rate = MAX(exposure->attributes[0], 0);
+    double correlation = exposure->dropped_last ? MAX(exposure->attributes[1], 0) : 0;
     piece->dropped = g_rand_double(exposure->random) < loss_rate + correlation;
 }
 

@@ -1,0 +1,40 @@
+/* reading.h: proxies and toxics from JSON, for requests and for the configuration file.
+ *
+ * Reading changes nothing and never waits. If a host to listen on has to be looked up, it fails
+ * with `wanted_host` set, and the caller reads again once the answer is in `hosts`. */
+#pragma once
+
+#include "proxy/control/document.h"
+#include "proxy/control/fleet.h"
+
+enum { NAME_SIZE_MAX = 255 };
+
+struct reading {
+    const struct fleet *fleet;
+    GHashTable *hosts;   /* from a name to its numeric address, or to "" if it has none; or NULL */
+    char *wanted_host;   /* the caller's to free */
+    GPtrArray *warnings; /* set only for a file, which may have toxics and whose typos matter */
+};
+
+struct member_plan *read_member_plan(struct reading *reading, yajl_val value, GError **error);
+
+/* Returns an array that owns its plans. */
+GPtrArray *read_member_plans(struct reading *reading, yajl_val value, GError **error);
+
+/* Reads `listen`, `upstream` and `enabled` over those that `plan` has. */
+bool read_member_changes(struct reading *reading, yajl_val value, struct member_plan *plan,
+                         GError **error);
+
+/* Reads a toxic but for its settings, so that a name in use can be refused first. */
+struct toxic *read_toxic_identity(yajl_val value, GError **error);
+
+/* Reads `toxicity` and `attributes` over those that `toxic` has, or changes nothing. */
+bool read_toxic_settings(yajl_val value, struct toxic *toxic, GError **error);
+
+/* Reads {"rule": TEXT}, and returns the text, which `value` owns. */
+const char *read_rule_text(yajl_val value, GError **error);
+
+#define BODY_BLAME "bad request body: "
+
+/* Puts those words before an error, as Toxiproxy does, and is false. */
+bool blame_body(GError **error);
