@@ -17,7 +17,7 @@ static bool needs_whole(const struct relay *relay, const struct wal_event *head)
         enum prospect prospect = pattern_judge_head(&rule->pattern, &origin, head);
         bool may_fire = prospect == MATCHES && !rule_is_spent(rule);
         if (prospect == DEPENDS_ON_REST ||
-            (may_fire && (logged || effects[rule->action].needs_whole)))
+            (may_fire && (logged || actions[rule->action]->needs_whole)))
             return true;
     }
     return false;

@@ -1,6 +1,6 @@
 #include "proxy/relay/passage.h"
 
-#include "proxy/relay/effects.h"
+#include "proxy/actions/strike.h"
 
 void passage_init(struct passage *passage, bool is_txn)
 {
@@ -45,7 +45,7 @@ static void act(struct flow *flow, struct passage *passage, struct rule *rule,
                 struct wal_event *event)
 {
     const struct strike strike = { flow, passage, rule, event };
-    switch (flow->halted || rule->removed ? EFFECT_NONE : effects[rule->action].act(&strike)) {
+    switch (flow->halted || rule->removed ? EFFECT_NONE : actions[rule->action]->act(&strike)) {
     case EFFECT_FIRED:
         report_fired(flow, rule, passage->label);
         break;
@@ -73,7 +73,7 @@ bool passage_offer(struct flow *flow, struct passage *passage, struct rule *rule
     if (passage->rules->len == 0)
         label_passage(passage, event);
     g_ptr_array_add(passage->rules, rule);
-    if (effects[rule->action].needs_copy && !passage->copy)
+    if (actions[rule->action]->needs_copy && !passage->copy)
         passage->copy = g_byte_array_new();
     if (rule->position == POSITION_BEFORE)
         act(flow, passage, rule, event);

@@ -1,6 +1,7 @@
 #include "proxy/rules/options.h"
 
 #include "base/units.h"
+#include "proxy/rules/action.h"
 
 enum { COPIES_MAX = 1000, COUNT_MAX = G_MAXINT32 };
 
@@ -72,33 +73,30 @@ static const char *read_sqlstate(const char *text, void *member)
 
 struct rule_option {
     const char *name;
-    unsigned actions;
+    enum { SETTING, COUNTER } kind; /* every action takes the counters */
     const char *(*read)(const char *text, void *member);
     size_t offset;
     const char *default_text;
 };
 
-#define FOR(action) (1U << ACTION_##action)
-#define FOR_ALL (~0U)
 #define AT(member) offsetof(struct rule, member)
 
 static const struct rule_option options[] = {
-    { "for", FOR(DELAY) | FOR(FREEZE) | FOR(CUT) | FOR(RESET), read_duration, AT(for_us), NULL },
-    { "jitter", FOR(DELAY), read_duration, AT(jitter_us), NULL },
-    { "copies", FOR(DUPLICATE), read_copies, AT(copies), "1" },
-    { "bytes", FOR(CORRUPT), read_size, AT(bytes), "1" },
-    { "size", FOR(SPLIT), read_size, AT(size), "1" },
-    { "gap", FOR(SPLIT), read_duration, AT(gap_us), "250us" },
-    { "rate", FOR(THROTTLE), read_rate, AT(rate), NULL },
-    { "side", FOR(CUT) | FOR(RESET), read_side, AT(spares), NULL },
-    { "code", FOR(FAIL), read_sqlstate, AT(code), "57P01" },
-    { "message", FOR(FAIL), read_text, AT(message),
-      "terminating connection due to a walfault rule" },
-    { "nth", FOR_ALL, read_ordinal, AT(nth), NULL },
-    { "skip", FOR_ALL, read_count, AT(skip), NULL },
-    { "every", FOR_ALL, read_ordinal, AT(every), NULL },
-    { "times", FOR_ALL, read_ordinal, AT(times), NULL },
-    { "chance", FOR_ALL, read_chance, AT(chance), "1" },
+    { "for", SETTING, read_duration, AT(for_us), NULL },
+    { "jitter", SETTING, read_duration, AT(jitter_us), NULL },
+    { "copies", SETTING, read_copies, AT(copies), "1" },
+    { "bytes", SETTING, read_size, AT(bytes), "1" },
+    { "size", SETTING, read_size, AT(size), "1" },
+    { "gap", SETTING, read_duration, AT(gap_us), "250us" },
+    { "rate", SETTING, read_rate, AT(rate), NULL },
+    { "side", SETTING, read_side, AT(spares), NULL },
+    { "code", SETTING, read_sqlstate, AT(code), "57P01" },
+    { "message", SETTING, read_text, AT(message), "terminating connection due to a walfault rule" },
+    { "nth", COUNTER, read_ordinal, AT(nth), NULL },
+    { "skip", COUNTER, read_count, AT(skip), NULL },
+    { "every", COUNTER, read_ordinal, AT(every), NULL },
+    { "times", COUNTER, read_ordinal, AT(times), NULL },
+    { "chance", COUNTER, read_chance, AT(chance), "1" },
 };
 
 const struct rule_option *option_find(const char *name)
@@ -112,7 +110,7 @@ const struct rule_option *option_find(const char *name)
 
 bool option_suits(const struct rule_option *option, enum action action)
 {
-    return (option->actions >> action & 1) != 0;
+    return option->kind == COUNTER || g_strv_contains(actions[action]->settings, option->name);
 }
 
 GPtrArray *option_names(enum action action)

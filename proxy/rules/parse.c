@@ -1,34 +1,7 @@
+#include "proxy/rules/action.h"
 #include "proxy/rules/options.h"
-#include "proxy/rules/rule.h"
 
 enum { RULE_SIZE_MAX = 64 << 10 };
-
-struct action_syntax {
-    const char *name;
-    bool takes_position;
-    enum position default_position;
-    bool refuses_txn;
-    event_types types;        /* that it can act on; zero for all */
-    const char *types_reason; /* completes "ACTION needs ..." */
-};
-
-static const struct action_syntax actions[ACTION_COUNT] = {
-    [ACTION_DROP] = { .name = "drop" },
-    [ACTION_DELAY] = { "delay", .takes_position = true },
-    [ACTION_DUPLICATE] = { "duplicate", .default_position = POSITION_AFTER },
-    [ACTION_REORDER] = { "reorder", .types = EVENTS_STREAM | EVENTS(COPY),
-                         .types_reason = "messages that keep coming without an answer" },
-    [ACTION_SET] = { "set", .refuses_txn = true },
-    [ACTION_CORRUPT] = { "corrupt", .refuses_txn = true },
-    [ACTION_SPLIT] = { .name = "split" },
-    [ACTION_THROTTLE] = { .name = "throttle" },
-    [ACTION_CUT] = { "cut", .takes_position = true },
-    [ACTION_RESET] = { "reset", .takes_position = true },
-    [ACTION_FREEZE] = { "freeze", .takes_position = true },
-    [ACTION_FAIL] = { "fail", .takes_position = true },
-    [ACTION_PING] = { "ping", .takes_position = true, .default_position = POSITION_AFTER,
-                      .types = EVENTS_STREAM, .types_reason = "a running replication stream" },
-};
 
 static const char *const positions[] = {
     [POSITION_BEFORE] = "before", [POSITION_INSIDE] = "inside", [POSITION_AFTER] = "after"
@@ -37,7 +10,7 @@ static const char *const positions[] = {
 struct parser {
     struct rule *rule;
     struct words *words;
-    const struct action_syntax *syntax;
+    const struct action_spec *spec;
     const struct word *position; /* NULL if none was given */
     GHashTable *option_words;    /* the word that gave each option */
     GHashTable *filter_keys;
@@ -50,13 +23,13 @@ static bool parse_action(struct parser *parser, GError **error)
         return bad_input(error, "the rule is empty; write one such as \"drop ack\"");
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (enum action action = 0; action < ACTION_COUNT; action++) {
-        if (word_is(word, actions[action].name)) {
-            parser->syntax = &actions[action];
+        if (word_is(word, actions[action]->name)) {
+            parser->spec = actions[action];
             parser->rule->action = action;
-            parser->rule->position = actions[action].default_position;
+            parser->rule->position = actions[action]->default_position;
             return true;
         }
-        g_ptr_array_add(names, (char *)actions[action].name);
+        g_ptr_array_add(names, (char *)actions[action]->name);
     }
     return words_reject_unknown(parser->words, word, error, "action", names);
 }
@@ -85,38 +58,37 @@ static bool parse_position_word(struct parser *parser, GError **error)
         if (word_is(word, positions[position])) {
             parser->position = words_take(parser->words);
             parser->rule->position = position;
-            return parser->syntax->takes_position ||
+            return parser->spec->takes_position ||
                    words_reject(parser->words, word, error,
                                 "%s acts on the whole of its target, so leave out \"%s\"",
-                                parser->syntax->name, word->key);
+                                parser->spec->name, word->key);
         }
         g_ptr_array_add(names, (char *)positions[position]);
     }
-    if (parser->syntax->takes_position && looks_like_position(parser->words))
+    if (parser->spec->takes_position && looks_like_position(parser->words))
         return words_reject_unknown(parser->words, word, error, "position", names);
     return true;
 }
 
 static bool parse_target(struct parser *parser, GError **error)
 {
-    const struct action_syntax *syntax = parser->syntax;
+    const struct action_spec *spec = parser->spec;
     struct rule *rule = parser->rule;
     const struct word *word = words_peek(parser->words);
     if (!pattern_parse_target(&rule->pattern, parser->words, error))
         return false;
-    if (rule->pattern.is_txn && syntax->refuses_txn)
+    if (rule->pattern.is_txn && spec->refuses_txn)
         return words_reject(parser->words, word, error,
                             "%s changes single messages; use row, begin, commit or data",
-                            syntax->name);
-    if (syntax->types && !(rule->pattern.types &= syntax->types))
+                            spec->name);
+    if (spec->types && !(rule->pattern.types &= spec->types))
         return words_reject(parser->words, word, error, "%s needs %s, so it cannot act on %s",
-                            syntax->name, syntax->types_reason, rule->pattern.target);
-    bool adds_message = rule->action == ACTION_FAIL || rule->action == ACTION_PING;
-    if (adds_message && rule->position == POSITION_INSIDE && !rule->pattern.is_txn)
+                            spec->name, spec->types_reason, rule->pattern.target);
+    if (spec->speak && rule->position == POSITION_INSIDE && !rule->pattern.is_txn)
         return words_reject(parser->words, parser->position, error,
                             "%s sends a message, which cannot stand inside another; use before or "
                             "after",
-                            syntax->name);
+                            spec->name);
     return true;
 }
 
@@ -150,7 +122,7 @@ static bool parse_key(struct parser *parser, const struct word *word, GError **e
     if (!option)
         return parse_filter(parser, word, error);
     if (!option_suits(option, rule->action))
-        return words_reject(parser->words, word, error, "%s takes no %s=", parser->syntax->name,
+        return words_reject(parser->words, word, error, "%s takes no %s=", parser->spec->name,
                             word->key);
     if (!g_hash_table_insert(parser->option_words, (void *)option, (void *)word))
         return words_reject(parser->words, word, error, "%s is given twice", word->key);
@@ -232,16 +204,12 @@ static bool check_combination(const struct parser *parser, GError **error)
 {
     const struct rule *rule = parser->rule;
     const struct words *words = parser->words;
-    bool closes = rule->action == ACTION_CUT || rule->action == ACTION_RESET;
-    if (rule->action == ACTION_SET && rule->assignments->len == 0)
-        return words_reject(words, NULL, error, "set needs \"to FIELD=VALUE\"");
-    if (rule->action == ACTION_THROTTLE && !rule->rate)
-        return words_reject(words, NULL, error, "throttle needs a rate, such as rate=64kB");
-    if (given(parser, "jitter") && !given(parser, "for"))
-        return words_reject(words, given(parser, "jitter"), error, "jitter needs for=");
-    if (closes && given(parser, "for") && !rule->spares[SIDE_CLIENT] && !rule->spares[SIDE_SERVER])
-        return words_reject(words, given(parser, "for"), error,
-                            "for= is how long the other side stays open, so it needs side=");
+    struct objection objection = { 0 };
+    if (parser->spec->object)
+        objection = parser->spec->object(rule);
+    if (objection.reason)
+        return words_reject(words, objection.setting ? given(parser, objection.setting) : NULL,
+                            error, "%s", objection.reason);
     if (rule->nth && rule->every)
         return words_reject(words, given(parser, "every"), error,
                             "nth picks one match, so every has no meaning; use skip= with every=");

@@ -7,22 +7,24 @@
 
 #include "proxy/rules/pattern.h"
 
-enum action {
-    ACTION_DROP,
-    ACTION_DELAY,
-    ACTION_DUPLICATE,
-    ACTION_REORDER,
-    ACTION_SET,
-    ACTION_CORRUPT,
-    ACTION_SPLIT,
-    ACTION_THROTTLE,
-    ACTION_CUT,
-    ACTION_RESET,
-    ACTION_FREEZE,
-    ACTION_FAIL,
-    ACTION_PING,
-    ACTION_COUNT
-};
+#define ACTIONS(ROW)                                                                               \
+    ROW(DROP, drop)                                                                                \
+    ROW(DELAY, delay)                                                                              \
+    ROW(DUPLICATE, duplicate)                                                                      \
+    ROW(REORDER, reorder)                                                                          \
+    ROW(SET, set)                                                                                  \
+    ROW(CORRUPT, corrupt)                                                                          \
+    ROW(SPLIT, split)                                                                              \
+    ROW(THROTTLE, throttle)                                                                        \
+    ROW(CUT, cut)                                                                                  \
+    ROW(RESET, reset)                                                                              \
+    ROW(FREEZE, freeze)                                                                            \
+    ROW(FAIL, fail)                                                                                \
+    ROW(PING, ping)
+
+#define NUMBER_ACTION(NAME, name) ACTION_##NAME,
+enum action { ACTIONS(NUMBER_ACTION) ACTION_COUNT };
+#undef NUMBER_ACTION
 
 enum position { POSITION_BEFORE, POSITION_INSIDE, POSITION_AFTER };
 

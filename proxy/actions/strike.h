@@ -1,0 +1,12 @@
+/* strike.h: all that the file of an action needs. Its `act` is called with a strike. */
+#pragma once
+
+#include "proxy/relay/effects.h"
+#include "proxy/relay/passage.h"
+
+struct strike {
+    struct flow *flow;
+    struct passage *passage;
+    struct rule *rule;
+    struct wal_event *event; /* only at POSITION_BEFORE */
+};
