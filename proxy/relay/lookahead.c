@@ -5,6 +5,7 @@
 struct lookahead {
     struct stream *stream;
     size_t scanned;
+    bool saw_begin;
     GPtrArray *undecided;
     GHashTable *matched;
 };
@@ -31,7 +32,7 @@ void lookahead_free(struct lookahead *lookahead)
 static enum prospect judge(const struct lookahead *lookahead, const struct pattern *pattern,
                            const struct origin *origin, const struct wal_event *event)
 {
-    if (lookahead->scanned == 0)
+    if (!lookahead->saw_begin)
         return pattern_judge_begin(pattern, origin, event);
     if (types_include(EVENTS_TXN_START, event->type))
         return CANNOT_MATCH;
@@ -40,18 +41,27 @@ static enum prospect judge(const struct lookahead *lookahead, const struct patte
     return types_include(EVENTS_TXN_END, event->type) ? CANNOT_MATCH : DEPENDS_ON_REST;
 }
 
-static void scan_message(struct lookahead *lookahead, const struct origin *origin, struct span body)
+static void scan_event(struct lookahead *lookahead, const struct origin *origin,
+                       const struct wal_event *event)
 {
-    struct wal_event event;
-    stream_read(lookahead->stream, SIDE_SERVER, body, &event);
     for (guint i = lookahead->undecided->len; i-- > 0;) {
         struct rule *rule = lookahead->undecided->pdata[i];
-        enum prospect prospect = judge(lookahead, &rule->pattern, origin, &event);
+        enum prospect prospect = judge(lookahead, &rule->pattern, origin, event);
         if (prospect == MATCHES)
             g_hash_table_add(lookahead->matched, rule);
         if (prospect != DEPENDS_ON_REST)
             g_ptr_array_remove_index_fast(lookahead->undecided, i);
     }
+    lookahead->saw_begin = true;
+}
+
+static void scan_message(struct lookahead *lookahead, const struct origin *origin, struct span body)
+{
+    struct wal_event event;
+    stream_read(lookahead->stream, SIDE_SERVER, body, &event);
+    do
+        scan_event(lookahead, origin, &event);
+    while (lookahead->undecided->len && stream_read_next(lookahead->stream, &event));
 }
 
 bool lookahead_scan(struct lookahead *lookahead, const struct origin *origin, struct span input)

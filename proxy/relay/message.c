@@ -2,6 +2,7 @@
 
 #include "decoder/events/scalars.h"
 #include "proxy/relay/effects.h"
+#include "proxy/relay/fit.h"
 #include "proxy/relay/passage.h"
 #include "proxy/relay/txn.h"
 
@@ -28,15 +29,17 @@ static void note_stream_start(struct relay *relay)
     const struct session *session = &relay->session;
     journal_note(relay->journal, relay->id, "streaming slot \"%s\" from %s", session->slot,
                  lsn_text(session->command->start).text);
-    const GPtrArray *rules = relay->rules->all;
-    for (guint i = 0; i < rules->len && !session->stream->plugin; i++) {
-        const struct rule *rule = rules->pdata[i];
-        if (!rule->removed && !(rule->pattern.types & ~(EVENTS_DATA & ~EVENTS(RAW))))
-            journal_note(relay->journal, relay->id,
-                         "rule %u \"%s\" cannot apply here: the plugin is not pgoutput, so its "
-                         "messages are only \"raw\" and \"data\"",
-                         rule->id, rule->text);
-    }
+}
+
+/* The events of a long message matter only to those who look for some. */
+static bool may_pass_unread(const struct flow *flow, const struct frame *frame)
+{
+    const struct relay *relay = flow->relay;
+    bool sees_all = relay->rules->for_txns->len || txn_is_watching(flow);
+    return !session_must_read(&relay->session, flow->from, frame) ||
+           (flow->from == SIDE_SERVER &&
+            session_may_pass(&relay->session, frame,
+                             sees_all ? EVENTS_ALL : relay->rules->message_types));
 }
 
 /* Reads as much of the message as is needed. Returns false if that has not all arrived. */
@@ -44,7 +47,7 @@ static bool read_event(struct flow *flow, const struct frame *frame, struct wal_
 {
     struct relay *relay = flow->relay;
     struct session *session = &relay->session;
-    if (!session_must_read(session, flow->from, frame)) {
+    if (may_pass_unread(flow, frame)) {
         session_peek(session, flow->from, frame, event);
         if (!needs_whole(relay, event))
             return true;
@@ -78,7 +81,9 @@ static void observe_arrival(struct flow *flow, const struct wal_event *event)
     if (relay->watch)
         watch_sent(relay->watch, &relay->session, event);
     relay->acks_seen += event->type == EVENT_ACK;
-    if (event->type == EVENT_RAW && relay->session.stream->plugin)
+    fit_check_rules(relay, event);
+    bool is_unknown = event->type == EVENT_RAW && relay->session.stream->plugin == &plugin_pgoutput;
+    if (is_unknown || event->error.at)
         relay_notice(relay, NOTICE_UNPARSED,
                      "cannot parse the message at %s: %s; forwarding it, and any others like it, "
                      "unchanged",
@@ -99,7 +104,6 @@ static void finish_if_stream_ends(struct flow *flow, const struct frame *frame)
 static void offer_to_rules(struct flow *flow, struct wal_event *event)
 {
     struct relay *relay = flow->relay;
-    passage_open(flow, &flow->message, event->type);
     if (!types_include(relay->rules->message_types, event->type))
         return;
     const struct origin origin = relay_origin(relay);
@@ -107,12 +111,14 @@ static void offer_to_rules(struct flow *flow, struct wal_event *event)
     for (guint i = 0; i < rules->len; i++) {
         struct rule *rule = rules->pdata[i];
         if (pattern_matches(&rule->pattern, &origin, event)) {
+            if (event->is_bundled && !fit_admits_in_bundle(flow, rule))
+                continue;
             if (!passage_offer(flow, &flow->message, rule, event))
                 return;
         } else if (event->relation && pattern_tests_binary_value(&rule->pattern, event)) {
             relay_notice(relay, NOTICE_BINARY,
-                         "rule %u \"%s\" cannot apply here: the stream is in binary mode, and "
-                         "filters compare text",
+                         "rule %u \"%s\" cannot apply here: the value came in binary, and walfault "
+                         "does not know its type's text",
                          rule->id, rule->text);
         }
     }
@@ -159,8 +165,11 @@ static size_t pass(struct flow *flow, struct span bytes, adder add)
     size_t second_half = flow->message_size / 2;
     size_t to_middle = flow->message_left > second_half ? flow->message_left - second_half : 0;
     forward(flow, span_first(bytes, to_middle), add);
-    if (to_middle && to_middle <= bytes.size)
+    if (to_middle && to_middle <= bytes.size) {
+        if (flow->message_is_txn)
+            passage_reach_inside(flow, &flow->txn);
         passage_reach_inside(flow, &flow->message);
+    }
     forward(flow, span_skip(bytes, to_middle), add);
     if (flow->message_left == 0)
         finish(flow);
@@ -198,6 +207,24 @@ static bool tap_admits(const struct tap *tap, struct flow *flow, const struct fr
     return !flow->tapped;
 }
 
+/* Takes the other events of a bundle through the tap, the log and the rules. Ends with the last. */
+static void read_rest_of_bundle(struct flow *flow, const struct frame *frame,
+                                struct wal_event *event)
+{
+    struct relay *relay = flow->relay;
+    const struct tap *tap = relay->rules->tap;
+    while (stream_read_next(relay->session.stream, event)) {
+        journal_close_record(relay->journal);
+        journal_open_record(relay->journal, relay->id, event);
+        if (tap)
+            tap->pass(tap->context, flow, frame, event);
+        observe_arrival(flow, event);
+        if (!flow->message.dropped && !flow->halted)
+            offer_to_rules(flow, event);
+    }
+    g_ptr_array_set_size(flow->counted_in_bundle, 0);
+}
+
 size_t message_begin(struct flow *flow, const struct frame *frame, struct span input)
 {
     const struct tap *tap = flow->relay->rules->tap;
@@ -211,8 +238,13 @@ size_t message_begin(struct flow *flow, const struct frame *frame, struct span i
     finish_if_stream_ends(flow, frame);
     flow->message_size = frame->size;
     flow->message.dropped = !txn_before_message(flow, frame, &event);
-    if (!flow->message.dropped)
+    flow->message_is_txn = event.is_bundled && flow->message_in_txn;
+    if (!flow->message.dropped) {
+        passage_open(flow, &flow->message, event.type);
         offer_to_rules(flow, &event);
+    }
+    if (event.is_bundled)
+        read_rest_of_bundle(flow, frame, &event);
     pass_first_part(flow, frame, &event);
     txn_after_message(flow, &event);
     journal_close_record(flow->relay->journal);

@@ -16,6 +16,7 @@ static void flow_init(struct relay *relay, enum side from, const struct relay_se
         .from = from,
         .starved = true,
         .deferred = g_ptr_array_new(),
+        .counted_in_bundle = g_ptr_array_new(),
         .owed_types = new_bytes_by_oid(),
         .owed_relations = new_bytes_by_oid(),
         .swap.label = g_string_new(NULL),
@@ -33,6 +34,7 @@ static void flow_clear(struct flow *flow)
     lookahead_free(flow->lookahead);
     g_clear_pointer(&flow->pending, g_byte_array_unref);
     g_ptr_array_unref(flow->deferred);
+    g_ptr_array_unref(flow->counted_in_bundle);
     g_hash_table_unref(flow->owed_types);
     g_hash_table_unref(flow->owed_relations);
     g_string_free(flow->swap.label, true);

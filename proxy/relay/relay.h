@@ -58,8 +58,10 @@ struct flow {
     size_t message_size;
     size_t message_left;
     bool message_in_txn;
-    uint64_t message_position; /* what the client may acknowledge once it has the message */
-    GPtrArray *deferred;       /* rules that add a message as soon as the present one ends */
+    bool message_is_txn;          /* it is a bundle: see fit.h */
+    GPtrArray *counted_in_bundle; /* the rules that count the message, not its events */
+    uint64_t message_position;    /* what the client may acknowledge once it has the message */
+    GPtrArray *deferred;          /* rules that add a message as soon as the present one ends */
 
     struct passage txn;
     struct lookahead *lookahead;
@@ -76,6 +78,7 @@ enum notice {
     NOTICE_HOLD_LIMIT = 1 << 2,
     NOTICE_UNSETTABLE = 1 << 3,
     NOTICE_BINARY = 1 << 4,
+    NOTICE_BUNDLE = 1 << 5,
 };
 
 struct ack {

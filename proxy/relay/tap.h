@@ -16,7 +16,7 @@ struct tap {
      * them, whatever follows waits, and the question is put again whenever the link advances. */
     size_t (*admit)(void *context, const struct flow *flow, const struct frame *frame);
 
-    /* The frame has been admitted and read. */
+    /* The frame has been admitted and read. One that holds several events comes once for each. */
     void (*pass)(void *context, const struct flow *flow, const struct frame *frame,
                  const struct wal_event *event);
 

@@ -11,6 +11,7 @@ void rule_free(struct rule *rule)
     g_array_unref(rule->assignments);
     g_free(rule->code);
     g_free(rule->message);
+    g_free(rule->obstacle);
     g_rand_free(rule->random);
     g_free(rule);
 }

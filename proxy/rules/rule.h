@@ -58,6 +58,7 @@ struct rule {
 
     unsigned id;
     bool removed;
+    char *obstacle; /* why it could not apply to some stream, or NULL */
     GRand *random;
     uint64_t matched;
     uint64_t chosen; /* by the counters. Its effect may come later, or never if the stream ends. */

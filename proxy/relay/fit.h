@@ -1,0 +1,13 @@
+/* fit.h: rules and plugins that do not go together. Each rule is told on once.
+ *
+ * A bundle is a message that holds a whole transaction, as wal2json's format 1 sends it. A rule
+ * that matches one of its events acts on all of the message, and at most once. */
+#pragma once
+
+#include "proxy/relay/relay.h"
+
+/* Says which rules can never match in this stream, as far as `event` shows. */
+void fit_check_rules(struct relay *relay, const struct wal_event *event);
+
+/* Whether a rule that matches an event of the bundle in hand may count that match. */
+bool fit_admits_in_bundle(struct flow *flow, struct rule *rule);
