@@ -2,8 +2,10 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "decoder/events/scalars.h"
+#include "harness/decode/audit_file.h"
 #include "harness/decode/capture_file.h"
 #include "harness/decode/live.h"
+#include "proxy/audit/audit.h"
 
 #include <unistd.h>
 
@@ -12,6 +14,8 @@ struct decode_options {
     char *format;
     gboolean keepalives;
     char *plugin;
+    gboolean audit;
+    char *sender_timeout;
 
     char *slot;
     char **publications;
@@ -27,6 +31,7 @@ static void decode_options_clear(struct decode_options *options)
     g_strfreev(options->operands);
     g_free(options->format);
     g_free(options->plugin);
+    g_free(options->sender_timeout);
     g_free(options->slot);
     g_strfreev(options->publications);
     g_strfreev(options->plugin_options);
@@ -60,6 +65,10 @@ static bool read_options(struct decode_options *options, char **arguments, GErro
           "The default is text on a terminal, and else JSON lines", "json|text" },
         { "keepalives", 0, 0, G_OPTION_ARG_NONE, &options->keepalives,
           "Print keepalives and ACKs too", NULL },
+        { "audit", 0, 0, G_OPTION_ARG_NONE, &options->audit,
+          "Report a capture's skipped commits, repeats, timeouts and stuck slots", NULL },
+        { "sender-timeout", 0, 0, G_OPTION_ARG_STRING, &options->sender_timeout,
+          "The server's wal_sender_timeout, for --audit (default 60s)", "DURATION" },
         { 0 },
     };
     const struct usage usage = {
@@ -182,7 +191,7 @@ static bool check_capture_options(const struct decode_options *options, GError *
     if (is_dsn || options->publications || options->create || options->plugin_options ||
         options->ack || options->until || options->timeout)
         return bad_input(error, "to read from a server, decode needs --slot NAME; with a capture "
-                                "file it takes only --plugin, --format and --keepalives");
+                                "file it takes only --plugin, --format, --keepalives and --audit");
     return strcmp(path, "-") != 0 || !isatty(STDIN_FILENO) ||
            bad_input(error, "stdin is a terminal; pipe a capture in, as from tcpdump -U -w -");
 }
@@ -210,6 +219,22 @@ static int decode_capture(const struct decode_options *options, struct printer *
     return totals.flaws ? STATUS_FAILED : STATUS_PASSED;
 }
 
+static int audit_capture(const struct decode_options *options, struct printer *printer)
+{
+    g_autoptr(GError) error = NULL;
+    int64_t timeout_us = 0;
+    if (options->slot)
+        set_error(&error, STATUS_BAD_INPUT,
+                  "--audit reads a capture; to audit a live client, use walfault proxy --audit");
+    if (error ||
+        !audit_parse_options(options->audit, options->sender_timeout, &timeout_us, &error) ||
+        !check_capture_options(options, &error))
+        return report_error(error);
+    enum status status =
+        audit_file(options->operands[0], options->plugin, timeout_us, printer, &error);
+    return error ? report_error(error) : (int)status;
+}
+
 int command_decode(char **arguments)
 {
     g_autoptr(GError) error = NULL;
@@ -222,6 +247,8 @@ int command_decode(char **arguments)
 
     g_auto(Printer) printer;
     printer_init(&printer, as_text, options.keepalives ? EVENTS_STREAM : EVENTS_DATA);
+    if (options.audit || options.sender_timeout)
+        return audit_capture(&options, &printer);
     if (!options.slot)
         return decode_capture(&options, &printer);
     return decode_slot(&options, &printer, &error) ? STATUS_PASSED : report_error(error);

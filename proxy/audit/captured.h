@@ -1,0 +1,15 @@
+/* captured.h: audits the connections of a packet capture. Its two calls fit a capture's sink. */
+#pragma once
+
+#include "decoder/capture/conversation.h"
+#include "proxy/audit/audit.h"
+
+struct capture_audit {
+    struct audit *audit; /* borrowed */
+    GHashTable *watches; /* by conversation; NULL while there are none */
+    int64_t latest_us;
+};
+
+void capture_audit_event(struct capture_audit *audit, const struct conversation *conversation,
+                         const struct frame *frame, const struct wal_event *event);
+void capture_audit_close(struct capture_audit *audit, const struct conversation *conversation);
