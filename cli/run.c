@@ -1,7 +1,9 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "harness/report/report.h"
+#include "harness/scenario/json_schema.h"
 #include "harness/suite.h"
+#include "harness/system/shortage.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +23,7 @@ struct run_options {
     gboolean tap;
     gboolean list;
     gboolean check;
+    gboolean schema;
     gboolean keep;
     gboolean strict;
     guint64 workers;
@@ -68,6 +71,8 @@ static bool read_options(struct run_options *options, GError **error)
           NULL },
         { "check", 0, 0, G_OPTION_ARG_NONE, &options->check, "Check the files, and run none",
           NULL },
+        { "schema", 0, 0, G_OPTION_ARG_NONE, &options->schema,
+          "Print the JSON Schema of scenario files, for editors", NULL },
         { "junit", 0, 0, G_OPTION_ARG_FILENAME, &options->reports[FORMAT_JUNIT],
           "Write the outcomes as JUnit XML", "FILE" },
         { "html", 0, 0, G_OPTION_ARG_FILENAME, &options->reports[FORMAT_HTML],
@@ -209,6 +214,9 @@ static enum status write_reports(const struct run_options *options, const GPtrAr
 static enum status run_scenarios(const struct run_options *options, const GPtrArray *scenarios)
 {
     g_autoptr(GError) error = NULL;
+    guint64 runs = scenarios->len * options->repeats;
+    if (!check_descriptors((unsigned)MIN(options->workers, runs), &error))
+        return report_error(error);
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(GPtrArray) outcomes = run_on_servers(loop, options, scenarios, &error);
     enum status status = error && (outcomes || !loop->interrupted_by) ? report_error(error) : 0;
@@ -233,6 +241,11 @@ int command_run(char **arguments)
     g_auto(RunOptions) options = { .arguments = g_strdupv(arguments) };
     if (!read_options(&options, &error))
         return report_error(error);
+    if (options.schema) {
+        g_autofree char *schema = scenario_json_schema();
+        fputs(schema, stdout);
+        return finish_output(STATUS_PASSED);
+    }
     if (!options.list && !options.check && write_reports(&options, NULL) != STATUS_PASSED)
         return STATUS_NO_VERDICT;
     g_autoptr(GPtrArray) scenarios = load_scenarios(&options, &error);

@@ -10,7 +10,11 @@ if(NOT PROJECT_BINARY_DIR STREQUAL PROJECT_SOURCE_DIR)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/scenarios ${PROJECT_BINARY_DIR}/scenarios SYMBOLIC)
 endif()
 
+add_custom_command(TARGET walfault POST_BUILD BYPRODUCTS scenario.schema.json
+                   COMMAND walfault run --schema > scenario.schema.json)
+
 install(TARGETS walfault)
+install(FILES ${PROJECT_BINARY_DIR}/scenario.schema.json DESTINATION ${data_dir})
 install(DIRECTORY scenarios DESTINATION ${data_dir} USE_SOURCE_PERMISSIONS)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR}/docs)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)

@@ -1,5 +1,6 @@
 #include "harness/suite.h"
 
+#include "base/linux.h"
 #include "base/text.h"
 #include "harness/system/files.h"
 
@@ -109,7 +110,7 @@ bool suite_keep_shard(GPtrArray *scenarios, unsigned number, unsigned count, GEr
 char *suite_find_bundled(GError **error)
 {
     static const char *const places[] = { WALFAULT_DATA_FROM_BIN "/scenarios", "scenarios" };
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *program = program_path();
     g_autofree char *bin = g_path_get_dirname(program ? program : "/");
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
         g_autofree char *path = g_canonicalize_filename(places[i], bin);

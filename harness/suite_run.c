@@ -37,9 +37,6 @@ static void work(struct channel *channel, void *context)
     struct outcome *outcome = job->outcome;
     outcome->timeline = job->keeps_timeline ? timeline_new() : NULL;
     scenario_play(job->loop, job->scenario, job->source, directory, outcome);
-    if (outcome->status != STATUS_PASSED)
-        timeline_add(outcome->timeline,
-                     &(struct moment){ MOMENT_FAILURE, .label = outcome->message });
     /* After an interrupt every wait ends early, so the outcome means nothing. */
     if (!job->loop->interrupted_by)
         channel_send(channel, outcome_pack(outcome));

@@ -26,6 +26,9 @@ struct source_kind {
     bool (*claim)(struct server *server, const struct server_plan *plan, GError **error);
     /* Gives the place back, once the server has stopped. Comes only if server->state is set. */
     void (*release)(struct server *server);
+    /* May be NULL, for a proxy without TLS to the server's host and port. */
+    struct proxy *(*new_proxy)(const struct server *server, struct rule_set *rules,
+                               struct journal_sink sink);
 
     /* For throw-away servers. The second is tried once for each source, and may be NULL. */
     bool (*start)(const struct server *server, const struct program *program,
@@ -42,6 +45,9 @@ struct source *source_add(const struct source_set *set, GPtrArray *list, const c
 
 /* Takes the version from a text such as "postgres (PostgreSQL) 15.4 (Debian 15.4-1)". */
 bool source_set_version(struct source *source, const char *text, GError **error);
+
+/* For a proxy of the harness's own, whose notes nobody reads. */
+struct journal_sink silent_journal(void);
 
 /* Returns a server that has its place, and nothing else yet. */
 struct server *server_claim(struct loop *loop, const struct source *source,

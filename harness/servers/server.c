@@ -115,9 +115,20 @@ struct login server_login(const struct server *server)
     return server->login;
 }
 
+static void ignore_note(void *context G_GNUC_UNUSED, const char *line G_GNUC_UNUSED)
+{
+}
+
+struct journal_sink silent_journal(void)
+{
+    return (struct journal_sink){ .note = ignore_note };
+}
+
 struct proxy *server_new_proxy(const struct server *server, struct rule_set *rules,
                                struct journal_sink sink, GError **error G_GNUC_UNUSED)
 {
+    if (server->source->kind->new_proxy)
+        return server->source->kind->new_proxy(server, rules, sink);
     return proxy_new(server->loop->base, &(struct address){ server->host, server->port }, rules,
                      sink);
 }

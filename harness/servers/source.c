@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "harness/servers/cluster/cluster.h"
 #include "harness/servers/cluster/template.h"
+#include "harness/system/strays.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -92,6 +93,7 @@ struct source_set *source_set_open(struct loop *loop, const struct source_reques
                 : request->images  ? &kind_docker
                                    : &kind_local,
         .workspace = workspace_new(keep, error),
+        .nursery = nursery_new(loop),
         .sources = g_ptr_array_new_with_free_func(source_free),
         .spares = g_ptr_array_new_with_free_func(source_free),
     };
@@ -115,6 +117,7 @@ void source_set_free(struct source_set *set)
     source_set_close(set, NULL);
     g_ptr_array_unref(set->sources);
     g_ptr_array_unref(set->spares);
+    nursery_free(set->nursery);
     workspace_free(set->workspace);
     g_free(set->password);
     g_free(set);

@@ -40,6 +40,7 @@ struct source_set {
     struct loop *loop;
     const struct source_kind *kind;
     struct workspace *workspace;
+    struct nursery *nursery;
     GPtrArray *sources; /* one for each --pg or --docker; never empty */
     GPtrArray *spares;  /* other installations, looked for when a plan names a version */
     char *password;     /* of the superuser of every throw-away server */

@@ -4,12 +4,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include <signal.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { SHOWN_LINES = 16, SHOWN_LINE_SIZE_MAX = 300 };
+enum { LINE_SIZE_MAX = 1 << 20, TAIL_SIZE_MAX = 2 << 20 };
 
 struct log_file *log_file_new(const char *path, GError **error)
 {
@@ -19,7 +20,7 @@ struct log_file *log_file_new(const char *path, GError **error)
         return NULL;
     }
     struct log_file *log = g_new(struct log_file, 1);
-    *log = (struct log_file){ g_strdup(path), fd, 0 };
+    *log = (struct log_file){ .path = g_strdup(path), .fd = fd };
     return log;
 }
 
@@ -27,9 +28,29 @@ void log_file_free(struct log_file *log)
 {
     if (!log)
         return;
+    g_clear_pointer(&log->guard, event_free);
     close(log->fd);
     g_free(log->path);
     g_free(log);
+}
+
+static void check_size(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
+{
+    struct log_file *log = context;
+    if (lseek(log->fd, 0, SEEK_END) <= LOG_SIZE_MAX)
+        return;
+    log->overflowed = true;
+    if (*log->writers > 0)
+        kill(-*log->writers, SIGKILL);
+}
+
+void log_file_guard(struct log_file *log, struct loop *loop, const pid_t *writers)
+{
+    const struct timeval interval = timeval_from_us(SECONDS(1) / 20);
+    log->writers = writers;
+    if (!log->guard)
+        log->guard = event_new(loop->base, -1, EV_PERSIST, check_size, log);
+    event_add(log->guard, &interval);
 }
 
 void log_file_mark(struct log_file *log)
@@ -42,19 +63,29 @@ static off_t visit_lines(const struct log_file *log, off_t offset,
                          void (*visit)(const char *line, void *context), void *context)
 {
     offset = MAX(offset, log->mark);
-    FILE *file = fopen(log->path, "re");
-    if (!file)
+    int fd = open(log->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
         return offset;
-    char *line = NULL;
-    size_t capacity = 0;
-    fseeko(file, offset, SEEK_SET);
-    for (ssize_t size; (size = getline(&line, &capacity, file)) > 0 && line[size - 1] == '\n';) {
-        line[size - 1] = '\0';
-        visit(line, context);
-        offset += size;
+    /* A writer may be faster than we are. */
+    off_t end = lseek(fd, 0, SEEK_END);
+    g_autoptr(GString) line = g_string_new(NULL);
+    char block[1 << 16];
+    ssize_t size = 0;
+    for (off_t start = offset; start < end && (size = pread(fd, block, sizeof block, start)) > 0;
+         start += size) {
+        for (const char *at = block; at < block + size;) {
+            const char *newline = memchr(at, '\n', (size_t)(block + size - at));
+            const char *stop = newline ? newline : block + size;
+            g_string_append_len(line, at, MIN(stop - at, LINE_SIZE_MAX - (gssize)line->len));
+            if (!newline)
+                break;
+            visit(line->str, context);
+            g_string_truncate(line, 0);
+            at = newline + 1;
+            offset = start + (at - block);
+        }
     }
-    free(line);
-    fclose(file);
+    close(fd);
     return offset;
 }
 
@@ -93,8 +124,11 @@ static void keep_line(const char *line, void *context)
 void log_file_append_section(const struct log_file *log, const char *title, GString *out)
 {
     struct tail tail = { 0 };
-    visit_lines(log, 0, keep_line, &tail);
-    if (tail.count > SHOWN_LINES)
+    off_t start = lseek(log->fd, 0, SEEK_END) - TAIL_SIZE_MAX;
+    visit_lines(log, start, keep_line, &tail);
+    if (tail.count && start > log->mark)
+        g_string_append_printf(out, "%s, last lines:\n", title);
+    else if (tail.count > SHOWN_LINES)
         g_string_append_printf(out, "%s, last %d of %zu lines:\n", title, SHOWN_LINES, tail.count);
     else if (tail.count)
         g_string_append_printf(out, "%s:\n", title);

@@ -1,8 +1,10 @@
 /* log_file.h: a text file that something keeps appending to, searched without being held in memory.
  *
- * Only complete lines count, and only those after the mark. */
+ * Only complete lines count, and only those after the mark. Of a line, only the first megabyte
+ * does. */
 #pragma once
 
+#include "base/loop.h"
 #include "base/status.h"
 
 #include <sys/types.h>
@@ -11,6 +13,9 @@ struct log_file {
     char *path;
     int fd; /* open for appending, to give to the writer */
     off_t mark;
+    struct event *guard;
+    const pid_t *writers;
+    bool overflowed;
 };
 
 /* Creates the file, readable by the present user alone. */
@@ -19,6 +24,13 @@ void log_file_free(struct log_file *log);
 
 typedef struct log_file LogFile;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(LogFile, log_file_free)
+
+enum { LOG_SIZE_MAX = 256 << 20 };
+#define LOG_OVERFLOW_MESSAGE "a program was killed for printing over the limit of 256 MB"
+
+/* Kills the process group `*writers`, unless that is 0, soon after the file passes LOG_SIZE_MAX,
+ * and sets `overflowed`. A program that floods its output then cannot fill the disk. */
+void log_file_guard(struct log_file *log, struct loop *loop, const pid_t *writers);
 
 /* Hides everything that has been written so far. */
 void log_file_mark(struct log_file *log);

@@ -1,6 +1,7 @@
 #include "harness/system/process.h"
 
 #include "base/linux.h"
+#include "harness/system/strays.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -56,7 +57,9 @@ bool process_start(struct process *process, const struct launch *launch, GError 
         error);
     if (fds[1] >= 0)
         close(fds[1]);
-    if (!started)
+    if (started)
+        claim_child(process->pid);
+    else
         close_signal_fd(process);
     return started;
 }
@@ -65,6 +68,7 @@ bool process_has_exited(void *context)
 {
     struct process *process = context;
     if (process->pid && waitpid(process->pid, &process->wait_status, WNOHANG) != 0) {
+        disclaim_child(process->pid);
         process->pid = 0;
         close_signal_fd(process);
     }

@@ -1,6 +1,7 @@
 #include "harness/system/worker.h"
 
 #include "base/linux.h"
+#include "harness/system/strays.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
@@ -118,6 +119,7 @@ struct worker *worker_start(struct loop *loop, void (*work)(struct channel *, vo
         return NULL;
     }
     close(fds[1]);
+    claim_child(pid);
     struct worker *worker = g_new(struct worker, 1);
     *worker = (struct worker){ { .pid = pid }, channel_new(loop, fds[0]) };
     return worker;

@@ -1,15 +1,22 @@
 #include "harness/system/workspace.h"
 
 #include "harness/system/files.h"
+#include "harness/system/strays.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
+
+enum { EMPTY_SECONDS_MAX = 60 };
 
 /* Written once the lock is held, and never for a folder that is to be kept. */
 static const char marker_name[] = "remove-when-unlocked";
+
+/* Everything that a run starts has the workspace's path in it. */
+static const char variable_name[] = "WALFAULT_WORKSPACE";
 
 static int lock_directory(const char *path)
 {
@@ -36,10 +43,17 @@ static void sweep_if_abandoned(const char *path)
 {
     g_autofree char *marker = g_build_filename(path, marker_name, NULL);
     struct stat status;
-    if (lstat(path, &status) != 0 || status.st_uid != geteuid() || access(marker, F_OK) != 0)
+    if (lstat(path, &status) != 0 || status.st_uid != geteuid())
         return;
+    if (access(marker, F_OK) != 0) {
+        /* One that has long been empty was left just before its marker came, or just after. */
+        if (status.st_mtime + EMPTY_SECONDS_MAX < time(NULL))
+            rmdir(path);
+        return;
+    }
     int fd = lock_directory(path);
     if (fd >= 0) {
+        kill_marked_processes(variable_name, path);
         remove_workspace(path);
         close(fd);
     }
@@ -74,6 +88,7 @@ static bool create(struct workspace *workspace, GError **error)
         return no_verdict(error, "cannot create a folder in %s: %s; set TMPDIR to another place",
                           parent, g_strerror(errno));
     workspace->path = g_steal_pointer(&path);
+    g_setenv(variable_name, workspace->path, true);
     workspace->lock_fd = lock_directory(workspace->path);
     if (workspace->lock_fd < 0 ||
         (workspace->account.is_other && chmod(workspace->path, S_IRWXU | S_IXGRP | S_IXOTH) != 0))
@@ -94,8 +109,14 @@ void workspace_free(struct workspace *workspace)
 {
     if (!workspace)
         return;
-    if (workspace->path && !workspace->keep)
-        remove_workspace(workspace->path);
+    if (workspace->path) {
+        kill_marked_processes(variable_name, workspace->path);
+        if (!workspace->keep)
+            remove_workspace(workspace->path);
+        /* The workers of a killed run may still have been ending when this one began. */
+        g_autofree char *parent = g_path_get_dirname(workspace->path);
+        sweep(parent);
+    }
     if (workspace->lock_fd >= 0)
         close(workspace->lock_fd);
     g_free(workspace->path);

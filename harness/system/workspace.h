@@ -1,7 +1,7 @@
 /* workspace.h: the temporary folder of one run.
  *
  * A run and its workers hold a lock on it for as long as any of them lives. One whose lock is free
- * was left by a run that was killed, and the next run removes it. */
+ * was left by a run that was killed, and the next run removes it and the processes left with it. */
 #pragma once
 
 #include "harness/system/account.h"

@@ -1,5 +1,6 @@
 #include "harness/servers/cluster/standby.h"
 
+#include "harness/servers/kind.h"
 #include "harness/system/files.h"
 
 struct feed {
@@ -7,16 +8,11 @@ struct feed {
     struct proxy *proxy;
 };
 
-static void ignore_note(void *context G_GNUC_UNUSED, const char *line G_GNUC_UNUSED)
-{
-}
-
 bool standby_copy(struct server *standby, const struct server *primary, GError **error)
 {
     struct feed *feed = standby->feed = g_new(struct feed, 1);
     feed->rules = rule_set_new(0);
-    feed->proxy =
-        server_new_proxy(primary, feed->rules, (struct journal_sink){ .note = ignore_note }, error);
+    feed->proxy = server_new_proxy(primary, feed->rules, silent_journal(), error);
     struct address address = { standby->source->proxy_host, 0 };
     if (!feed->proxy || !proxy_listen(feed->proxy, &address, error) ||
         !make_private_directory(standby->data, &standby->source->workspace->account, error))

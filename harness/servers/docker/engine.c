@@ -1,5 +1,6 @@
 #include "harness/servers/docker/engine.h"
 
+#include "base/linux.h"
 #include "base/units.h"
 #include "harness/system/process.h"
 
@@ -23,8 +24,8 @@ char *engine_ask(const struct loop *loop, const char *const *arguments, GError *
 /* Runs in other containers may share the daemon, and their process numbers mean nothing here. */
 static char *owner_prefix(void)
 {
-    g_autofree char *namespace = g_file_read_link("/proc/self/ns/pid", NULL);
-    char *prefix = g_strdup_printf("%s-%s-", g_get_host_name(), namespace ? namespace : "");
+    g_autofree char *namespace = process_namespace();
+    char *prefix = g_strconcat(namespace, "-", NULL);
     return g_strcanon(prefix, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS ".-", '_');
 }
 

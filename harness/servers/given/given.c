@@ -14,25 +14,34 @@ struct tenancy {
     char *name;
 };
 
-/* Connects as the proxy will. */
-static bool check_publisher(const struct host *host, GError **error)
+static bool check_through(const struct host *host, uint16_t proxy_port, GError **error)
 {
-    if (PQsslInUse(host->session->pg) &&
-        g_regex_match_simple("sslmode=(require|verify)", host->route.conninfo, G_REGEX_RAW, 0))
-        return no_verdict(error, "--publisher: its sslmode requires TLS, and the proxy of a test "
-                                 "connects without");
     struct login login = host_login(host, host->database);
-    login.route = NULL;
+    login.host = "127.0.0.1";
+    login.port = proxy_port;
     login.replication = true;
     g_autoptr(GError) cause = NULL;
     int64_t deadline_us = deadline_in(SECONDS(30));
     g_autoptr(Sql) sql = sql_connect(host->session->loop, &login, deadline_us, &cause);
     if (!sql)
-        return no_verdict(error, "--publisher: it takes no replication connection over TCP: %s",
+        return no_verdict(error,
+                          "--publisher: it takes no replication connection through a proxy: %s",
                           cause->message);
     return host_is_behind(host, sql) ||
            no_verdict(error, "--publisher: another server answers at %s:%u; name the host",
-                      login.host, login.port);
+                      host->route.host, host->route.port);
+}
+
+/* Connects as a consumer will. */
+static bool check_publisher(const struct host *host, GError **error)
+{
+    struct rule_set *rules = rule_set_new(0);
+    struct proxy *proxy = host_new_proxy(host, host->session->loop, rules, silent_journal());
+    struct address address = { "127.0.0.1", 0 };
+    bool works = proxy_listen(proxy, &address, error) && check_through(host, address.port, error);
+    proxy_free(proxy);
+    rule_set_free(rules);
+    return works;
 }
 
 static bool check_wal_level(const struct host *host, GError **error)
@@ -169,9 +178,16 @@ static void release_scratch(struct server *server)
     g_free(tenancy);
 }
 
+static struct proxy *new_proxy(const struct server *server, struct rule_set *rules,
+                               struct journal_sink sink)
+{
+    return host_new_proxy(((struct tenancy *)server->state)->host, server->loop, rules, sink);
+}
+
 const struct source_kind kind_given = {
     .open = open_hosts,
     .close = close_hosts,
     .claim = claim_scratch,
     .release = release_scratch,
+    .new_proxy = new_proxy,
 };

@@ -50,6 +50,29 @@ static void learn_route(struct route *route, PGconn *pg)
     route->port = (uint16_t)strtoul(PQport(pg), NULL, 10);
 }
 
+static const char *option_value(const PQconninfoOption *options, const char *keyword)
+{
+    while (options && options->keyword && !g_str_equal(options->keyword, keyword))
+        options++;
+    return options ? options->val : NULL;
+}
+
+static bool learn_tls(struct host *host, PGconn *pg, GError **error)
+{
+    PQconninfoOption *options = PQconninfo(pg);
+    const struct upstream_tls_options wanted = {
+        PQsslInUse(pg) ? option_value(options, "sslmode") : "disable",
+        option_value(options, "sslrootcert"),
+        option_value(options, "sslcert"),
+        option_value(options, "sslkey"),
+    };
+    host->tls = upstream_tls_new(&wanted, error);
+    PQconninfoFree(options);
+    bool checks_name = host->tls && host->tls->mode == SSLMODE_VERIFY_FULL;
+    host->name_to_dial = g_strdup(checks_name ? PQhost(pg) : host->route.host);
+    return host->tls != NULL;
+}
+
 /* A server in a container with a published port sees us at the gateway, not on loopback. */
 static char *find_our_address(PGconn *pg, const char *seen_as)
 {
@@ -91,8 +114,9 @@ static bool inspect(struct host *host, GError **error)
     if (*PQgetvalue(result, 0, 3) != 't')
         return no_verdict(error, "user %s may not create the scratch database; grant it CREATEDB",
                           host->user);
-    return *PQgetvalue(result, 0, 4) != 't' ||
-           no_verdict(error, "the server is a standby, where no scratch database can be created");
+    if (*PQgetvalue(result, 0, 4) == 't')
+        return no_verdict(error, "the server is a standby, where no scratch database can be made");
+    return learn_tls(host, pg, error);
 }
 
 struct host *host_open(struct loop *loop, const char *flag, const char *dsn, GError **error)
@@ -118,6 +142,8 @@ void host_free(struct host *host)
     g_free(host->run);
     g_free(host->route.host);
     g_free(host->route.conninfo);
+    g_free(host->name_to_dial);
+    upstream_tls_free(host->tls);
     g_free(host->user);
     g_free(host->password);
     g_free(host->database);
@@ -167,6 +193,15 @@ struct login host_login(const struct host *host, const char *database)
         .application = "walfault",
         .route = &host->route,
     };
+}
+
+struct proxy *host_new_proxy(const struct host *host, struct loop *loop, struct rule_set *rules,
+                             struct journal_sink sink)
+{
+    const struct address upstream = { host->name_to_dial, host->route.port };
+    struct proxy *proxy = proxy_new(loop->base, &upstream, rules, sink);
+    proxy_set_tls(proxy, NULL, host->tls);
+    return proxy;
 }
 
 bool host_is_behind(const struct host *host, struct sql *session)

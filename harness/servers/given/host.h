@@ -5,6 +5,8 @@
 #pragma once
 
 #include "harness/clients/sql.h"
+#include "proxy/proxy.h"
+#include "proxy/tls/settings.h"
 
 /* The application name of that session starts so, and ends with the run's digits. */
 #define RUN_APPLICATION_PREFIX "walfault run "
@@ -13,6 +15,8 @@ struct host {
     const char *flag; /* "--publisher" or "--subscriber" */
     char *run;        /* eight hex digits that stand for this run */
     struct route route;
+    char *name_to_dial; /* the name on its certificate if that is checked, else its address */
+    struct upstream_tls *tls;
     char *user;
     char *password;
     char *database; /* of the DSN; nothing is made in it */
@@ -30,6 +34,10 @@ bool host_await_turn(struct host *host, GError **error);
 
 /* The strings are borrowed. */
 struct login host_login(const struct host *host, const char *database);
+
+/* Returns a proxy that connects to the host as its DSN says. */
+struct proxy *host_new_proxy(const struct host *host, struct loop *loop, struct rule_set *rules,
+                             struct journal_sink sink);
 
 /* Whether `session` is on the same server as the host's. */
 bool host_is_behind(const struct host *host, struct sql *session);

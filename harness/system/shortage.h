@@ -1,0 +1,15 @@
+/* shortage.h: notices that this machine ran out of disk space, descriptors or memory.
+ *
+ * Whatever failed then says nothing about replication, and a log that could not be written proves
+ * nothing by its silence. So a shortage leaves a test without a verdict. */
+#pragma once
+
+#include "harness/system/log_file.h"
+
+/* Each returns a sentence on what ran out, or NULL. `text` may be NULL. A log also tells of a full
+ * disk under it, and of its own overflow. */
+char *shortage_in_text(const char *text);
+char *shortage_in_log(const struct log_file *log);
+
+/* Refuses to begin what would run out of descriptors at some random point. */
+bool check_descriptors(unsigned workers, GError **error);

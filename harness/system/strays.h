@@ -1,0 +1,24 @@
+/* strays.h: processes that outlive the program which we started, as a daemon does.
+ *
+ * They are found in two ways, and only one that escapes both can survive:
+ * - The main process adopts every orphan among its descendants, and ends them when it ends.
+ * - Everything that we start inherits a variable, by which a later run finds it after a SIGKILL. */
+#pragma once
+
+#include "base/loop.h"
+
+#include <sys/types.h>
+
+/* Starts adopting. Returns NULL, and adopts none, if the process has children that are not ours,
+ * as after a shell's `exec`: their descendants are not ours to end. */
+struct nursery *nursery_new(struct loop *loop);
+
+/* Kills every child that is left, and waits for it. */
+void nursery_free(struct nursery *nursery);
+
+/* Says that somebody will wait for this child, so that it must not be reaped as an orphan. */
+void claim_child(pid_t pid);
+void disclaim_child(pid_t pid);
+
+/* Kills the processes that were started with this variable, and any that they start meanwhile. */
+void kill_marked_processes(const char *name, const char *value);
