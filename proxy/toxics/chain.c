@@ -98,8 +98,8 @@ void chain_attach(struct chain *chain, const struct toxic *toxic, GRand *random,
     stage->toxic = toxic;
     stage->exposure = (struct exposure){ toxic->attributes, random, .deadline_us = NEVER };
     expose(stage, now_us);
-    if (stage_at(chain, chain->stages.head)->ending)
-        end_input(stage, ENDING_PASSED_ON, now_us);
+    if (chain->exit.ending)
+        end_input(stage, chain->exit.ending, now_us);
     g_queue_push_tail(&chain->stages, stage);
 }
 
