@@ -6,6 +6,7 @@
 #include "proxy/control/server.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -120,7 +121,7 @@ static bool start_control(struct fleet *fleet, const char *text, struct address 
 }
 
 /* Files are written last, so that a second start by mistake does not wipe the first one's. */
-static bool serve(const struct proxy_options *options, struct loop *loop, struct fleet *fleet,
+static bool serve(struct proxy_options *options, struct loop *loop, struct fleet *fleet,
                   struct output *output, GError **error)
 {
     g_autoptr(MemberPlan) plan = member_plan_new(fleet);
@@ -131,7 +132,8 @@ static bool serve(const struct proxy_options *options, struct loop *loop, struct
         (options->control && !start_control(fleet, options->control, &address, &control, error)) ||
         (options->listen && !fleet_add(fleet, plan, error)) ||
         (options->config && !config_load(fleet, options->config, error)) ||
-        !proxy_options_client_tls(options, &client_tls, error) || !open_log(output, error))
+        !proxy_options_client_tls(options, &client_tls, error) || !open_log(output, error) ||
+        !witness_options_open(&options->witness, error))
         return false;
     fleet_set_client_tls(fleet, client_tls);
 
@@ -149,7 +151,7 @@ static bool serve(const struct proxy_options *options, struct loop *loop, struct
     return true;
 }
 
-static bool run_proxies(const struct proxy_options *options, struct output *output, GError **error)
+static bool run_proxies(struct proxy_options *options, struct output *output, GError **error)
 {
     guint64 seed = g_random_int();
     if (!parse_number_option("--seed", options->seed, 0, G_MAXUINT64, &seed, error))
@@ -158,6 +160,7 @@ static bool run_proxies(const struct proxy_options *options, struct output *outp
     if (!upstream_tls)
         return false;
     raise_descriptor_limit();
+    signal(SIGXFSZ, SIG_IGN); /* A limit on file sizes is then an error of a write. */
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(Fleet) fleet = fleet_new(&(struct fleet_setup){
         .base = loop->base,
@@ -166,6 +169,7 @@ static bool run_proxies(const struct proxy_options *options, struct output *outp
                   .flush = flush_output,
                   .context = output },
         .seed = seed,
+        .witness = &options->witness.setup,
         .upstream_tls = upstream_tls,
     });
     return serve(options, loop, fleet, output, error);
@@ -183,5 +187,6 @@ int command_proxy(char **arguments)
         return report_error(error);
     if (output.log && output.log != stdout)
         fclose(output.log);
-    return output.log_failed ? STATUS_NO_VERDICT : STATUS_PASSED;
+    return output.log_failed || witness_options_failed(&options.witness) ? STATUS_NO_VERDICT
+                                                                         : STATUS_PASSED;
 }

@@ -27,6 +27,7 @@ void proxy_options_clear(struct proxy_options *options)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(options->tls_hosts);
+    witness_options_clear(&options->witness);
     g_clear_pointer(&options->rule_sources, g_ptr_array_unref);
 }
 
@@ -74,6 +75,7 @@ bool proxy_options_read(struct proxy_options *options, char **arguments, GError 
           "Start the proxies of a JSON file like Toxiproxy's", "FILE" },
         { "log", 0, 0, G_OPTION_ARG_FILENAME, &options->log,
           "Write each event as a line of JSON; - is stdout", "FILE" },
+        WITNESS_OPTION_ENTRIES(&options->witness),
         { "seed", 0, 0, G_OPTION_ARG_STRING, &options->seed,
           "Make chance=, jitter= and corrupt repeatable", "N" },
         { "tls", 0, 0, G_OPTION_ARG_NONE, &options->tls,
@@ -111,7 +113,8 @@ bool proxy_options_read(struct proxy_options *options, char **arguments, GError 
     if (rest[1])
         return bad_input(error, "unexpected \"%s\"; quote each rule, as in --rule 'drop ack'",
                          rest[1]);
-    return check_combination(options, error);
+    return check_combination(options, error) &&
+           witness_options_check(&options->witness, options->log, error);
 }
 
 static bool add_rules(struct rule_set *rules, const GPtrArray *sources, GError **error)

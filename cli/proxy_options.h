@@ -1,6 +1,7 @@
 /* proxy_options.h: the command line of `walfault proxy`, read and checked. */
 #pragma once
 
+#include "cli/witness_options.h"
 #include "proxy/control/fleet.h"
 
 struct proxy_options {
@@ -10,6 +11,7 @@ struct proxy_options {
     char *config;
     char *log;
     char *seed;
+    struct witness_options witness;
     GPtrArray *rule_sources; /* the name and the value of each --rule and --rules, in order */
 
     gboolean tls;

@@ -93,6 +93,8 @@ static struct member *member_new(const struct fleet_setup *setup, struct member_
     member->proxy = proxy_new(setup->base, &member->upstream, member->rules, setup->sink);
     proxy_set_plain(member->proxy, !plan->is_postgres && !member->rules->all->len);
     proxy_set_tls(member->proxy, setup->client_tls, setup->upstream_tls);
+    if (setup->witness)
+        proxy_set_witness(member->proxy, setup->witness);
     if (strcmp(member->name, DEFAULT_PROXY_NAME) != 0)
         member_pool(member)->journal.name = member->name;
     while (plan->toxics->len)

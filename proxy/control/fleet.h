@@ -19,13 +19,14 @@ struct member {
     struct proxy *proxy;
 };
 
-/* What every member is made with. The fleet borrows all of it. */
+/* What every member is made with. The fleet borrows all of it. TLS and the witness are optional. */
 struct fleet_setup {
     struct event_base *base;
     struct journal_sink sink;
     uint64_t seed;
     const struct client_tls *client_tls;
     const struct upstream_tls *upstream_tls;
+    const struct witness_setup *witness;
     /* NULL means proxy_listen. With another, a test can keep clear of sockets. */
     bool (*listen)(struct proxy *proxy, struct address *address, GError **error);
 };
