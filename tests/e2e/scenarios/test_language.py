@@ -82,3 +82,51 @@ def test_a_file_from_windows_reads_like_a_clean_one(tmp_path):
     result = walfault("run", tmp_path, "--pg", postgres_bin(), "--json", tmp_path / "out")
     assert result.returncode == 0, result.stdout
     assert json.loads((tmp_path / "out").read_text())["passed"] == 1
+
+
+def test_text_that_looks_like_a_reference_stays_text(run_scenario):
+    result = run_scenario("""
+        matrix: {name: [x]}
+        publisher: {settings: {my.note: "${$}{name}"}}
+        steps:
+          - {sql: show my.note, save: kept}
+          - {sql: "select length('${kept}'), '${kept}'", returns: [7, "${$}{name}"]}
+          - {exec: 'echo "${$}{NOTE:?}"', env: {NOTE: "(${kept}"}, save: printed}
+          - {exec: "true", prints: "${printed}"}
+    """)
+    # Only the last step is wrong: what came to stand there is checked too, and is no regex.
+    assert result.returncode == 2
+    assert "case.yaml:7: " in result.stdout
+    assert "(${name}" in result.stdout
+
+
+def test_names_stay_text_in_sql(run_scenario):
+    result = run_scenario(r"""
+        matrix:
+          name: ['a''b; --', 'C\ é,%s']
+        steps:
+          - sql: create table "q""${name}" ("c""${name}" int); create role "q""${name}" login superuser
+            at: [publisher, subscriber]
+          - sql: create publication "q""${name}" for all tables
+          - slot: s
+          - subscribe: q"${name}
+            publication: q"${name}
+            user: q"${name}
+            with: {slot_name: plain}
+          - sql: insert into "q""${name}" values (1)
+            session: q"${name}
+          - same: q"${name}
+          - read: s
+            publication: q"${name}
+            user: q"${name}
+          - expect: [begin, relation, insert, commit]
+          - subscribe: other
+            publication: p
+            with: {'a") --': "'); --"}
+            fails: '42601 unrecognized subscription parameter: "a"\) --"'
+          - read: q"${name}
+            fails: 42704 does not exist
+          - slot: q"${name}
+    """)
+    assert [each["line"] for each in result.report["scenarios"]] == [25, 25]
+    assert result.stdout.count("contains invalid character") >= 2
