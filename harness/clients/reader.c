@@ -29,10 +29,32 @@ bool reader_acknowledge(struct reader *reader, struct wal_event ack)
            PQflush(reader->sql->pg) >= 0;
 }
 
+/* A message with several events is listed once for each, which only reading it can tell. */
+static void keep(struct reader *reader, struct span body)
+{
+    struct received message = { .body = g_bytes_new(body.at, body.size) };
+    g_array_append_val(reader->received, message);
+    if (!stream_is_untagged(reader->arrivals))
+        return;
+    struct wal_event event;
+    stream_read(reader->arrivals, SIDE_SERVER, body, &event);
+    while (event.is_bundled && stream_read_next(reader->arrivals, &event)) {
+        const struct received next = { g_bytes_ref(message.body), .continues = true };
+        g_array_append_val(reader->received, next);
+    }
+}
+
+void received_read(const struct received *message, struct stream *stream, struct wal_event *event)
+{
+    if (message->continues)
+        stream_read_next(stream, event);
+    else
+        stream_read(stream, SIDE_SERVER, span_of_bytes(message->body), event);
+}
+
 static void receive(struct reader *reader, struct span body)
 {
-    struct received message = { g_bytes_new(body.at, body.size), 0 };
-    g_array_append_val(reader->received, message);
+    keep(reader, body);
     enum event_type type = stream_classify(reader->stream, SIDE_SERVER, body);
     if (reader->habits.per_row_us && types_include(EVENTS_ROW | EVENTS(RAW), type)) {
         const struct timeval pause = timeval_from_us(reader->habits.per_row_us);
@@ -119,6 +141,8 @@ struct reader *reader_start(struct loop *loop, const struct login *login,
     reader->received = g_array_new(false, false, sizeof(struct received));
     g_array_set_clear_func(reader->received, clear_received);
     reader->stream = stream_new(plugin_for_command(start));
+    context_set_zone(&reader->stream->context, PQparameterStatus(reader->sql->pg, "TimeZone"));
+    reader->arrivals = stream_new_like(reader->stream);
     const struct timeval interval = timeval_from_us(habits.feedback_us);
     if (habits.feedback_us)
         event_add(reader->feedback_timer, &interval);
@@ -141,6 +165,7 @@ void reader_free(struct reader *reader)
     g_free(reader->slot);
     g_array_unref(reader->received);
     stream_free(reader->stream);
+    stream_free(reader->arrivals);
     g_free(reader->close_code);
     g_free(reader->close_tag);
     g_free(reader->close_text);
@@ -158,6 +183,6 @@ struct received *reader_take(struct reader *reader, struct wal_event *event)
     if (reader->taken == reader->received->len)
         return NULL;
     struct received *message = &g_array_index(reader->received, struct received, reader->taken++);
-    stream_read(reader->stream, SIDE_SERVER, span_of_bytes(message->body), event);
+    received_read(message, reader->stream, event);
     return message;
 }

@@ -11,7 +11,11 @@
 struct received {
     GBytes *body;
     uint64_t passed; /* its number among the events that `expect` has passed, or 0 */
+    bool continues;  /* it stands for a further event of the message before */
 };
+
+/* `stream` has to have read all that was received before it. */
+void received_read(const struct received *message, struct stream *stream, struct wal_event *event);
 
 /* How a reader falls short of a perfect one. All zeros is prompt, and speaks only when asked. */
 struct reader_habits {
@@ -32,7 +36,8 @@ struct reader {
 
     GArray *received;
     guint taken;
-    struct stream *stream; /* has read the messages that were taken */
+    struct stream *stream;   /* has read the messages that were taken */
+    struct stream *arrivals; /* has read them all, if that is needed to count their events */
 
     bool closed;
     char *close_code; /* NULL if the server sent no error */

@@ -41,11 +41,11 @@ static bool visit_matches(const GPtrArray *readers, const char *slot, const stru
         const struct reader *reader = readers->pdata[i];
         if (slot && strcmp(reader->slot, slot) != 0)
             continue;
-        g_autoptr(Stream) stream = stream_new(reader->stream->plugin);
+        g_autoptr(Stream) stream = stream_new_like(reader->stream);
         for (guint j = 0; j < reader->taken; j++) {
             const struct received *message = &g_array_index(reader->received, struct received, j);
             struct wal_event event;
-            stream_read(stream, SIDE_SERVER, span_of_bytes(message->body), &event);
+            received_read(message, stream, &event);
             if (message->passed > latest && reader_matches(reader, pattern, &event)) {
                 latest = message->passed;
                 visit(&event, context);
