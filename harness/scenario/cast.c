@@ -80,6 +80,12 @@ static bool add_role(const struct role *role, const char *script, struct stage *
         role->declaration ? finish_references(role->declaration, NULL, NULL, NULL) : NULL;
     const struct node *map = node_get(declaration, "settings");
     g_autoptr(GPtrArray) settings = g_ptr_array_new();
+    /* Else each LOG line is followed by its statement, which crowds the log's end and is counted
+     * again by `log` steps. */
+    if (!stage->source->is_given) {
+        g_ptr_array_add(settings, "log_min_error_statement");
+        g_ptr_array_add(settings, "fatal");
+    }
     for (guint i = 0; i < node_count(map); i++) {
         g_ptr_array_add(settings, node_key(map, i)->text);
         g_ptr_array_add(settings, node_item(map, i)->text);

@@ -1,6 +1,8 @@
 #include "harness/scenario/history.h"
 
 #include "base/suggest.h"
+#include "base/text.h"
+#include "decoder/events/json.h"
 #include "harness/scenario/stage.h"
 
 bool parse_received_target(struct pattern *pattern, struct words *words, GError **error)
@@ -64,6 +66,31 @@ bool history_find_lsn(const GPtrArray *readers, const char *slot, const struct p
                       uint64_t *lsn)
 {
     return visit_matches(readers, slot, pattern, note_lsn, lsn);
+}
+
+void history_append_recent(const struct reader *reader, GString *out)
+{
+    enum { SHOWN_EVENTS = 6, SHOWN_EVENT_SIZE_MAX = 300 };
+    guint first = reader->taken;
+    for (guint shown = 0; first > 0 && shown < SHOWN_EVENTS;)
+        shown += g_array_index(reader->received, struct received, --first).passed != 0;
+
+    g_autoptr(Stream) stream = stream_new_like(reader->stream);
+    g_autoptr(GString) lines = g_string_new(NULL);
+    g_autoptr(GString) json = g_string_new(NULL);
+    for (guint i = 0; i < reader->taken; i++) {
+        const struct received *message = &g_array_index(reader->received, struct received, i);
+        struct wal_event event;
+        received_read(message, stream, &event);
+        if (i < first || !message->passed)
+            continue;
+        json_append_event(g_string_truncate(json, 0), &event);
+        append_shortened(g_string_append(lines, "  "), json->str, SHOWN_EVENT_SIZE_MAX);
+        g_string_append_c(lines, '\n');
+    }
+    if (lines->len)
+        g_string_append_printf(out, "last events taken from the slot %s:\n%s", reader->slot,
+                               lines->str);
 }
 
 struct lookup {

@@ -19,6 +19,10 @@ bool reader_matches(const struct reader *reader, const struct pattern *pattern,
 bool history_find_lsn(const GPtrArray *readers, const char *slot, const struct pattern *pattern,
                       uint64_t *lsn);
 
+/* Appends the last events that `expect` has looked at, under a title, unless there are none. In a
+ * long stream they lie far before the end of the proxy's log. */
+void history_append_recent(const struct reader *reader, GString *out);
+
 /* For a name such as "commit.end_lsn" or "insert.new.id". */
 bool history_check_reference(const char *name, GError **error);
 bool history_append_field(const GPtrArray *readers, const char *name, GString *out, GError **error);

@@ -65,6 +65,12 @@ CLAIMS = {
         '"new":{"id":"1","v":"a"}',
         "proxy log",
     ),
+    "expect early in a long stream": (
+        STREAM + "- sql: insert into t select generate_series(3, 500)\n"
+        "- expect: [txn, begin, insert count=100, commit]",
+        "last events taken from the slot s:",
+        '"new":{"id":"98",',
+    ),
     "expect a count": (
         STREAM + "- expect: [begin, relation, insert count=3]",
         'got:      2 of them, then {"type":"commit"',

@@ -103,7 +103,7 @@ def test_text_that_looks_like_a_reference_stays_text(run_scenario):
 def test_names_stay_text_in_sql(run_scenario):
     result = run_scenario(r"""
         matrix:
-          name: ['a''b; --', 'C\ é,%s']
+          name: ['a''b; --', 'C é,%s']
         steps:
           - sql: create table "q""${name}" ("c""${name}" int); create role "q""${name}" login superuser
             at: [publisher, subscriber]
@@ -124,7 +124,7 @@ def test_names_stay_text_in_sql(run_scenario):
             publication: p
             with: {'a") --': "'); --"}
             fails: '42601 unrecognized subscription parameter: "a"\) --"'
-          - read: q"${name}
+          - read: \${name}
             fails: 42704 does not exist
           - slot: q"${name}
     """)

@@ -55,6 +55,7 @@ static const struct {
     { STEP "sql: x\n  database: d", "needs a \"session:\"" },
     { STEP "sql: x\n  save: start\n- sql: ${strat}",
       ":4: unknown name \"strat\"; did you mean \"start\"?" },
+    { STEP "exec: echo ${HOME}", "write ${$}{HOME}" },
     { STEP "sql: ${commit.end_lns}", "did you mean \"end_lsn\"?" },
     { STEP "rule: drpo ack", "did you mean \"drop\"?" },
     { STEP "subscribe: s", "\"publication:\" is missing" },
