@@ -22,7 +22,7 @@ bool witness_options_check(struct witness_options *options, const char *log, GEr
 }
 
 /* A capture holds the rows of tables, so it is for its owner alone. */
-bool witness_options_open(struct witness_options *options, GError **error)
+bool witness_options_open(const struct witness_options *options, GError **error)
 {
     const char *path = options->capture;
     if (!path)

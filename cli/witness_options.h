@@ -25,7 +25,7 @@ bool witness_options_check(struct witness_options *options, const char *log, GEr
 
 /* Creates the capture file. Call it once the proxy listens, so that a second start by mistake does
  * not wipe the first one's. */
-bool witness_options_open(struct witness_options *options, GError **error);
+bool witness_options_open(const struct witness_options *options, GError **error);
 
 /* Whether a part of the capture could not be written. */
 bool witness_options_failed(const struct witness_options *options);

@@ -57,13 +57,17 @@ void watch_report(struct watch *watch, const char *kind, const char *format, ...
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     watch->audit->findings++;
-    watch->audit->report(
-        watch->audit->context,
-        &(struct finding){ kind, watch->connection, watch->run.slot->name, watch->now_us, text });
+    watch->audit->report(watch->audit->context,
+                         &(struct finding){ kind, watch->connection, watch->run.slot->name,
+                                            watch->now_us, text, NULL });
 }
 
 void finding_append_text(GString *out, const struct finding *finding)
 {
+    if (finding->proxy) {
+        append_printable(out, finding->proxy, false);
+        g_string_append(out, ": ");
+    }
     g_string_append_printf(out, "conn %u: audit: %s", finding->connection, finding->kind);
     if (finding->slot) {
         append_printable(g_string_append(out, " on slot \""), finding->slot, false);
@@ -80,6 +84,8 @@ void finding_append_json(GString *out, const struct finding *finding)
         g_string_append_c(out, ',');
     }
     json_append_string(g_string_append(out, "\"text\":"), span_of_text(finding->text));
+    if (finding->proxy)
+        json_append_string(g_string_append(out, ",\"proxy\":"), span_of_text(finding->proxy));
     g_string_append_printf(out, ",\"conn\":%u,\"at\":\"", finding->connection);
     timestamp_append(out, timestamp_from_unix(finding->unix_us));
     g_string_append(out, "\"}");

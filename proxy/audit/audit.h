@@ -14,7 +14,8 @@ struct finding {
     unsigned connection;
     const char *slot; /* NULL if the start of the stream was missed */
     int64_t unix_us;
-    const char *text; /* can hold any byte */
+    const char *text;  /* can hold any byte */
+    const char *proxy; /* NULL, unless the reporter names one of several */
 };
 
 /* Each appends one printable line, without its end. */

@@ -29,12 +29,15 @@ static int64_t now(void)
 
 static void report_finding(void *context, const struct finding *finding)
 {
-    const struct journal_sink *sink = &((struct witness *)context)->journal->sink;
+    const struct journal *journal = ((struct witness *)context)->journal;
+    const struct journal_sink *sink = &journal->sink;
+    struct finding named = *finding;
+    named.proxy = journal->name;
     g_autoptr(GString) line = g_string_new(NULL);
-    finding_append_text(line, finding);
+    finding_append_text(line, &named);
     sink->note(sink->context, line->str);
     if (sink->record) {
-        finding_append_json(g_string_truncate(line, 0), finding);
+        finding_append_json(g_string_truncate(line, 0), &named);
         sink->record(sink->context, line->str);
     }
 }
