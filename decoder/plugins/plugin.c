@@ -4,6 +4,14 @@
 static const struct plugin *const plugins[] = { &plugin_test_decoding, &plugin_wal2json,
                                                 &plugin_decoderbufs, &plugin_pgoutput };
 
+const char *const *plugin_names(void)
+{
+    static const char *names[G_N_ELEMENTS(plugins) + 1];
+    for (size_t i = 0; i < G_N_ELEMENTS(plugins); i++)
+        names[i] = plugins[i]->name;
+    return names;
+}
+
 const struct plugin *plugin_find(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(plugins); i++) {

@@ -32,6 +32,9 @@ struct plugin {
 extern const struct plugin plugin_pgoutput, plugin_test_decoding, plugin_wal2json,
     plugin_decoderbufs;
 
+/* Ends with NULL. */
+const char *const *plugin_names(void);
+
 /* Each returns NULL for a plugin that the decoder does not know. */
 const struct plugin *plugin_find(const char *name);
 const struct plugin *plugin_recognise(struct span payload);

@@ -1,0 +1,127 @@
+#include "harness/rebuild/tables.h"
+
+#include "decoder/wire/command.h"
+
+static const struct {
+    const char *constraint;
+    const char *identity;
+    const char *key[3];
+} kinds[TABLE_KIND_COUNT] = {
+    [TABLE_OF_SCALARS] = { "primary key (id)", "default", { "id" } },
+    [TABLE_OF_ARRAYS] = { "primary key (id)", "full", { "id" } },
+    [TABLE_LONG_KEY] = { "primary key (k, id)", "default", { "id", "k" } },
+    [TABLE_BY_INDEX] = { "constraint by_k unique (k)", "using index by_k", { "k" } },
+    [TABLE_KEYLESS] = { "check (true)", "full", { NULL } },
+    [TABLE_NO_IDENTITY] = { "check (true)", "nothing", { NULL } },
+    [TABLE_CHANGING] = { "primary key (id)", "default", { "id" } },
+};
+
+static struct name next_name(struct supply *supply)
+{
+    static const char *const awkward[] = {
+        "plain",     "Mixed Case", "select", "a.b",         "say \"hi\"", "it's",
+        "x[int]:y",  "ünï 🙂", "null",   "back\\slash", "a\nb",       "new-tuple:",
+        ": INSERT:", "1",          "%s; --", "\"}],",       "a$b",
+    };
+    unsigned round = supply->names_used / G_N_ELEMENTS(awkward);
+    struct name name;
+    g_snprintf(name.text, sizeof name.text, "%s%.0u",
+               awkward[supply->names_used++ % G_N_ELEMENTS(awkward)], round);
+    return name;
+}
+
+struct quoted_name quoted(const struct name *name)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_quoted(text, name->text, '"');
+    struct quoted_name result;
+    g_strlcpy(result.text, text->str, sizeof result.text);
+    return result;
+}
+
+static void append_functions(GString *sql, unsigned number, const struct column_type *type)
+{
+    g_string_append_printf(
+        sql,
+        "; create function value_%u() returns %s language plpgsql as $$"
+        " declare awkward text[] = array[%s]; begin return case when random() < 0.1 then null"
+        " when random() < 0.5 then awkward[1 + floor(random() * cardinality(awkward))]::%s"
+        " else (%s)::%s end; end $$",
+        number, type->name, type->awkward, type->name, type->random, type->name);
+    g_string_append_printf(
+        sql,
+        "; create function array_%u() returns %s[] language plpgsql as $$"
+        " declare a %s = value_%u(); b %s = value_%u(); begin return case floor(random() * 6)"
+        " when 0 then null when 1 then '{}' when 2 then array[[a, b], [b, a]]"
+        " when 3 then array_fill(a, array[2, 1], array[-1, 5]) else array[a, b] end; end $$",
+        number, type->name, type->name, number, type->name, number);
+}
+
+void append_schema_setup(GString *sql, int major)
+{
+    g_string_append_printf(sql, "create schema " REBUILD_TYPES_SCHEMA "; %s", column_types_setup);
+    for (unsigned type = 0; type < column_type_count; type++) {
+        if (column_types[type].since <= major)
+            append_functions(sql, type, &column_types[type]);
+    }
+    g_string_append(sql, "; create schema " REBUILD_SCHEMA_SQL);
+}
+
+struct table_column table_column_new(struct supply *supply)
+{
+    struct table_column column = { .name = next_name(supply) };
+    do
+        column.type = (unsigned)g_rand_int_range(supply->random, 0, (gint32)column_type_count);
+    while (column_types[column.type].since > supply->major);
+    column.is_array = g_rand_int_range(supply->random, 0, 4) == 0;
+    return column;
+}
+
+/* The first type is text, so every table has values that are stored out of line. */
+struct table table_new(enum table_kind kind, struct supply *supply)
+{
+    enum { FURTHER_COLUMNS = 3 };
+    struct table table = { .kind = kind, .name = next_name(supply) };
+    bool has_all = kind == TABLE_OF_SCALARS || kind == TABLE_OF_ARRAYS;
+    for (unsigned type = 0; type < (has_all ? column_type_count : 1); type++) {
+        if (column_types[type].since <= supply->major)
+            table.columns[table.column_count++] =
+                (struct table_column){ next_name(supply), type, kind == TABLE_OF_ARRAYS };
+    }
+    for (unsigned i = 0; !has_all && i < FURTHER_COLUMNS; i++)
+        table.columns[table.column_count++] = table_column_new(supply);
+    return table;
+}
+
+const char *const *table_key(const struct table *table)
+{
+    return kinds[table->kind].key;
+}
+
+void append_column_definition(GString *sql, const struct table_column *column)
+{
+    g_string_append_printf(sql, "%s %s%s", quoted(&column->name).text,
+                           column_types[column->type].name, column->is_array ? "[]" : "");
+}
+
+void append_column_default(GString *sql, const struct table_column *column)
+{
+    g_string_append_printf(sql, " default %s_%u()", column->is_array ? "array" : "value",
+                           column->type);
+}
+
+void append_create_table(GString *sql, const struct table *table)
+{
+    const char *key_length = table->kind == TABLE_LONG_KEY ? "1 + 69 * (random() < 0.2)::int" : "1";
+    g_string_append_printf(sql,
+                           "create table %s (id bigint generated by default as identity,"
+                           " k text not null default repeat(md5(random()::text), %s)",
+                           quoted(&table->name).text, key_length);
+    for (unsigned i = 0; i < table->column_count; i++) {
+        append_column_definition(g_string_append(sql, ", "), &table->columns[i]);
+        append_column_default(sql, &table->columns[i]);
+    }
+    g_string_append_printf(
+        sql, ", %s); alter table %s alter k set storage external, replica identity %s",
+        kinds[table->kind].constraint, quoted(&table->name).text, kinds[table->kind].identity);
+}
