@@ -53,6 +53,8 @@ static const struct node *find_idle_rule(const struct stage *stage, GError **err
         if (rule->fired == 0) {
             set_error(error, STATUS_NO_VERDICT,
                       "the rule \"%s\" never fired, so its fault was not tested", rule->text);
+            if (rule->obstacle)
+                error_append(error, ": %s", rule->obstacle);
             node_locate(step, error);
             return step;
         }

@@ -4,6 +4,7 @@
 #include "harness/scenario/history.h"
 #include "harness/verbs/barrier.h"
 #include "harness/verbs/expectation.h"
+#include "proxy/rules/misfit.h"
 
 /* One item of the list, being waited for. Each way of waiting sets `got` if it does not hold. */
 struct item {
@@ -196,7 +197,14 @@ static bool run_item(struct item *item, guint index, GError **error)
         count > 1 ? g_strdup_printf("%s (item %u of %u)", text, index + 1, count) : g_strdup(text);
     g_autofree char *actual =
         seen ? g_strdup_printf("%zu of them, then %s", (size_t)seen, got->str) : g_strdup(got->str);
-    return mismatch(error, expected, actual);
+    mismatch(error, expected, actual);
+    g_autofree char *misfit =
+        expectation.kind == EXPECT_EVENT
+            ? pattern_misfit(&expectation.pattern, item->reader->stream, &item->event)
+            : NULL;
+    if (misfit)
+        error_append(error, "\nit cannot hold: %s", misfit);
+    return false;
 }
 
 static bool run(struct stage *stage, const struct step *step, GError **error)
