@@ -9,7 +9,7 @@ import sys
 from collections import defaultdict
 from pathlib import Path
 
-import yaml  # type: ignore[import]
+import yaml
 
 Outcome = dict[str, str]
 

@@ -7,7 +7,8 @@
 
 #include "base/status.h"
 
-enum { YAML_DEPTH_MAX = 32, YAML_NODES_MAX = 1000000 };
+/* Long text weighs as much as several nodes. */
+enum { YAML_DEPTH_MAX = 32, YAML_NODES_MAX = 1000000, YAML_BYTES_PER_NODE = 64 };
 
 enum node_kind { NODE_SCALAR, NODE_LIST, NODE_MAP };
 
@@ -20,6 +21,7 @@ struct node {
     bool is_null;     /* nothing, ~ or null, unquoted */
     GPtrArray *items; /* of a list; of a map, its keys and values in turn */
     unsigned height;  /* how many lists and maps are nested here, its own included */
+    size_t weight;    /* how many nodes it had in the file, with aliases expanded */
     bool is_final;    /* see references.h */
 };
 

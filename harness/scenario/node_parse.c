@@ -3,11 +3,6 @@
 #include <string.h>
 #include <yaml.h>
 
-struct anchored {
-    struct node *node;
-    size_t weight; /* the number of nodes in it, with aliases expanded */
-};
-
 struct loader {
     const char *path;
     const char *text;
@@ -150,13 +145,13 @@ static bool add_weight(struct loader *loader, size_t weight, GError **error)
 static struct node *load_alias(struct loader *loader, GError **error)
 {
     const char *name = (const char *)loader->event.data.alias.anchor;
-    const struct anchored *anchored = g_hash_table_lookup(loader->anchors, name);
+    struct node *anchored = g_hash_table_lookup(loader->anchors, name);
     const struct node place = here(loader, NODE_SCALAR);
     if (!anchored) {
         (void)node_reject(&place, error, "*%s refers to no earlier &%s", name, name);
         return NULL;
     }
-    return add_weight(loader, anchored->weight, error) ? g_rc_box_acquire(anchored->node) : NULL;
+    return add_weight(loader, anchored->weight, error) ? g_rc_box_acquire(anchored) : NULL;
 }
 
 /* Loads the node that the present event starts. */
@@ -172,15 +167,13 @@ static struct node *load_node(struct loader *loader, unsigned depth, GError **er
     /* Scalars, lists and maps all keep their anchor first. */
     g_autofree char *anchor = g_strdup((const char *)event->data.scalar.anchor);
     size_t weight_before = loader->weight;
-    size_t own_weight = 1 + (is_scalar ? event->data.scalar.length / 64 : 0);
+    size_t own_weight = 1 + (is_scalar ? event->data.scalar.length / YAML_BYTES_PER_NODE : 0);
     if (!add_weight(loader, own_weight, error) ||
         !(is_scalar ? fill_scalar(loader, node, error) : fill_items(loader, node, depth, error)))
         return NULL;
-    if (anchor) {
-        const struct anchored anchored = { g_rc_box_acquire(node), loader->weight - weight_before };
-        g_hash_table_insert(loader->anchors, g_steal_pointer(&anchor),
-                            g_memdup2(&anchored, sizeof anchored));
-    }
+    node->weight = loader->weight - weight_before;
+    if (anchor)
+        g_hash_table_insert(loader->anchors, g_steal_pointer(&anchor), g_rc_box_acquire(node));
     return g_steal_pointer(&node);
 }
 
@@ -211,16 +204,10 @@ static bool load_document(struct loader *loader, struct node **root, GError **er
            node_reject(&place, error, "a second YAML document starts here; use a file for each");
 }
 
-static void free_anchored(void *data)
-{
-    node_unref(((struct anchored *)data)->node);
-    g_free(data);
-}
-
 struct node *node_parse(const char *path, const char *text, GError **error)
 {
     g_autoptr(GHashTable) anchors =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_anchored);
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)node_unref);
     struct loader loader = { .path = g_intern_string(path), .text = text, .anchors = anchors };
     yaml_parser_initialize(&loader.parser);
     yaml_parser_set_input_string(&loader.parser, (const unsigned char *)text, strlen(text));

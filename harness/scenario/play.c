@@ -5,6 +5,7 @@
 #include "harness/scenario/evidence.h"
 #include "harness/scenario/requirements.h"
 #include "harness/scenario/steps.h"
+#include "harness/system/shortage.h"
 
 #include <sys/wait.h>
 
@@ -79,9 +80,22 @@ static const struct node *find_failed_consumer(const struct stage *stage, GError
     return NULL;
 }
 
-/* A step that failed because the ground gave way says nothing about replication. */
-static char *find_breakdown(const struct stage *stage)
+static char *find_shortage(const struct stage *stage, const GError *error)
 {
+    char *found = shortage_in_text(error ? error->message : NULL);
+    for (guint i = 0; !found && i < stage->consumers->len; i++)
+        found = shortage_in_log(((struct program *)stage->consumers->pdata[i])->output);
+    for (guint i = 0; !found && i < stage->servers->len; i++)
+        found = shortage_in_log(((struct server *)stage->servers->pdata[i])->log);
+    return found || !stage->proxy_log ? found : shortage_in_log(stage->proxy_log);
+}
+
+/* A step that failed because the ground gave way says nothing about replication. */
+static char *find_breakdown(const struct stage *stage, const GError *error)
+{
+    char *shortage = find_shortage(stage, error);
+    if (shortage)
+        return shortage;
     if (stage->log_failed)
         return g_strdup("the proxy's log could not be written; is the disk full?");
     for (guint i = 0; i < stage->servers->len; i++) {
@@ -104,6 +118,8 @@ static void report(const struct stage *stage, const struct scenario *scenario,
     hide_passwords(stage, details);
     outcome_set(outcome, error_status(error), message->str, details->str);
     outcome->line = culprit ? culprit->line : 0;
+    g_string_truncate(message, strcspn(message->str, "\n"));
+    timeline_add(stage->timeline, &(struct moment){ MOMENT_FAILURE, .label = message->str });
 }
 
 /* Returns the step to blame, if there is an error and such a step. */
@@ -117,7 +133,7 @@ static const struct node *play(struct stage *stage, const struct scenario *scena
     const struct node *culprit = run_steps(stage, scenario, error);
     culprit = *error ? culprit : find_failed_consumer(stage, error);
     culprit = *error ? culprit : find_idle_rule(stage, error);
-    g_autofree char *breakdown = find_breakdown(stage);
+    g_autofree char *breakdown = find_breakdown(stage, *error);
     if (breakdown) {
         g_autoptr(GError) effect = g_steal_pointer(error);
         set_error(error, STATUS_NO_VERDICT, "%s\n%s", breakdown, effect ? effect->message : "");
@@ -140,4 +156,5 @@ void scenario_play(struct loop *loop, const struct scenario *scenario, const str
         outcome_skip(outcome, error->message);
     else if (error)
         report(stage, scenario, culprit, error, outcome);
+    stage->timeline = NULL; /* tidying up is no part of the story */
 }

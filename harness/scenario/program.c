@@ -113,6 +113,9 @@ static bool launch(struct program *program, struct stage *stage, const struct pr
         .stderr_fd = (program->errors ? program->errors : program->output)->fd,
         .orphan_signal = SIGKILL,
     };
+    log_file_guard(program->output, stage->loop, &program->process.pid);
+    if (program->errors)
+        log_file_guard(program->errors, stage->loop, &program->process.pid);
     return arguments && process_start(&program->process, &launch, error);
 }
 

@@ -27,6 +27,9 @@ static guint check_matrix(const struct node *matrix, GError **error)
 {
     if (matrix && matrix->kind != NODE_MAP)
         return node_reject(matrix, error, "matrix takes a map, such as {mode: [on, off]}");
+    if (node_count(matrix) > MATRIX_NAMES_MAX)
+        return node_reject(matrix, error, "the matrix is over the limit of %d names",
+                           MATRIX_NAMES_MAX);
     guint64 size = 1;
     for (guint i = 0; i < node_count(matrix); i++) {
         const struct node *name = node_key(matrix, i);
@@ -48,7 +51,15 @@ static guint check_matrix(const struct node *matrix, GError **error)
 struct combination {
     const struct node *matrix;
     guint index;
+    size_t weight; /* of all the file's scenarios, as node.h counts it */
 };
+
+static bool add_weight(struct combination *combination, size_t weight, GError **error)
+{
+    return (combination->weight += weight) <= YAML_NODES_MAX ||
+           bad_input(error, "more than the limit of %d values, with the matrix expanded",
+                     YAML_NODES_MAX);
+}
 
 /* The last axis changes fastest. */
 static const char *matrix_value(const struct combination *combination, guint axis)
@@ -60,14 +71,14 @@ static const char *matrix_value(const struct combination *combination, guint axi
     return node_item(values, index % node_count(values))->text;
 }
 
-static bool resolve_matrix_value(void *context, const char *name, GString *out,
-                                 GError **error G_GNUC_UNUSED)
+static bool resolve_matrix_value(void *context, const char *name, GString *out, GError **error)
 {
-    const struct combination *combination = context;
+    struct combination *combination = context;
     for (guint i = 0; i < node_count(combination->matrix); i++) {
         if (strcmp(node_key(combination->matrix, i)->text, name) == 0) {
-            g_string_append(out, matrix_value(combination, i));
-            return true;
+            const char *value = matrix_value(combination, i);
+            g_string_append(out, value);
+            return add_weight(combination, strlen(value) / YAML_BYTES_PER_NODE, error);
         }
     }
     return false;
@@ -118,15 +129,17 @@ bool scenario_load(const char *path, GPtrArray *scenarios, GError **error)
     if (root->kind != NODE_MAP)
         return node_reject(root, error, "a scenario is a map with \"steps:\" and a list under it");
     g_autoptr(GRefString) source = g_ref_string_new(text);
-    struct combination combination = { node_get(root, "matrix"), 0 };
+    struct combination combination = { .matrix = node_get(root, "matrix") };
     guint count = check_matrix(combination.matrix, error);
+    if (!add_weight(&combination, count * root->weight, error))
+        return node_locate(root, error);
     for (; combination.index < count; combination.index++) {
         struct scenario *scenario = g_new0(struct scenario, 1);
         scenario->name = make_name(path, &combination);
         scenario->source = g_ref_string_acquire(source);
-        scenario->root = replace_references(root, resolve_matrix_value, &combination, NULL);
+        scenario->root = replace_references(root, resolve_matrix_value, &combination, error);
         g_ptr_array_add(scenarios, scenario);
-        if (!check_scenario(scenario, error))
+        if (!scenario->root || !check_scenario(scenario, error))
             return false;
     }
     return count > 0;

@@ -5,7 +5,7 @@
 
 #include "harness/scenario/schema.h"
 
-enum { MATRIX_SIZE_MAX = 1000 };
+enum { MATRIX_SIZE_MAX = 1000, MATRIX_NAMES_MAX = 100 };
 
 struct scenario {
     char *name; /* the file's, with the matrix values: "resend[plugin=pgoutput]" */

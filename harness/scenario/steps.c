@@ -240,6 +240,8 @@ bool steps_check(const struct node *steps, const struct node *matrix, GArray *ca
 {
     if (steps->kind != NODE_LIST || node_count(steps) == 0)
         return node_reject(steps, error, "steps takes a list, with \"- \" before each step");
+    if (node_count(steps) > STEPS_MAX)
+        return node_reject(steps, error, "over the limit of %d steps", STEPS_MAX);
     g_autoptr(GHashTable) saved = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) consumers = g_ptr_array_new();
     struct checker checker = { saved, matrix, cast, consumers, false };

@@ -3,6 +3,8 @@
 
 #include "harness/verbs/verb.h"
 
+enum { STEPS_MAX = 10000 };
+
 /* The keys that every step takes. */
 extern const struct key common_step_keys[];
 

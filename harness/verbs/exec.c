@@ -56,8 +56,12 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
         return false;
     const char *ending = node_get_text(step->map, "exits");
     const char *name = node_get_text(step->map, "save");
-    if (await_ending(program, ending ? ending : "0", step, error) &&
-        has_printed(program, node_get(step->map, "prints"), error))
+    bool ended = await_ending(program, ending ? ending : "0", step, error);
+    if (program->output->overflowed || program->errors->overflowed) {
+        g_clear_error(error);
+        return no_verdict(error, LOG_OVERFLOW_MESSAGE);
+    }
+    if (ended && has_printed(program, node_get(step->map, "prints"), error))
         return !name || save_output(stage, name, program, error);
     g_autoptr(GString) output = g_string_new("\n");
     program_append_output(program, output);

@@ -77,7 +77,7 @@ CLAIMS = {
     ),
     "expect ahead": (
         STREAM + "- expect: [..., commit]\n- sql: delete from t\n"
-        "- log: '\"type\":\"commit\"'\n  at: proxy\n  count: 2\n"
+        '- log: \'"type":"commit"\'\n  at: proxy\n  count: 2\n'
         "- expect: [..., update]\n  within: 100ms",
         "got:      4 other events, then nothing within 100ms",
     ),

@@ -105,7 +105,7 @@ def test_names_stay_text_in_sql(run_scenario):
         matrix:
           name: ['a''b; --', 'C é,%s']
         steps:
-          - sql: create table "q""${name}" ("c""${name}" int); create role "q""${name}" login superuser
+          - sql: create table "q""${name}" ("c""${name}" int); create user "q""${name}" superuser
             at: [publisher, subscriber]
           - sql: create publication "q""${name}" for all tables
           - slot: s

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 
 import jsonschema
@@ -59,10 +60,11 @@ def test_every_key_is_described_for_editors_and_in_the_manual(schema):
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     scenario = schema.schema["properties"]
     steps = scenario["steps"]["anyOf"][0]["items"]["anyOf"]
-    maps = [schema.schema, *steps, *(scenario[key]["anyOf"][0] for key in ("requires", "publisher"))]
+    nested = [scenario[key]["anyOf"][0] for key in ("requires", "publisher")]
+    maps = [schema.schema, *steps, *nested]
     keys = [item for each in maps for item in each.get("properties", {}).items()]
     assert [name for name, key in keys if not key["description"]] == []
-    assert [name for name, _ in keys if f"`{name}`" not in manual and f"{name}:" not in manual] == []
+    assert [name for name, _ in keys if not re.search(f"`{name}[`:]", manual)] == []
 
 
 def test_the_page_lists_every_scenario():

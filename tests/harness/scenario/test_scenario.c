@@ -90,6 +90,35 @@ TEST_EACH(a_mistake_is_placed_and_explained, mistakes)
     assert_contains(error->message, mistakes[_i].message);
 }
 
+/* Each text is its first piece, then the second so many times, then the third. */
+static const struct {
+    const char *pieces[3];
+    int times;
+    const char *message;
+} excesses[] = {
+    { { "steps: [", "clear, ", "]" }, 10001, "limit of 10000 steps" },
+    { { "steps: [clear]\nmatrix: {a: [", "1, ", "]}" }, 1001, "limit of 1000 combinations" },
+    { { "steps: [clear]\nmatrix: {", "a#: 1, ", "}" }, 101, "limit of 100 names" },
+    { { "steps: [clear]\nmatrix: {a: [", "1, ", "]}" }, 1000, "with the matrix expanded" },
+    { { "matrix: {a: &a '", "${a}", "'}\nsteps: [sql: *a]" }, 10000, "with the matrix expanded" },
+};
+
+TEST_EACH(an_excess_is_refused_by_name, excesses)
+{
+    g_autoptr(GString) text = g_string_new(excesses[_i].pieces[0]);
+    for (int i = 0; i < excesses[_i].times; i++) {
+        g_autoptr(GString) piece = g_string_new(excesses[_i].pieces[1]);
+        g_autofree char *number = g_strdup_printf("%d", i);
+        g_string_replace(piece, "#", number, 0);
+        g_string_append(text, piece->str);
+    }
+    g_string_append(text, excesses[_i].pieces[2]);
+    g_autoptr(GError) error = NULL;
+    ck_assert_ptr_null(load(text->str, &error));
+    assert_contains(error->message, "case.yaml:");
+    assert_contains(error->message, excesses[_i].message);
+}
+
 static const struct {
     const char *text;
     bool uses_subscriber;
