@@ -1,6 +1,12 @@
 # shellcheck shell=bash
 # Sourced by the other scripts here.
 
+# What the sanitize preset needs besides the build packages, and what ci/lint does.
+# shellcheck disable=SC2034
+test_build_packages=(check libcurl4-openssl-dev)
+# shellcheck disable=SC2034
+lint_packages=(git clang-format clang-tidy shellcheck mypy python3-venv)
+
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }

@@ -92,7 +92,7 @@ struct source_set *source_set_open(struct loop *loop, const struct source_reques
         .kind = request->publisher ? &kind_given
                 : request->images  ? &kind_docker
                                    : &kind_local,
-        .workspace = workspace_new(keep, error),
+        .workspace = workspace_new(loop, keep, error),
         .nursery = nursery_new(loop),
         .sources = g_ptr_array_new_with_free_func(source_free),
         .spares = g_ptr_array_new_with_free_func(source_free),

@@ -10,7 +10,8 @@ enum { DESCRIPTORS_MIN = 80, FREE_BYTES_MIN = 1 << 20 };
 
 /* Servers run in the C locale, and we never set one for messages. */
 #define SYMPTOMS                                                                                   \
-    "No space left on device|Disk quota exceeded|Too many open files|Cannot allocate memory"
+    "No space left on device|Disk quota exceeded|Too many open files|Cannot allocate memory|"      \
+    "could not bind .* Address already in use"
 
 char *shortage_in_text(const char *text)
 {
@@ -19,7 +20,7 @@ char *shortage_in_text(const char *text)
     if (!text || !g_regex_match(symptoms, text, 0, &match))
         return NULL;
     g_autofree char *symptom = g_match_info_fetch(match, 0);
-    return g_strdup_printf("this machine ran short, so there is no verdict: %s", symptom);
+    return g_strdup_printf("this machine got in the way, so there is no verdict: %s", symptom);
 }
 
 char *shortage_in_log(const struct log_file *log)

@@ -1,4 +1,5 @@
-/* shortage.h: notices that this machine ran out of disk space, descriptors or memory.
+/* shortage.h: notices that this machine ran out of disk space, descriptors or memory, or that
+ * another program took a server's port.
  *
  * Whatever failed then says nothing about replication, and a log that could not be written proves
  * nothing by its silence. So a shortage leaves a test without a verdict. */

@@ -4,16 +4,18 @@
  * was left by a run that was killed, and the next run removes it and the processes left with it. */
 #pragma once
 
+#include "base/loop.h"
 #include "harness/system/account.h"
 
 struct workspace {
     char *path;
     struct account account; /* that servers run as; it can pass through `path` */
     int lock_fd;
+    int marker_fd;
     bool keep;
 };
 
-struct workspace *workspace_new(bool keep, GError **error);
+struct workspace *workspace_new(struct loop *loop, bool keep, GError **error);
 
 /* Removes the folder, unless it is to be kept. */
 void workspace_free(struct workspace *workspace);

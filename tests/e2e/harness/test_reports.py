@@ -1,0 +1,198 @@
+"""One run with every verdict and awkward text, read back by real readers of each format."""
+
+import html
+import json
+import re
+import subprocess
+from types import SimpleNamespace
+from xml.etree import ElementTree
+
+import pytest
+
+from support.program import PATIENCE, walfault
+from support.runs import FAILING, IDLE_RULE, PASSING, SKIPPED, output_of, write_files
+
+AWKWARD_NAME = "<img src=x>&\"' # TODO \x1b[31m\nok 9"
+SHOWN_NAME = "<img src=x>&\"' # TODO \\x1b[31m\\x0aok 9"
+AWKWARD = r"""
+    steps:
+      - sql: create table "<b>t" (v text); create publication p for table "<b>t"
+      - slot: s
+      - read: s
+        publication: p
+      - rule: duplicate insert match=</div><script>
+      - sql: insert into "<b>t" values ('</div><script>x</script>]]>' || chr(27) || chr(65535))
+      - expect: [begin, relation, insert, insert, commit]
+      - exec: printf '</pre><u>\033[2J\377\nok 8\nBail out!\n'; exit 1
+"""
+LOST_ACK = """
+    steps:
+      - sql: create table orders (id int primary key); create publication p for table orders
+      - slot: s
+      - read: s
+        publication: p
+      - sql: do $$ begin for i in 1..300 loop insert into orders select i; commit; end loop; end $$
+      - rule: drop ack times=1
+      - sql: insert into orders values (-1)
+      - expect: [..., insert new.id=-1, commit]
+      - ack: commit
+      - sql: select 'the claim'
+        returns: that fails
+"""
+
+# Runs in a page of its own, since the report allows no script.
+PROBE = """<iframe src="r.html" width="1280" height="800"></iframe><pre id="found"></pre><script>
+onload = () => {
+  const page = frames[0].document, first = page.querySelector('.outcome');
+  const all = (from, selector) => [...from.querySelectorAll(selector)];
+  const box = selector => first.querySelector(selector).getBoundingClientRect();
+  const middles = all(first, '.parties > div').map(party => party.getBoundingClientRect())
+      .map(box => Math.round(box.x + box.width / 2));
+  const span = selector => [box(selector).left, box(selector).right].map(
+      x => middles.findIndex(middle => Math.abs(middle - x) <= 2));
+  found.textContent = JSON.stringify({
+    title: page.querySelector('h1').textContent,
+    outcomes: all(page, '.outcome').map(one => [one.querySelector('h2').textContent, one.open]),
+    tags: [...new Set(all(page, 'body *').map(element => element.localName))],
+    fetching: all(page, '[src], [href]:not([href^="#"])').length,
+    text: page.body.textContent,
+    tooWide: page.documentElement.scrollWidth > 1280,
+    onFirstScreen: ['.message', '.failing', '.hit', '.plot'].map(
+        selector => box(selector).top > 0 && box(selector).bottom < 800),
+    failing: first.querySelector('.failing .across').textContent,
+    fault: first.querySelector('.faults').textContent,
+    rows: all(first, '.row').length,
+    gaps: all(first, '.gap').length,
+    data: span('.arrow.right'),
+    dropped: span('.fault .arrow'),
+    sent: box('path.sent').height,
+    acknowledged: first.querySelector('path.acknowledged').getTotalLength(),
+  });
+};
+</script>"""
+
+
+def run_in(folder, *flags):
+    return walfault("run", "suite", "-j3", *flags, cwd=folder)
+
+
+def in_browser(folder):
+    (folder / "probe.html").write_text(PROBE)
+    command = [
+        "chromium",
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--allow-file-access-from-files",
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        f"--user-data-dir={folder}/profile",
+        "--dump-dom",
+        (folder / "probe.html").as_uri(),
+    ]
+    document = output_of(*command, timeout=PATIENCE)
+    found = re.search(r'<pre id="found">(.*?)</pre>', document)[1]
+    return SimpleNamespace(**json.loads(html.unescape(found)))
+
+
+def check_terminal(result):
+    assert not re.search(r"[\x00-\x08\x0b-\x1f\x7f]", result.stdout + result.stderr)
+    assert f"FAIL  {SHOWN_NAME} (" in result.stdout
+    assert result.stdout.endswith("1 passed, 2 failed, 1 skipped, 1 inconclusive\n")
+
+
+def check_json(report):
+    scenarios = report.pop("scenarios")
+    assert report == {"passed": 1, "failed": 2, "skipped": 1, "inconclusive": 1}
+    assert [(one["name"], one["status"], one.get("line")) for one in scenarios] == [
+        ("lost-ack", "failed", 11),
+        (AWKWARD_NAME, "failed", 9),
+        ("idle", "inconclusive", 1),
+        ("passing", "passed", None),
+        ("skipped", "skipped", None),
+    ]
+
+
+def check_junit(root):
+    counts = [root.find("testsuite").get(key) for key in ("tests", "failures", "errors", "skipped")]
+    assert counts == ["5", "2", "1", "1"]
+    cases = {case.get("name"): case for case in root.iter("testcase")}
+    assert {name: [child.tag for child in case] for name, case in cases.items()} == {
+        "lost-ack": ["failure"],
+        SHOWN_NAME.replace("\\x0a", " "): ["failure"],
+        "idle": ["error"],
+        "passing": [],
+        "skipped": ["skipped"],
+    }
+    assert (cases["lost-ack"].get("classname"), cases["lost-ack"].get("line")) == (
+        "walfault.run.acks",
+        "11",
+    )
+    assert "the claim" in cases["lost-ack"][0].text
+    assert ">=99" in cases["skipped"][0].get("message")
+    assert "</pre><u>\\x1b[2J\\xff" in "".join(root.itertext())
+
+
+def check_page(page):
+    assert page.title == "2 failed, 1 inconclusive, 1 passed, 1 skipped"
+    assert [is_open for _, is_open in page.outcomes] == [True, True, True, False, False]
+    assert page.outcomes[1][0].startswith("<img src=x>&\"'")
+    assert not {"img", "script", "u"} & set(page.tags) and page.fetching == 0
+    assert "insert <b>t v=</div><script>x</script>]]>\\x1b" in page.text
+    assert page.onFirstScreen == [True] * 4 and not page.tooWide
+    assert page.failing == "sql: select 'the claim'"
+    assert re.search(r"drop ack times=1 hit ack 0/\w+$", page.fault)
+    assert page.gaps > 0 and page.rows < 450
+    assert (page.data, page.dropped) == ([0, 2], [1, 2])
+    assert page.sent > 100 and page.acknowledged > 0
+
+
+def test_every_report_tells_the_same_and_text_stays_text(tmp_path):
+    files = {
+        "acks/lost-ack.yaml": LOST_ACK,
+        f"other/{AWKWARD_NAME}.yaml": AWKWARD,
+        "other/idle.yaml": IDLE_RULE,
+        "other/passing.yaml": PASSING,
+        "other/skipped.yaml": SKIPPED,
+    }
+    write_files(tmp_path / "suite", files)
+    result = run_in(tmp_path, "--junit", "r.xml", "--json", "r.json", "--html", "r.html")
+    assert result.returncode == 1, result.stderr
+    check_terminal(result)
+    check_json(json.loads((tmp_path / "r.json").read_text()))
+    check_junit(ElementTree.parse(tmp_path / "r.xml").getroot())
+    check_page(in_browser(tmp_path))
+
+
+def test_prove_reads_the_tap(tmp_path):
+    files = {f"{AWKWARD_NAME}.yaml": AWKWARD, "b.yaml": IDLE_RULE, "c.yaml": PASSING}
+    write_files(tmp_path / "suite", files | {"d.yaml": SKIPPED})
+    result = run_in(tmp_path, "--tap")
+    assert result.returncode == 1
+    (tmp_path / "r.tap").write_text(result.stdout)
+    command = ["prove", "--exec", "cat", tmp_path / "r.tap"]
+    summary = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    assert "Failed 2/4 subtests" in summary and "less 1 skipped subtest: 1 okay" in summary
+    assert "Parse errors" not in summary
+
+
+@pytest.mark.parametrize("flag", ["--junit", "--json", "--html"])
+def test_an_old_report_does_not_outlive_a_run_that_never_began(tmp_path, flag):
+    write_files(tmp_path, {"suite/a.yaml": "stepz: []", "old": "all passed"})
+    assert run_in(tmp_path, flag, "old").returncode == 2
+    assert (tmp_path / "old").read_text() == ""
+
+
+def test_a_report_that_cannot_be_written_is_no_pass(tmp_path):
+    write_files(tmp_path, {"suite/a.yaml": PASSING})
+    early = run_in(tmp_path, "--junit", "missing/r.xml")
+    assert (early.returncode, early.stdout) == (3, "")
+    assert "cannot write missing/r.xml: No such file" in early.stderr
+
+    late = run_in(tmp_path, "--junit", "/dev/full", "--html", "r.html")
+    assert late.returncode == 3
+    assert "cannot write /dev/full: No space left on device" in late.stderr
+    assert "1 passed" in (tmp_path / "r.html").read_text()
+
+    write_files(tmp_path, {"suite/a.yaml": FAILING})
+    assert run_in(tmp_path, "--json", "/dev/full").returncode == 1
