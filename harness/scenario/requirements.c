@@ -1,5 +1,7 @@
 #include "harness/scenario/requirements.h"
 
+#include "harness/servers/plugins.h"
+
 #include <stdlib.h>
 
 /* Returns false if the conditions are malformed. */
@@ -66,48 +68,9 @@ static bool has_program(struct stage *stage, const char *name)
     return path != NULL;
 }
 
-/* Runs the statement that a query returns, if it returns one. */
-static bool run_generated(struct server *server, const char *query, const char *parameter)
-{
-    g_autoptr(PGresult) text =
-        server_query(server, query, (const char *[]){ parameter, NULL }, NULL);
-    if (!text || PQntuples(text) == 0)
-        return text != NULL;
-    g_autoptr(PGresult) result = server_query(server, PQgetvalue(text, 0, 0), NULL, NULL);
-    return result != NULL;
-}
-
-/* Some releases refuse a plugin that output_plugin_libraries does not list. */
-#define REFUSING_LIST                                                                              \
-    "from pg_settings, regexp_split_to_array(setting, ' *, *') as listed"                          \
-    " where name = 'output_plugin_libraries' and $1 <> all (listed)"
-
-struct plugin_wish {
-    struct server *server;
-    const char *name;
-};
-
-static bool is_allowed(void *context)
-{
-    const struct plugin_wish *wish = context;
-    return server_affirms(wish->server, "select not exists (select " REFUSING_LIST ")",
-                          (const char *[]){ wish->name, NULL }, NULL);
-}
-
 static bool can_use_plugin(struct stage *stage, const char *name)
 {
-    struct plugin_wish wish = { stage->publisher, name };
-    if (!run_generated(wish.server, "select format('load %L', $1::text)", name))
-        return false;
-    return is_allowed(&wish) ||
-           (!stage->source->is_given &&
-            run_generated(wish.server,
-                          "select 'alter system set output_plugin_libraries = ' ||"
-                          " (select string_agg(quote_literal(item), ', ')"
-                          "  from unnest(listed || $1::text) as item) " REFUSING_LIST,
-                          name) &&
-            server_affirms(wish.server, "select pg_reload_conf()", NULL, NULL) &&
-            loop_poll(stage->loop, is_allowed, &wish, deadline_in(SECONDS(30))));
+    return server_allow_plugin(stage->publisher, name);
 }
 
 bool requirements_meet(const struct node *requirements, struct stage *stage, GError **error)

@@ -159,6 +159,27 @@ PGresult *server_query(struct server *server, const char *text, const char *cons
                            : NULL;
 }
 
+bool server_execute(struct server *server, const char *text, const char *const *parameters,
+                    GError **error)
+{
+    g_autoptr(PGresult) result = server_query(server, text, parameters, error);
+    return result != NULL;
+}
+
+bool server_run_generated(struct server *server, const char *query, const char *const *parameters,
+                          GError **error)
+{
+    g_autoptr(PGresult) rows = server_query(server, query, parameters, error);
+    for (int row = 0; rows && row < PQntuples(rows); row++) {
+        for (int column = 0; column < PQnfields(rows); column++) {
+            if (!PQgetisnull(rows, row, column) &&
+                !server_execute(server, PQgetvalue(rows, row, column), NULL, error))
+                return false;
+        }
+    }
+    return rows != NULL;
+}
+
 bool server_affirms(struct server *server, const char *text, const char *const *parameters,
                     GError **error)
 {

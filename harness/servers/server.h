@@ -97,6 +97,14 @@ char *server_conninfo(const struct server *server, uint16_t proxy_port);
 PGresult *server_query(struct server *server, const char *text, const char *const *parameters,
                        GError **error);
 
+/* The same, for a statement whose rows do not matter. */
+bool server_execute(struct server *server, const char *text, const char *const *parameters,
+                    GError **error);
+
+/* Runs each value that `query` returns as a statement, as psql's \gexec does. NULLs are skipped. */
+bool server_run_generated(struct server *server, const char *query, const char *const *parameters,
+                          GError **error);
+
 /* Whether a query's one value is true. An error is false, and is kept in `error` if it is the
  * first. */
 bool server_affirms(struct server *server, const char *text, const char *const *parameters,
