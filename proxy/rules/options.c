@@ -99,7 +99,7 @@ static const struct rule_option options[] = {
     { "chance", COUNTER, read_chance, AT(chance), "1" },
 };
 
-const struct rule_option *option_find(const char *name)
+const struct rule_option *rule_option_find(const char *name)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
         if (g_ascii_strcasecmp(options[i].name, name) == 0)
@@ -108,23 +108,23 @@ const struct rule_option *option_find(const char *name)
     return NULL;
 }
 
-bool option_suits(const struct rule_option *option, enum action action)
+bool rule_option_suits(const struct rule_option *option, enum action action)
 {
     return option->kind == COUNTER || g_strv_contains(actions[action]->settings, option->name);
 }
 
-GPtrArray *option_names(enum action action)
+GPtrArray *rule_option_names(enum action action)
 {
     GPtrArray *names = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
-        if (option_suits(&options[i], action))
+        if (rule_option_suits(&options[i], action))
             g_ptr_array_add(names, (char *)options[i].name);
     }
     return names;
 }
 
-bool option_parse(const struct rule_option *option, struct rule *rule, const struct words *words,
-                  const struct word *word, GError **error)
+bool rule_option_parse(const struct rule_option *option, struct rule *rule,
+                       const struct words *words, const struct word *word, GError **error)
 {
     if (!word->value)
         return words_reject_bare(words, word, error);
@@ -132,7 +132,7 @@ bool option_parse(const struct rule_option *option, struct rule *rule, const str
     return !expected || words_reject_value(words, word, error, expected);
 }
 
-void options_set_defaults(struct rule *rule)
+void rule_options_set_defaults(struct rule *rule)
 {
     rule->for_us = UNTIL_REMOVED;
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {

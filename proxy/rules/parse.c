@@ -1,8 +1,6 @@
 #include "proxy/rules/action.h"
 #include "proxy/rules/options.h"
 
-enum { RULE_SIZE_MAX = 64 << 10 };
-
 static const char *const positions[] = {
     [POSITION_BEFORE] = "before", [POSITION_INSIDE] = "inside", [POSITION_AFTER] = "after"
 };
@@ -103,7 +101,7 @@ static bool may_repeat(const struct word *word)
 static bool parse_filter(struct parser *parser, const struct word *word, GError **error)
 {
     struct rule *rule = parser->rule;
-    g_autoptr(GPtrArray) others = option_names(rule->action);
+    g_autoptr(GPtrArray) others = rule_option_names(rule->action);
     if (rule->action == ACTION_SET)
         g_ptr_array_add(others, "to");
     if (!pattern_parse_filter(&rule->pattern, parser->words, word, others, error))
@@ -118,15 +116,15 @@ static bool parse_filter(struct parser *parser, const struct word *word, GError 
 static bool parse_key(struct parser *parser, const struct word *word, GError **error)
 {
     struct rule *rule = parser->rule;
-    const struct rule_option *option = option_find(word->key);
+    const struct rule_option *option = rule_option_find(word->key);
     if (!option)
         return parse_filter(parser, word, error);
-    if (!option_suits(option, rule->action))
+    if (!rule_option_suits(option, rule->action))
         return words_reject(parser->words, word, error, "%s takes no %s=", parser->spec->name,
                             word->key);
     if (!g_hash_table_insert(parser->option_words, (void *)option, (void *)word))
         return words_reject(parser->words, word, error, "%s is given twice", word->key);
-    return option_parse(option, rule, parser->words, word, error);
+    return rule_option_parse(option, rule, parser->words, word, error);
 }
 
 static bool reject_unsettable(struct parser *parser, const struct word *word, GError **error)
@@ -146,7 +144,7 @@ static bool reject_unsettable(struct parser *parser, const struct word *word, GE
 static bool parse_assignment(struct parser *parser, const struct word *word, GError **error)
 {
     const struct field *field = term_find_field(word, EVENTS_ALL);
-    if (!field && option_find(word->key))
+    if (!field && rule_option_find(word->key))
         return parse_key(parser, word, error);
     if (!field || !(field->encoded_in & parser->rule->pattern.types))
         return reject_unsettable(parser, word, error);
@@ -197,7 +195,7 @@ static bool parse_keys(struct parser *parser, GError **error)
 
 static const struct word *given(const struct parser *parser, const char *option)
 {
-    return g_hash_table_lookup(parser->option_words, option_find(option));
+    return g_hash_table_lookup(parser->option_words, rule_option_find(option));
 }
 
 static bool check_combination(const struct parser *parser, GError **error)
@@ -226,17 +224,12 @@ static struct rule *rule_new(const char *text)
     rule->assignments = g_array_new(false, false, sizeof(struct term));
     g_array_set_clear_func(rule->assignments, term_clear);
     rule->random = g_rand_new_with_seed(0);
-    options_set_defaults(rule);
+    rule_options_set_defaults(rule);
     return rule;
 }
 
 struct rule *rule_parse(const char *line, GError **error)
 {
-    if (strlen(line) > RULE_SIZE_MAX) {
-        set_error(error, STATUS_BAD_INPUT, "the rule is over the limit of %d kB",
-                  RULE_SIZE_MAX >> 10);
-        return NULL;
-    }
     if (!g_utf8_validate(line, -1, NULL)) {
         set_error(error, STATUS_BAD_INPUT, "the rule is not UTF-8 text");
         return NULL;

@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+enum { LINE_SIZE_MAX = 64 << 10 };
+
 static bool is_quote(char c)
 {
     return c == '\'' || c == '"';
@@ -100,6 +102,10 @@ static void clear_word(void *data)
 
 struct words *words_split(const char *line, GError **error)
 {
+    if (strlen(line) > LINE_SIZE_MAX) {
+        set_error(error, STATUS_BAD_INPUT, "the line is over the limit of %d kB", LINE_SIZE_MAX >> 10);
+        return NULL;
+    }
     g_autoptr(Words) words = g_new0(struct words, 1);
     words->line = g_strdup(skip_space(line));
     words->list = g_array_new(false, false, sizeof(struct word));

@@ -106,7 +106,7 @@ TEST(a_rule_over_the_limit_is_refused)
     g_autofree char *line = g_strnfill((64 << 10) + 1, 'x');
     g_autoptr(GError) error = NULL;
     ck_assert_ptr_null(rule_parse(line, &error));
-    ck_assert_str_eq(error->message, "the rule is over the limit of 64 kB");
+    ck_assert_str_eq(error->message, "the line is over the limit of 64 kB");
 }
 
 TEST(a_rule_that_is_not_utf8_is_refused)
