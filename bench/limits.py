@@ -70,7 +70,9 @@ def finish(*arguments: str | Path) -> tuple[float, float]:
     return time.perf_counter() - started, int(result.stderr.split()[-1]) / 1024
 
 
-def serve(arguments: list[str], use: Callable[[int], None] = lambda port: None) -> tuple[float, float]:
+def serve(
+    arguments: list[str], use: Callable[[int], None] = lambda port: None
+) -> tuple[float, float]:
     """From the start of a proxy until `use` is done with its port."""
     started = time.perf_counter()
     with measure.running([WALFAULT, *PROXY, *arguments], stderr=subprocess.PIPE) as process:

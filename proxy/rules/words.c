@@ -103,7 +103,8 @@ static void clear_word(void *data)
 struct words *words_split(const char *line, GError **error)
 {
     if (strlen(line) > LINE_SIZE_MAX) {
-        set_error(error, STATUS_BAD_INPUT, "the line is over the limit of %d kB", LINE_SIZE_MAX >> 10);
+        set_error(error, STATUS_BAD_INPUT, "the line is over the limit of %d kB",
+                  LINE_SIZE_MAX >> 10);
         return NULL;
     }
     g_autoptr(Words) words = g_new0(struct words, 1);

@@ -6,7 +6,7 @@ enum { MUTANTS = 600 };
 
 static const GByteArray *pick(GRand *random, const GPtrArray *seeds)
 {
-    return seeds->pdata[g_rand_int(random) % seeds->len];
+    return seeds->pdata[g_rand_int_range(random, 0, (gint32)seeds->len)];
 }
 
 static struct span random_stretch(GRand *random, const GByteArray *bytes)

@@ -85,13 +85,18 @@ def judge(seconds, tables, samples, notes):
         fired[action] += int(count)
     enough = fired["cut"] + fired["reset"] >= DISCONNECTS_IN_TEN_MINUTES * seconds / 600
     early, late = samples[: len(samples) // 5], samples[len(samples) // 5 :]
-    (early_kb, early_fds), (late_kb, late_fds) = (map(max, zip(*s, strict=True)) for s in (early, late))
+    (early_kb, early_fds), (late_kb, late_fds) = (
+        map(max, zip(*s, strict=True)) for s in (early, late)
+    )
     losses = re.findall(r"audit: (?:skipped|early-ack) .*", notes)
     checks = {
         f"faults: {dict(fired)}": enough and all(fired.values()),
-        f"tables equal, after {tables[0]['pgbench_history'][0]} transactions": tables[0] == tables[1],
-        f"most resident: {early_kb} kB in the first fifth, {late_kb} kB later": late_kb <= early_kb + GROWTH_MAX_KB,
-        f"most descriptors: {early_fds} in the first fifth, {late_fds} later": late_fds <= early_fds + 8,
+        f"tables equal, after {tables[0]['pgbench_history'][0]} transactions": tables[0]
+        == tables[1],
+        f"most resident: {early_kb} kB in the first fifth, {late_kb} kB later": late_kb
+        <= early_kb + GROWTH_MAX_KB,
+        f"most descriptors: {early_fds} in the first fifth, {late_fds} later": late_fds
+        <= early_fds + 8,
         f"losses that the audit saw: {losses[:3]}": not losses,
     }
     for text, holds in checks.items():
@@ -109,7 +114,9 @@ def main():
     print(f"soaking for {options.seconds}s with seed {options.seed}", flush=True)
     with contextlib.ExitStack() as stack:
         publisher, subscriber = (
-            Database(stack.enter_context(running_server(wal_retrieve_retry_interval="10ms")), "postgres")
+            Database(
+                stack.enter_context(running_server(wal_retrieve_retry_interval="10ms")), "postgres"
+            )
             for _ in range(2)
         )
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "proxy"

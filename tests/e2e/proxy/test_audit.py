@@ -167,7 +167,9 @@ def test_healthy_clients_report_nothing(published, admin, audit):
     admin.sql(f"create database {published.name}_sub")
     subscriber = Database(published.server, f"{published.name}_sub")
     subscriber.sql("create table t (id int primary key, v text)")
-    subscriber.sql("create subscription sub connection %s publication p with (create_slot=off)", dsn)
+    subscriber.sql(
+        "create subscription sub connection %s publication p with (create_slot=off)", dsn
+    )
     variables = {"WALFAULT_DSN": dsn, "WALFAULT_SLOT": "python", "WALFAULT_PUBLICATION": "p"}
     example = ["/usr/bin/python3", ROOT / "examples/python/to_stdout.py"]
     clients = [recvlogical(published, dsn), recvlogical(published, dsn, "text", ())]

@@ -91,7 +91,9 @@ def test_a_length_that_is_only_claimed_takes_no_memory(start_proxy, connect):
     """The rule needs each message whole, and the client announces a gigabyte."""
     with socket.create_server(("127.0.0.1", 0)) as upstream:
         address = f"127.0.0.1:{upstream.getsockname()[1]}"
-        proxy = start_proxy("corrupt query", upstream=address, arguments=["--upstream-sslmode=disable"])
+        proxy = start_proxy(
+            "corrupt query", upstream=address, arguments=["--upstream-sslmode=disable"]
+        )
         status = Path(f"/proc/{proxy.process.pid}/status")
 
         def size_kb():

@@ -57,11 +57,11 @@ static void put_request(GByteArray *seed, const char *request)
 static void add_seeds(GPtrArray *seeds)
 {
     static const char *const requests[] = {
-        "POST /populate\n[{'name':'a','listen':'[::1]:7','upstream':'db:5432','enabled':false,"
-        "'protocol':'postgres','rules':['drop ack'],'toxics':[{'type':'timeout'}]}]",
+        ("POST /populate\n[{'name':'a','listen':'[::1]:7','upstream':'db:5432','enabled':false,"
+         "'protocol':'postgres','rules':['drop ack'],'toxics':[{'type':'timeout'}]}]"),
         "POST /proxies/a\n{'listen':'localhost:0','upstream':'127.0.0.1:9','enabled':true}",
-        "POST /proxies/a/toxics\n{'name':'u','type':'slicer','stream':'upstream','toxicity':0.5,"
-        "'attributes':{'average_size':10,'size_variation':2,'delay':1e3}}",
+        ("POST /proxies/a/toxics\n{'name':'u','type':'slicer','stream':'upstream','toxicity':0.5,"
+         "'attributes':{'average_size':10,'size_variation':2,'delay':1e3}}"),
         "PATCH /proxies/a/toxics/t\n{'toxicity':1,'attributes':{'latency':5,'jitter':null}}",
         "DELETE /proxies/a/toxics/t\n",
         "POST /proxies/a/rules\n{'rule':'delay row new.v=\\u00e9 for=1s'}",
