@@ -12,9 +12,17 @@ struct loader {
     size_t weight;
 };
 
-static const char *line_start(const char *text, size_t line_index)
+static size_t line_index(const char *text, size_t offset)
 {
-    for (const char *end; line_index > 0 && (end = strchr(text, '\n')); line_index--)
+    size_t index = 0;
+    for (size_t i = 0; i < offset; i++)
+        index += text[i] == '\n';
+    return index;
+}
+
+static const char *line_start(const char *text, size_t index)
+{
+    for (const char *end; index > 0 && (end = strchr(text, '\n')); index--)
         text = end + 1;
     return text;
 }
@@ -24,6 +32,8 @@ static const char *hint_for(const char *problem, const char *line)
 {
     if (line[strspn(line, " ")] == '\t' || strstr(line, "-\t"))
         return "YAML does not allow tabs for indenting; use spaces";
+    if (g_str_has_prefix(line, "```"))
+        return "remove the ``` lines that were copied with it";
     if (strstr(line, "${") && strstr(problem, "expected ','"))
         return "inside [...] or {...}, put quotes round text that holds ${...}";
     if (strstr(problem, "mapping values are not allowed"))
@@ -41,9 +51,9 @@ static const char *hint_for(const char *problem, const char *line)
 static bool reject_syntax(const struct loader *loader, GError **error)
 {
     const yaml_parser_t *parser = &loader->parser;
-    size_t index = parser->problem_mark.line;
-    for (size_t i = 0; parser->error == YAML_READER_ERROR && i < parser->problem_offset; i++)
-        index += loader->text[i] == '\n';
+    size_t index = parser->error == YAML_READER_ERROR
+                       ? line_index(loader->text, parser->problem_offset)
+                       : parser->problem_mark.line;
     const char *start = line_start(loader->text, index);
     g_autofree char *line = g_strndup(start, MIN(strcspn(start, "\n"), 200));
     const char *problem = parser->problem ? parser->problem : "it cannot be read";
@@ -54,6 +64,10 @@ static bool reject_syntax(const struct loader *loader, GError **error)
                      parser->context_mark.line + 1);
     if (*line)
         error_append(error, "\n  %s", line);
+    const char *odd_space = strstr(loader->text, "\u00a0");
+    if (odd_space && odd_space < start + strlen(line))
+        error_append(error, "\nhint: line %zu holds a no-break space, which is no space to YAML",
+                     line_index(loader->text, (size_t)(odd_space - loader->text)) + 1);
     if (hint_for(problem, line))
         error_append(error, "\nhint: %s", hint_for(problem, line));
     return false;

@@ -7,7 +7,8 @@
 #include "harness/scenario/steps.h"
 
 const struct key scenario_keys[] = {
-    { "about", SHAPE_TEXT, .about = "What the scenario shows, in a sentence." },
+    { "about", SHAPE_TEXT, .traits = KEY_MAY_BE_EMPTY,
+      .about = "What the scenario shows, in a sentence." },
     { "requires", SHAPE_MAP, .keys = requirement_keys, .about = "Without these it is skipped." },
     { "matrix", SHAPE_ANY,
       .about = "Lists of values for ${NAME}. The scenario runs once for each combination." },

@@ -35,8 +35,9 @@ steps:
   - sql: select pg_terminate_backend(active_pid) from pg_replication_slots
   - *gone
 
-  # With this setting the server notices by itself.
-  - sql: alter role postgres set client_connection_check_interval = '100ms'
+  # With this setting the server notices by itself. A replication command does not start that timer. It runs on from
+  # the client's earlier query, and stops if it comes due between two commands, so it must not be too short.
+  - sql: alter role postgres set client_connection_check_interval = '2s'
   - *create
   - *blocked
   - *kill

@@ -67,6 +67,8 @@ static const struct {
     { "a: 1\n[b]: 2\n", "f.yaml:2:", "a key has to be plain text" },
     { "a: \"x\\0y\"\n", "f.yaml:1:", "NUL" },
     { "a: 1\nb: \x01\n", "f.yaml:2:", "control characters" },
+    { "```yaml\na: 1\n```\n", "f.yaml:1:", "remove the ``` lines" },
+    { "a:\u00a01\nb: 2\n", "f.yaml:", "line 1 holds a no-break space" },
     { "a: *b\n", "f.yaml:1:", "no earlier &b" },
     { "&a [*a]\n", "f.yaml:1:", "no earlier &a" },
     { "a: 1\n---\nb: 2\n", "f.yaml:3:", "a second YAML document" },
