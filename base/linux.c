@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <linux/sockios.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,6 +19,12 @@ size_t socket_unsent_bytes(int fd)
 {
     int size = 0;
     return ioctl(fd, SIOCOUTQ, &size) == 0 ? (size_t)size : 0;
+}
+
+void socket_stop_pacing(int fd)
+{
+    static const char always_allowed[] = "reno";
+    setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, always_allowed, sizeof always_allowed - 1);
 }
 
 socklen_t abstract_socket_address(const char *name, struct sockaddr_storage *address)

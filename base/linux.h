@@ -10,6 +10,9 @@
 /* Returns how many of the bytes written to a socket its peer has yet to take. */
 size_t socket_unsent_bytes(int fd);
 
+/* Has a TCP socket send without pacing, whatever congestion control the system prefers. */
+void socket_stop_pacing(int fd);
+
 /* Names a Unix socket that needs no file. Returns the address's size. */
 socklen_t abstract_socket_address(const char *name, struct sockaddr_storage *address);
 

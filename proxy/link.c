@@ -1,6 +1,6 @@
 #include "proxy/link.h"
 
-enum { READ_SIZE = 256 << 10, CARRY_SIZE_MAX = 8 << 10 };
+enum { READ_SIZE = 512 << 10, CARRY_SIZE_MAX = 8 << 10 };
 
 /* One buffer serves every link of the process, so an idle link is small. */
 static _Alignas(64) uint8_t read_buffer[CARRY_SIZE_MAX + READ_SIZE];

@@ -102,6 +102,15 @@ char *socket_address_format(const struct sockaddr *address, socklen_t size)
                 : g_strdup("a local socket");
 }
 
+bool socket_peer_is_loopback(int fd)
+{
+    struct sockaddr_storage peer = { 0 };
+    socklen_t size = sizeof peer;
+    getpeername(fd, (struct sockaddr *)&peer, &size);
+    g_autofree char *host = socket_address_host((struct sockaddr *)&peer, size);
+    return host && host_is_loopback(host);
+}
+
 uint16_t socket_port(int fd)
 {
     struct sockaddr_in6 bound = { 0 }; /* the larger of the two, with the port in the same place */

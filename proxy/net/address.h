@@ -39,6 +39,8 @@ char *preferred_host(const struct addrinfo *entries);
 /* Returns the numeric form of a socket's address. */
 char *socket_address_format(const struct sockaddr *address, socklen_t size);
 
+bool socket_peer_is_loopback(int fd);
+
 /* Returns the port that a TCP socket is bound to. */
 uint16_t socket_port(int fd);
 

@@ -1,5 +1,8 @@
 #include "proxy/net/endpoint.h"
 
+#include "base/linux.h"
+#include "proxy/net/address.h"
+
 #include <errno.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -16,6 +19,9 @@ void endpoint_open(struct endpoint *endpoint, struct event_base *base, int fd,
                    event_callback_fn callback, void *context)
 {
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
+    /* Loopback has no congestion to control, and BBR's timers took a fifth of the relay's time. */
+    if (socket_peer_is_loopback(fd))
+        socket_stop_pacing(fd);
     *endpoint = (struct endpoint){
         .fd = fd,
         .readable = event_new(base, fd, EV_READ | EV_PERSIST, callback, context),

@@ -80,7 +80,7 @@ struct tls_channel *tls_channel_accept(const struct client_tls *tls)
 
 struct tls_channel *tls_channel_connect(const struct upstream_tls *tls, const char *host)
 {
-    struct tls_channel *channel = channel_new(tls->context);
+    struct tls_channel *channel = channel_new(upstream_tls_context(tls));
     SSL_set_connect_state(channel->session);
     if (!g_hostname_is_ip_address(host))
         SSL_set_tlsext_host_name(channel->session, host);

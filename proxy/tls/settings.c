@@ -40,6 +40,22 @@ static SSL_CTX *context_new(const SSL_METHOD *method)
     return context;
 }
 
+static SSL_CTX *connecting_context_new(void)
+{
+    SSL_CTX *context = context_new(TLS_client_method());
+    SSL_CTX_set_alpn_protos(context, alpn, sizeof alpn - 1);
+    return context;
+}
+
+/* Setting OpenSSL up touches 3 MB, which a proxy whose server declines TLS can do without. */
+SSL_CTX *upstream_tls_context(const struct upstream_tls *tls)
+{
+    static SSL_CTX *trusting;
+    if (!tls->context && !trusting)
+        trusting = connecting_context_new();
+    return tls->context ? tls->context : trusting;
+}
+
 static bool cannot_load(const char *what, const char *path, const char *expected, GError **error)
 {
     const char *cause = tls_take_error();
@@ -84,6 +100,8 @@ static bool load_roots(struct upstream_tls *tls, const char *path, GError **erro
                          "exist",
                          sslmode_names[tls->mode], usual);
     path = path ? path : usual;
+    if (!tls->context)
+        tls->context = connecting_context_new();
     SSL_CTX_set_verify(tls->context, SSL_VERIFY_PEER, NULL);
     if (strcmp(path, "system") != 0)
         return SSL_CTX_load_verify_locations(tls->context, path, NULL) == 1 ||
@@ -104,8 +122,8 @@ struct upstream_tls *upstream_tls_new(const struct upstream_tls_options *options
         return NULL;
     if (tls->mode == SSLMODE_DISABLE)
         return g_steal_pointer(&tls);
-    tls->context = context_new(TLS_client_method());
-    SSL_CTX_set_alpn_protos(tls->context, alpn, sizeof alpn - 1);
+    if (certificate)
+        tls->context = connecting_context_new();
     if (!load_roots(tls, roots, error) ||
         (certificate &&
          !load_identity(tls->context, certificate, unless_empty(options->sslkey), error)))

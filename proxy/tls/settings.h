@@ -28,11 +28,13 @@ struct upstream_tls_options {
 
 struct upstream_tls {
     enum sslmode mode;
-    SSL_CTX *context; /* NULL for SSLMODE_DISABLE */
+    SSL_CTX *context; /* NULL if no file is involved */
 };
 
 struct upstream_tls *upstream_tls_new(const struct upstream_tls_options *options, GError **error);
 void upstream_tls_free(struct upstream_tls *tls);
+
+SSL_CTX *upstream_tls_context(const struct upstream_tls *tls);
 
 typedef struct upstream_tls UpstreamTls;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UpstreamTls, upstream_tls_free)
