@@ -110,7 +110,7 @@ static double median_round_trip_us(int fd)
 
 int main(int argc, char **argv)
 {
-    require(argc == 3, "the arguments are PORT and bulk, single or idle");
+    require(argc == 3, "the arguments are PORT and bulk, long, single or idle");
     g_autoptr(GByteArray) block = block_new();
     int fd = start_replication((uint16_t)g_ascii_strtoull(argv[1], NULL, 10), argv[2]);
     printf("%f\n", strcmp(argv[2], "idle") == 0 ? median_round_trip_us(fd)

@@ -1,13 +1,17 @@
-/* walsender.c: a mock walsender. Prints its port, then serves one client after another.
+/* walsender.c: a mock walsender. Prints its port, then serves each client in a process.
  *
  * The slot's name chooses what it does for MILLISECONDS: "bulk" sends a block at a time, "single" a
- * message at a time, and "idle" only answers status updates, until the client leaves. */
+ * message at a time, and "idle" only answers status updates, until the client leaves. "long"
+ * is bulk for 10 GB, however long that takes. */
 #include "bench/mock/wire.h"
 #include "decoder/stream.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+static const uint64_t long_stream_size = UINT64_C(10) << 30;
 
 static void send_singly(int fd, struct span block)
 {
@@ -18,11 +22,11 @@ static void send_singly(int fd, struct span block)
 
 /* The stream ends with the number of blocks, so that the client can tell if one went missing. */
 static void stream_blocks(int fd, struct span block, void (*send_block)(int, struct span),
-                          int64_t duration_us)
+                          int64_t duration_us, uint64_t size_min)
 {
     unsigned count = 0;
-    for (int64_t end_us = g_get_monotonic_time() + duration_us; g_get_monotonic_time() < end_us;
-         count++)
+    for (int64_t end_us = g_get_monotonic_time() + duration_us;
+         g_get_monotonic_time() < end_us || count * block.size < size_min; count++)
         send_block(fd, block);
     g_autofree char *tag = g_strdup_printf("COPY %u", count);
     send_frame(fd, FRAME_COPY_DONE, (struct span){ 0 });
@@ -48,6 +52,10 @@ static void serve(int fd, struct span block, int64_t duration_us)
     g_autoptr(GByteArray) body = g_byte_array_new();
     send_at_once(fd);
     receive_first_packet(fd, body);
+    if (body->len == sizeof(uint32_t)) { /* a request for TLS */
+        send_all(fd, span_of_text("N"));
+        receive_first_packet(fd, body);
+    }
     send_frame(fd, FRAME_AUTHENTICATION, (struct span){ zeros, 4 });
     send_frame(fd, FRAME_BACKEND_KEY, (struct span){ zeros, 8 });
     send_frame(fd, FRAME_READY, span_of_text("I"));
@@ -56,9 +64,11 @@ static void serve(int fd, struct span block, int64_t duration_us)
 
     g_autofree char *command = span_dup(span_of_array(body));
     if (strstr(command, "SLOT bulk "))
-        stream_blocks(fd, block, send_all, duration_us);
+        stream_blocks(fd, block, send_all, duration_us, 0);
+    else if (strstr(command, "SLOT long "))
+        stream_blocks(fd, block, send_all, 0, long_stream_size);
     else if (strstr(command, "SLOT single "))
-        stream_blocks(fd, block, send_singly, duration_us);
+        stream_blocks(fd, block, send_singly, duration_us, 0);
     else
         answer_status_updates(fd);
 }
@@ -70,14 +80,20 @@ int main(int argc, char **argv)
     struct sockaddr_in address = loopback_address(0);
     socklen_t size = sizeof address;
     int listener = socket(AF_INET, SOCK_STREAM, 0);
-    require(bind(listener, (struct sockaddr *)&address, size) == 0 && listen(listener, 8) == 0 &&
+    require(bind(listener, (struct sockaddr *)&address, size) == 0 &&
+                listen(listener, SOMAXCONN) == 0 &&
                 getsockname(listener, (struct sockaddr *)&address, &size) == 0,
             "a loopback port is free");
     printf("%u\n", ntohs(address.sin_port));
     fflush(stdout);
 
+    signal(SIGCHLD, SIG_IGN);
     g_autoptr(GByteArray) block = block_new();
-    for (int fd = 0; (fd = accept(listener, NULL, NULL)) >= 0; close(fd))
-        serve(fd, span_of_array(block), duration_us);
+    for (int fd = 0; (fd = accept(listener, NULL, NULL)) >= 0; close(fd)) {
+        if (fork() == 0) {
+            serve(fd, span_of_array(block), duration_us);
+            return EXIT_SUCCESS;
+        }
+    }
     return EXIT_FAILURE;
 }

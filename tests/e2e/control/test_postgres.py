@@ -33,7 +33,9 @@ def test_removing_a_delay_releases_what_it_held_in_order(control, port, publishe
     )
     published.sql("insert into t values (1), (2), (3)")
     assert watch(client, "1") == "begin relation 1"
-    wait_until(lambda: control.metrics().get('walfault_messages_total{proxy="default",type="commit"}'))
+    wait_until(
+        lambda: control.metrics().get('walfault_messages_total{proxy="default",type="commit"}')
+    )
     assert control.call("GET", RULES) == [rule | {"matched": 1, "fired": 1}]
     assert control.request("DELETE", f"{RULES}/1") == (204, "")
     assert watch(client, "commit") == "2 3 commit"

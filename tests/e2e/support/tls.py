@@ -23,7 +23,15 @@ host      all postgres  all trust
 def issue(folder, name, subject, root=None):
     """Writes NAME.crt and NAME.key."""
     command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
-    command += ["-nodes", "-subj", f"/CN={subject}", "-keyout", f"{name}.key", "-out", f"{name}.crt"]
+    command += [
+        "-nodes",
+        "-subj",
+        f"/CN={subject}",
+        "-keyout",
+        f"{name}.key",
+        "-out",
+        f"{name}.crt",
+    ]
     if root:
         command += ["-CA", f"{root}.crt", "-CAkey", f"{root}.key"]
         command += ["-addext", f"subjectAltName=DNS:{subject}"]
@@ -43,7 +51,9 @@ def running_tls_server():
             shutil.chown(folder / "server.key", account["user"])
         (folder / "hba").write_text(HBA)
         files = {"ssl_cert": "server.crt", "ssl_key": "server.key", "ssl_ca": "root.crt"}
-        settings = {f"{name}_file": folder / file for name, file in (files | {"hba": "hba"}).items()}
+        settings = {
+            f"{name}_file": folder / file for name, file in (files | {"hba": "hba"}).items()
+        }
         with running_server(ssl="on", **settings) as server:
             database = Database(server, "postgres")
             database.certificates = folder
