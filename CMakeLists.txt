@@ -33,6 +33,7 @@ pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c>=1.3)
 pkg_check_modules(LIBPQ REQUIRED IMPORTED_TARGET libpq>=14)
 pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl>=2.1)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 
 # Each layer is a static library of its folder's sources, and links only the layers below it.
 function(add_layer name)
@@ -45,7 +46,7 @@ endfunction()
 add_layer(base PkgConfig::LIBEVENT)
 add_layer(decoder PkgConfig::YAJL PkgConfig::PROTOBUF_C m)
 add_layer(proxy base decoder PkgConfig::OPENSSL PkgConfig::PCAP)
-add_layer(harness proxy PkgConfig::LIBPQ PkgConfig::YAML)
+add_layer(harness proxy PkgConfig::LIBPQ PkgConfig::YAML PkgConfig::ZLIB)
 
 include(cmake/generated.cmake)
 add_protobuf_sources(decoder)

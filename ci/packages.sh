@@ -38,7 +38,7 @@ install_packages() {
 install_build_packages() {
     install_packages gcc libc6-dev cmake ninja-build pkg-config libevent-dev libglib2.0-dev \
         libpcap-dev libpq-dev libprotobuf-c-dev libssl-dev libyajl-dev libyaml-dev \
-        protobuf-c-compiler "$@"
+        protobuf-c-compiler zlib1g-dev "$@"
 }
 
 # Prints the packages that the files named packages.txt under tests/ list, one a line. There, #

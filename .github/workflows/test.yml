@@ -18,6 +18,15 @@ jobs:
       - uses: actions/checkout@v4
       - run: ci/test
 
+  fuzz-and-soak:
+    runs-on: ubuntu-24.04
+    container: {image: 'debian:bookworm', options: --init}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: ci/fuzz 30
+      - run: ci/soak 60
+
   containers:
     runs-on: ubuntu-24.04
     timeout-minutes: 60

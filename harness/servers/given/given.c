@@ -159,9 +159,11 @@ static bool make_scratch(struct server *server, const struct host *host,
 /* An SQL error here says nothing about what is being tested. */
 static bool claim_scratch(struct server *server, const struct server_plan *plan, GError **error)
 {
+    const struct host *host = find_host(server->source->set->state, plan->name, error);
+    if (!host)
+        return false;
     g_autoptr(GError) cause = NULL;
-    const struct host *host = find_host(server->source->set->state, plan->name, &cause);
-    if (host && make_scratch(server, host, plan, &cause))
+    if (make_scratch(server, host, plan, &cause))
         return true;
     if (error_is_skip(cause))
         return set_skip(error, "%s", cause->message);

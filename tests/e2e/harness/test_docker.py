@@ -15,6 +15,7 @@ import pytest
 from support.program import PATIENCE, ROOT, WALFAULT, wait_until, walfault
 from support.runs import (
     PASSING,
+    REPLICATING,
     code_blocks,
     docker_things_of,
     in_background,
@@ -80,6 +81,40 @@ def test_without_a_daemon_or_the_image(tmp_path, image):
     assert result.returncode == 3 and "Start the Docker daemon" in result.stderr
     result = walfault("run", "--docker=walfault-missing:1")
     assert result.returncode == 3 and "docker pull walfault-missing:1" in result.stderr
+
+
+@contextlib.contextmanager
+def service(image, options, arguments=()):
+    """A container as a CI system starts one. Yields its name and its published port."""
+    name = output_of("docker", "run", "-d", "-p", "127.0.0.1::5432", *options, image, *arguments)
+    try:
+        yield name, output_of("docker", "port", name, "5432").split(":")[-1]
+    finally:
+        output_of("docker", "rm", "--force", "--volumes", name)
+
+
+def is_ready(name):
+    assert output_of("docker", "inspect", "--format={{.State.Running}}", name) == "true"
+    command = ["docker", "exec", name, "pg_isready", "--host=127.0.0.1"]
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
+
+
+def test_service_containers_as_given_servers(home, image):
+    write_files(home, {"secret": "from a file", "a.yaml": REPLICATING})
+    (home / "secret").chmod(0o644)
+    options = ["-v", f"{home}/secret:/secret:ro", "-e", "POSTGRES_PASSWORD_FILE=/secret"]
+    options += ["-e", "POSTGRES_USER=app", "-e", "POSTGRES_DB=shop"]
+    options += ["-e", "POSTGRES_INITDB_ARGS=--no-sync"]
+    with (
+        service(image, options, ["-c", "wal_level=logical"]) as (first, first_port),
+        service(image, options) as (second, second_port),
+    ):
+        wait_until(lambda: is_ready(first) and is_ready(second))
+        assert output_of("docker", "exec", first, "stat", "-c", "%u", "/proc/1") == "999"
+        login = {"PGHOST": "127.0.0.1", "PGUSER": "app", "PGDATABASE": "shop"}
+        flags = ["--publisher", f"port={first_port}", "--subscriber", f"port={second_port}"]
+        result = walfault("run", home / "a.yaml", *flags, env=login | {"PGPASSWORD": "from a file"})
+        assert result.returncode == 0, result.stdout + result.stderr
 
 
 @contextlib.contextmanager
