@@ -46,9 +46,6 @@ struct source *source_add(const struct source_set *set, GPtrArray *list, const c
 /* Takes the version from a text such as "postgres (PostgreSQL) 15.4 (Debian 15.4-1)". */
 bool source_set_version(struct source *source, const char *text, GError **error);
 
-/* For a proxy of the harness's own, whose notes nobody reads. */
-struct journal_sink silent_journal(void);
-
 /* Returns a server that has its place, and nothing else yet. */
 struct server *server_claim(struct loop *loop, const struct source *source,
                             const struct server_plan *plan, GError **error);

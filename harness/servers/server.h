@@ -84,6 +84,9 @@ char *server_run(struct server *server, const char *const *arguments, int64_t de
 /* How to connect as the superuser, or as the given user. The strings are borrowed. */
 struct login server_login(const struct server *server);
 
+/* For a proxy of the harness's own, whose notes nobody reads. */
+struct journal_sink silent_journal(void);
+
 /* Returns a proxy to the server that does not listen yet. Other servers can reach it on
  * source->proxy_host. */
 struct proxy *server_new_proxy(const struct server *server, struct rule_set *rules,

@@ -1,6 +1,5 @@
 #include "harness/servers/cluster/standby.h"
 
-#include "harness/servers/kind.h"
 #include "harness/system/files.h"
 
 struct feed {
