@@ -5,7 +5,7 @@
 #include "harness/decode/connect.h"
 #include "harness/decode/manual.h"
 #include "harness/decode/progress.h"
-#include "proxy/net/batching.h"
+#include "harness/decode/pacing.h"
 
 #include <unistd.h>
 
@@ -20,7 +20,8 @@ struct live {
     struct loop *loop;
     struct slot_stream source;
     struct manual *manual; /* NULL in the other modes */
-    struct batching batching;
+    struct pacing pacing;
+    size_t batch_size; /* read since the socket was last empty */
 
     uint64_t until;
     bool passed_until;
@@ -248,13 +249,15 @@ static bool pause_after_round(struct live *live, size_t size, GError **error)
                           "(--timeout).\n" RESUME_ADVICE,
                           duration_text(timeout_us).text);
 
+    live->batch_size += size;
     if (size >= ROUND_SIZE_MAX || (live->manual && manual_is_due(live->manual))) {
         wait_for_input(live, false, now_us);
         return true;
     }
-    batching_note_read(&live->batching, size, now_us);
-    if (live->batching.pausing)
-        wait_for_input(live, false, now_us + BATCH_PAUSE_US);
+    int64_t pause_us = pacing_next_pause(&live->pacing, live->batch_size, now_us);
+    live->batch_size = 0;
+    if (pause_us && wants_messages(live))
+        wait_for_input(live, false, now_us + pause_us);
     else if (wants_messages(live))
         wait_for_input(live, true, MIN(live->ends_at_us, heartbeat_due_at(live)));
     else
@@ -301,6 +304,7 @@ static bool start(struct live *live, GError **error)
     if (!slot_stream_open(&live->source, live->loop, request, error))
         return false;
     live->until = request->until_now ? live->source.end_of_wal : request->until;
+    live->pacing = pacing_new(PQsocket(live->source.sql->pg));
     live->spoke_at_us = live->heard_at_us = g_get_monotonic_time();
     if (request->ack == ACK_MANUAL)
         live->manual = manual_new(live->loop, request, error);
