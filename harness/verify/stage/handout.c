@@ -1,0 +1,244 @@
+#include "harness/verify/stage/handout.h"
+
+#include "base/text.h"
+#include "harness/system/files.h"
+#include "harness/system/log_file.h"
+#include "harness/verify/settings/placeholders.h"
+#include "proxy/net/address.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+enum { HOOK_SECONDS_MAX = 300 };
+
+static const struct {
+    const char *name;
+    const char *variable; /* may be NULL */
+    const char *needs;    /* the option without which it has no value, or NULL */
+} known[] = {
+    { "dsn", .variable = "WALFAULT_DSN" },
+    { "host", .variable = "PGHOST" },
+    { "port", .variable = "PGPORT" },
+    { "user", .variable = "PGUSER" },
+    { "password", .variable = "PGPASSWORD" },
+    { "database", .variable = "PGDATABASE" },
+    { .name = "jdbc_url" },
+    { "slot", .variable = "WALFAULT_SLOT" },
+    { "publication", .variable = "WALFAULT_PUBLICATION" },
+    { "sink", .variable = "WALFAULT_SINK" },
+    { "trial", .variable = "WALFAULT_TRIAL" },
+    { "state_dir", .variable = "WALFAULT_STATE_DIR" },
+    { "config", "WALFAULT_CONFIG", "template" },
+    { "sink_address", "WALFAULT_SINK_ADDRESS", "sink-upstream" },
+    { "root_cert", "PGSSLROOTCERT", "require-tls" },
+    { "signal", .needs = "kill" },
+};
+
+static bool check_text(const struct settings *settings, const char *text, bool checks_spelling,
+                       unsigned *line, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
+        g_ptr_array_add(names, (char *)known[i].name);
+        if (known[i].needs && !settings_given(settings, known[i].needs) &&
+            (*line = placeholder_line(text, known[i].name)))
+            return bad_input(error, "{%s} has a value only with --%s", known[i].name,
+                             known[i].needs);
+    }
+    return !checks_spelling || placeholders_check_spelling(text, names, line, error);
+}
+
+bool handout_check(const struct settings *settings, const char *template_text, GError **error)
+{
+    static const char *const commands[] = { "consumer", "setup", "teardown", "kill", "sink-read" };
+    unsigned line = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        const struct given *given = settings_given(settings, commands[i]);
+        /* The consumer's arguments may be a program's text, with braces of its own. */
+        for (guint j = 0; given && given->texts[j]; j++) {
+            if (!check_text(settings, given->texts[j], i > 0, &line, error))
+                return settings_locate(settings, commands[i], error);
+        }
+    }
+    if (!template_text || check_text(settings, template_text, true, &line, error))
+        return true;
+    g_prefix_error(error, "%s:%u: ", settings->template, line);
+    return false;
+}
+
+struct handout *handout_new(const struct exam *exam, const char *directory)
+{
+    struct handout *handout = g_new(struct handout, 1);
+    *handout = (struct handout){ exam, directory,
+                                 g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+                                 g_get_environ() };
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
+        handout_set(handout, known[i].name, NULL);
+    return handout;
+}
+
+void handout_free(struct handout *handout)
+{
+    if (!handout)
+        return;
+    g_hash_table_unref(handout->values);
+    g_strfreev(handout->environment);
+    g_free(handout);
+}
+
+void handout_set(struct handout *handout, const char *name, const char *value)
+{
+    g_hash_table_replace(handout->values, (char *)name, g_strdup(value ? value : ""));
+    for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
+        const char *variable = known[i].variable;
+        if (variable && g_str_equal(known[i].name, name))
+            handout->environment = value
+                                       ? g_environ_setenv(handout->environment, variable, value, true)
+                                       : g_environ_unsetenv(handout->environment, variable);
+    }
+}
+
+const char *handout_get(const struct handout *handout, const char *name)
+{
+    return g_hash_table_lookup(handout->values, name);
+}
+
+static void append_escaped(GString *out, const char *before, const char *text)
+{
+    if (text)
+        g_string_append_uri_escaped(g_string_append(out, before), text, NULL, false);
+}
+
+static void append_place(GString *out, const struct login *login)
+{
+    g_autofree char *address = address_format(&(struct address){ (char *)login->host, login->port });
+    append_escaped(g_string_append(out, address), "/", login->database);
+}
+
+char *login_uri(const struct login *login, const char *query)
+{
+    GString *uri = g_string_new(NULL);
+    append_escaped(uri, "postgresql://", login->user);
+    append_escaped(uri, ":", login->password);
+    append_place(g_string_append_c(uri, '@'), login);
+    return g_string_free(g_string_append(uri, query), false);
+}
+
+void handout_set_login(struct handout *handout, const struct login *login)
+{
+    bool needs_tls = handout->exam->settings->require_tls;
+    g_autofree char *dsn = login_uri(login, needs_tls ? "?sslmode=require" : "");
+    g_autofree char *port = g_strdup_printf("%u", login->port);
+    g_autoptr(GString) jdbc = g_string_new("jdbc:postgresql://");
+    append_place(jdbc, login);
+    append_escaped(jdbc, "?user=", login->user);
+    append_escaped(jdbc, "&password=", login->password);
+    g_string_append(jdbc, needs_tls ? "&sslmode=require" : "");
+    const char *const values[][2] = {
+        { "dsn", dsn },          { "host", login->host },         { "port", port },
+        { "user", login->user }, { "password", login->password }, { "database", login->database },
+        { "jdbc_url", jdbc->str },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
+        handout_set(handout, values[i][0], values[i][1]);
+}
+
+bool handout_finish(struct handout *handout, GError **error)
+{
+    const struct exam *exam = handout->exam;
+    g_autofree char *state = g_build_filename(handout->directory, "state", NULL);
+    handout_set(handout, "state_dir", state);
+    if (!make_private_directory(state, NULL, error))
+        return false;
+    if (!exam->template_text)
+        return true;
+    g_autofree char *name = g_path_get_basename(exam->settings->template);
+    g_autofree char *folder = g_build_filename(handout->directory, "config", NULL);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    handout_set(handout, "config", path);
+    g_autofree char *text = placeholders_fill(exam->template_text, handout->values);
+    return make_private_directory(folder, NULL, error) &&
+           write_private_file(path, text, NULL, error);
+}
+
+char **handout_arguments(const struct handout *handout)
+{
+    char **arguments = g_strdupv((char **)handout->exam->settings->consumer);
+    bool is_shell = g_regex_match_simple("(^|/)(ba|da|z)?sh$", arguments[0], G_REGEX_RAW, 0) &&
+                    arguments[1] && g_regex_match_simple("^-[a-z]*c$", arguments[1], G_REGEX_RAW, 0);
+    for (guint i = 0; arguments[i]; i++) {
+        g_autofree char *written = arguments[i];
+        arguments[i] = is_shell && i == 2 ? placeholders_fill_for_shell(written, handout->values)
+                                          : placeholders_fill(written, handout->values);
+    }
+    /* A server's own programs, such as pg_recvlogical, are often not on the PATH. */
+    const char *bin = handout->exam->source->bin;
+    g_autofree char *on_path = g_find_program_in_path(arguments[0]);
+    g_autofree char *in_bin = bin ? g_build_filename(bin, arguments[0], NULL) : NULL;
+    if (!on_path && in_bin && !strchr(arguments[0], '/') && access(in_bin, X_OK) == 0) {
+        g_free(arguments[0]);
+        arguments[0] = g_steal_pointer(&in_bin);
+    }
+    return arguments;
+}
+
+/* What an earlier hook has left running may still write to that hook's files. */
+static struct log_file *new_hook_file(const struct handout *handout, const char *name,
+                                      GError **error)
+{
+    g_autofree char *path = g_build_filename(handout->directory, name, NULL);
+    unlink(path);
+    return log_file_new(path, error);
+}
+
+static GBytes *read_output(const struct log_file *log, GError **error)
+{
+    char *text = NULL;
+    gsize size = 0;
+    return g_file_get_contents(log->path, &text, &size, error) ? g_bytes_new_take(text, size) : NULL;
+}
+
+GBytes *handout_run_hook(const struct handout *handout, const char *option, bool regardless,
+                         GError **error)
+{
+    const struct exam *exam = handout->exam;
+    const struct given *given = settings_given(exam->settings, option);
+    if (!given)
+        return g_bytes_new(NULL, 0);
+    g_autofree char *command = placeholders_fill_for_shell(given->texts[0], handout->values);
+    g_autoptr(LogFile) out = new_hook_file(handout, "hook.out", error);
+    g_autoptr(LogFile) err = out ? new_hook_file(handout, "hook.err", error) : NULL;
+    if (!err)
+        return NULL;
+    const struct launch launch = { (const char *[]){ "/bin/sh", "-c", command, NULL },
+                                   handout->environment, exam->settings->directory,
+                                   .stdout_fd = out->fd, .stderr_fd = err->fd,
+                                   .orphan_signal = SIGKILL };
+    struct process process;
+    if (!process_start(&process, &launch, error))
+        return NULL;
+    bool ended = (regardless ? loop_wait_regardless : loop_wait)(
+        exam->loop, process_has_exited, &process, deadline_in(SECONDS(HOOK_SECONDS_MAX)));
+    if (ended && process.wait_status == 0)
+        return read_output(out, error);
+    if (!ended)
+        kill(-process.pid, SIGKILL);
+    process_stop(&process, exam->loop, SIGKILL);
+    g_autofree char *how = describe_wait_status(process.wait_status);
+    g_autoptr(GString) message = g_string_new(NULL);
+    g_string_printf(message, "`%s` %s\n", given->texts[0], ended ? how : "did not finish in time");
+    log_file_append_section(err, "its stderr", message);
+    handout_hide_password(handout, message);
+    (void)settings_reject(exam->settings, option, error, "%s", g_strchomp(message->str));
+    return NULL;
+}
+
+void handout_hide_password(const struct handout *handout, GString *text)
+{
+    const char *password = handout_get(handout, "password");
+    if (!*password)
+        return;
+    g_autofree char *escaped = g_uri_escape_string(password, NULL, false);
+    g_string_replace(text, password, "***", 0);
+    g_string_replace(text, escaped, "***", 0);
+}

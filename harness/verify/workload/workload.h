@@ -1,0 +1,42 @@
+/* workload.h: what is written to the publisher: the built-in parts, or a user's own SQL.
+ *
+ * A user's workload has a part for each transaction, named after its line. Those may depend on one
+ * another, so a trial runs them from the first on, without a gap. */
+#pragma once
+
+#include "harness/verify/settings/settings.h"
+#include "harness/verify/workload/builtin.h"
+#include "harness/verify/workload/script.h"
+
+/* The scripts are arrays of struct statement, and none is NULL. */
+struct part {
+    char *name;
+    GPtrArray *before;
+    GPtrArray *script;
+    unsigned traits;
+    event_types needs;
+    const char *cause; /* may be NULL */
+    const char *fix;
+    const char *left_out; /* the reason, or NULL */
+};
+
+struct workload {
+    bool is_builtin;
+    GPtrArray *tables;
+    GPtrArray *sink_tables;
+    GPtrArray *parts;
+    GPtrArray *existing_rows;
+    /* Each holds one statement that can be run any number of times. Those of a user's workload are
+     * empty until it has been rehearsed. */
+    GPtrArray *sentinel;
+    GPtrArray *handover;
+};
+
+struct workload *workload_new(const struct settings *settings, bool is_given_server, GError **error);
+void workload_free(struct workload *workload);
+
+typedef struct workload Workload;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)
+
+/* Returns NULL, with a message that offers the nearest name, if there is no such part. */
+struct part *workload_find(const struct workload *workload, const char *name, GError **error);
