@@ -37,6 +37,7 @@ struct change {
     enum fate fate;
     bool was_copied;
     bool survives; /* see ledger_note_survivors */
+    bool was_discarded; /* by the http sink, for a key that it had seen */
     unsigned sent; /* in how many messages */
     enum event_type op;
     const char *table; /* interned; may be NULL */

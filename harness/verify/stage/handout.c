@@ -235,10 +235,13 @@ GBytes *handout_run_hook(const struct handout *handout, const char *option, bool
 
 void handout_hide_password(const struct handout *handout, GString *text)
 {
-    const char *password = handout_get(handout, "password");
-    if (!*password)
-        return;
-    g_autofree char *escaped = g_uri_escape_string(password, NULL, false);
-    g_string_replace(text, password, "***", 0);
-    g_string_replace(text, escaped, "***", 0);
+    static const char *const secrets[] = { "password", "sink_password" };
+    for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
+        const char *password = handout_get(handout, secrets[i]);
+        if (!password || !*password)
+            continue;
+        g_autofree char *escaped = g_uri_escape_string(password, NULL, false);
+        g_string_replace(text, password, "***", 0);
+        g_string_replace(text, escaped, "***", 0);
+    }
 }

@@ -17,7 +17,8 @@ char *tables_query(struct server *server, const char *publication, GError **erro
 {
     g_autoptr(PGresult) result = server_query(
         server,
-        "select coalesce(string_agg(format('select %L, %L, row(%s)::text from %s %s', relname,"
+        "select coalesce(string_agg(format('select %L, %L::boolean, row(%s)::text from %s %s',"
+        "    relname,"
         "    exists (select from pg_index where indrelid = c.oid and indisunique), columns,"
         "    case relkind when 'r' then 'only' end, name), ' union all '),"
         "  'select 1, 2, 3 where false')" TABLES

@@ -1,0 +1,189 @@
+/* The http sink. A delivery is a request that it has recorded, even if the reply is then lost. */
+#include "harness/verify/sinks/http_key.h"
+#include "harness/verify/sinks/sink.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+
+#define WRITING_METHODS (EVHTTP_REQ_POST | EVHTTP_REQ_PUT | EVHTTP_REQ_PATCH | EVHTTP_REQ_DELETE)
+
+struct http_sink {
+    struct sink sink;
+    struct evhttp *server;
+    GHashTable *keys;
+    struct evhttp_request *caught; /* by the snare */
+    bool caught_is_recorded;
+    GQueue delayed; /* of struct delayed_reply */
+    struct event *timer;
+};
+
+struct delayed_reply {
+    struct evhttp_request *request;
+    int64_t due_us;
+};
+
+static void reply(const struct http_sink *http, struct evhttp_request *request)
+{
+    const char *body = http->sink.rig->exam->sink_reply;
+    bool is_json = body && strchr("{[", body[strspn(body, " \t\n")]);
+    evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
+                      is_json ? "application/json" : "text/plain");
+    if (body)
+        evbuffer_add(evhttp_request_get_output_buffer(request), body, strlen(body));
+    evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+}
+
+static void drop(struct evhttp_request *request)
+{
+    struct evhttp_connection *connection = evhttp_request_get_connection(request);
+    if (connection)
+        evhttp_connection_free(connection);
+    else
+        evhttp_request_free(request);
+}
+
+static bool client_has_left(struct evhttp_request *request)
+{
+    struct evhttp_connection *connection = evhttp_request_get_connection(request);
+    if (!connection)
+        return true;
+    char byte = 0;
+    ssize_t count = recv(bufferevent_getfd(evhttp_connection_get_bufferevent(connection)), &byte, 1,
+                         MSG_PEEK | MSG_DONTWAIT);
+    return count == 0 || (count < 0 && errno != EAGAIN);
+}
+
+static GString *request_text(struct evhttp_request *request, const char *dedupe, char **key)
+{
+    GString *text = request_body(request);
+    *key = request_key(request, text->str, dedupe);
+    return g_string_append(g_string_append_c(text, '\n'), evhttp_request_get_uri(request));
+}
+
+static bool holds_token(const struct http_sink *http, struct evhttp_request *request)
+{
+    g_autofree char *key = NULL;
+    g_autoptr(GString) text = request_text(request, "none", &key);
+    return ledger_next(http->sink.ledger, &(struct span){ (const uint8_t *)text->str, text->len });
+}
+
+static void record(struct http_sink *http, struct evhttp_request *request)
+{
+    struct sink *sink = &http->sink;
+    char *key = NULL;
+    g_autoptr(GString) text = request_text(request, sink->settings->dedupe, &key);
+    struct span bytes = { (const uint8_t *)text->str, text->len };
+    if (!key || g_hash_table_add(http->keys, key)) {
+        sink_record(sink, bytes);
+        return;
+    }
+    ledger_note_bound_for_sink(sink->ledger, bytes);
+    for (struct change *change; (change = ledger_next(sink->ledger, &bytes));)
+        change->was_discarded = true;
+}
+
+static void on_timer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
+{
+    struct http_sink *http = context;
+    for (struct delayed_reply *next; (next = g_queue_peek_head(&http->delayed));) {
+        int64_t left_us = next->due_us - g_get_monotonic_time();
+        if (left_us > 0) {
+            const struct timeval left = timeval_from_us(left_us);
+            evtimer_add(http->timer, &left);
+            return;
+        }
+        reply(http, next->request);
+        g_free(g_queue_pop_head(&http->delayed));
+    }
+}
+
+static void reply_in_time(struct http_sink *http, struct evhttp_request *request)
+{
+    const struct delayed_reply delayed = { request, deadline_in(http->sink.settings->sink_delay_us) };
+    g_queue_push_tail(&http->delayed, g_memdup2(&delayed, sizeof delayed));
+    on_timer(-1, EV_TIMEOUT, http);
+}
+
+/* Only the one request is held, so that a consumer's other senders can overtake it. */
+static void on_request(struct evhttp_request *request, void *context)
+{
+    struct http_sink *http = context;
+    struct sink *sink = &http->sink;
+    if (!(evhttp_request_get_command(request) & WRITING_METHODS)) {
+        reply(http, request);
+        return;
+    }
+    enum snare snare = sink->snare != SNARE_NONE && holds_token(http, request) &&
+                               sink_springs(sink, sink->snare)
+                           ? sink->snare
+                           : SNARE_NONE;
+    if (snare == SNARE_NONE || snare == SNARE_TRAP)
+        record(http, request);
+    if (snare == SNARE_NONE) {
+        reply_in_time(http, request);
+    } else if (snare == SNARE_REFUSE) {
+        evhttp_send_reply(request, HTTP_SERVUNAVAIL, "Service Unavailable", NULL);
+    } else {
+        http->caught = request;
+        http->caught_is_recorded = snare == SNARE_TRAP;
+    }
+}
+
+static void release(struct sink *sink, bool finishes)
+{
+    struct http_sink *http = (struct http_sink *)sink;
+    struct evhttp_request *request = g_steal_pointer(&http->caught);
+    if (!request)
+        return;
+    if (!finishes || client_has_left(request)) {
+        drop(request);
+        return;
+    }
+    if (!http->caught_is_recorded)
+        record(http, request);
+    reply(http, request);
+}
+
+static bool open_sink(struct sink *sink, GError **error)
+{
+    struct http_sink *http = (struct http_sink *)sink;
+    http->keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    http->timer = evtimer_new(sink->loop->base, on_timer, http);
+    http->server = evhttp_new(sink->loop->base);
+    evhttp_set_max_body_size(http->server, HTTP_BODY_SIZE_MAX);
+    evhttp_set_max_headers_size(http->server, 1 << 20);
+    evhttp_set_allowed_methods(http->server, WRITING_METHODS | EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
+    evhttp_set_gencb(http->server, on_request, http);
+    struct evhttp_bound_socket *bound =
+        evhttp_bind_socket_with_handle(http->server, sink->settings->listen, 0);
+    if (!bound)
+        return no_verdict(error, "the http sink cannot listen on %s: %s", sink->settings->listen,
+                          g_strerror(errno));
+    g_autofree char *address = sink_advertise(sink, socket_port(evhttp_bound_socket_get_fd(bound)));
+    g_autofree char *url = g_strconcat("http://", address, "/events", NULL);
+    handout_set(sink->handout, "sink", url);
+    sink->abilities = CAN_HOLD | CAN_STALL | CAN_TRAP | CAN_REFUSE | CAN_CUT;
+    sink->hint = g_strdup("It has to POST to the URL in WALFAULT_SINK, or {sink}.");
+    return true;
+}
+
+static void close_sink(struct sink *sink)
+{
+    struct http_sink *http = (struct http_sink *)sink;
+    release(sink, false);
+    for (struct delayed_reply *next; (next = g_queue_pop_head(&http->delayed)); g_free(next))
+        drop(next->request);
+    evhttp_free(http->server);
+    event_free(http->timer);
+    g_hash_table_unref(http->keys);
+}
+
+const struct sink_kind sink_http = {
+    .name = "http",
+    .size = sizeof(struct http_sink),
+    .keeps_order = true,
+    .open = open_sink,
+    .close = close_sink,
+    .release = release,
+};

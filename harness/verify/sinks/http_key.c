@@ -1,0 +1,96 @@
+#include "harness/verify/sinks/http_key.h"
+
+#include <event2/buffer.h>
+#include <string.h>
+#include <yajl/yajl_tree.h>
+#include <zlib.h>
+
+enum { EITHER_HEADER = 32 + MAX_WBITS };
+
+static void append_inflated(GString *out, unsigned char *bytes, size_t size)
+{
+    z_stream stream = { .next_in = bytes, .avail_in = (uInt)size };
+    unsigned char buffer[64 << 10];
+    for (int status = inflateInit2(&stream, EITHER_HEADER);
+         status == Z_OK && out->len < HTTP_BODY_SIZE_MAX;) {
+        stream.next_out = buffer;
+        stream.avail_out = sizeof buffer;
+        status = inflate(&stream, Z_NO_FLUSH);
+        g_string_append_len(out, (const char *)buffer, (gssize)(sizeof buffer - stream.avail_out));
+    }
+    inflateEnd(&stream);
+}
+
+static const char *header(struct evhttp_request *request, const char *name)
+{
+    return evhttp_find_header(evhttp_request_get_input_headers(request), name);
+}
+
+GString *request_body(struct evhttp_request *request)
+{
+    struct evbuffer *input = evhttp_request_get_input_buffer(request);
+    size_t size = evbuffer_get_length(input);
+    const char *encoding = header(request, "Content-Encoding");
+    GString *body = g_string_new(NULL);
+    if (size && encoding && g_regex_match_simple("(?i)gzip|deflate", encoding, G_REGEX_RAW, 0))
+        append_inflated(body, evbuffer_pullup(input, -1), size);
+    else if (size)
+        g_string_append_len(body, (const char *)evbuffer_pullup(input, -1), (gssize)size);
+    return body;
+}
+
+static void append_value(GString *out, yajl_val value)
+{
+    g_string_append_printf(out, "%d", value->type);
+    if (YAJL_IS_STRING(value) || YAJL_IS_NUMBER(value)) {
+        const char *text = YAJL_IS_STRING(value) ? value->u.string : value->u.number.r;
+        g_string_append_printf(out, " %zu %s", strlen(text), text);
+    }
+    for (size_t i = 0; YAJL_IS_ARRAY(value) && i < value->u.array.len; i++)
+        append_value(out, value->u.array.values[i]);
+    for (size_t i = 0; YAJL_IS_OBJECT(value) && i < value->u.object.len; i++)
+        append_value(g_string_append(out, value->u.object.keys[i]), value->u.object.values[i]);
+    g_string_append_c(out, ';');
+}
+
+/* yajl frees a tree by recursion, so a body that nests too deeply is not parsed. */
+static gboolean nests_too_deeply(const char *text)
+{
+    enum { DEPTH_MAX = 1000 };
+    int depth = 0;
+    for (gboolean in_string = FALSE; *text && depth <= DEPTH_MAX; text++) {
+        if (*text == '\\' && text[1])
+            text++;
+        else if (*text == '"')
+            in_string = !in_string;
+        else if (!in_string)
+            depth += (*text == '[' || *text == '{') - (*text == ']' || *text == '}');
+    }
+    return depth > DEPTH_MAX;
+}
+
+/* A field is found by its whole name, or else as a path with dots. */
+static char *json_key(const char *body, const char *field)
+{
+    yajl_val tree = nests_too_deeply(body) ? NULL : yajl_tree_parse(body, NULL, 0);
+    g_auto(GStrv) path = g_strsplit(field, ".", 0);
+    yajl_val value = tree ? yajl_tree_get(tree, (const char *[]){ field, NULL }, yajl_t_any) : NULL;
+    if (tree && !value)
+        value = yajl_tree_get(tree, (const char **)path, yajl_t_any);
+    GString *key = g_string_new(NULL);
+    if (value && !YAJL_IS_NULL(value))
+        append_value(key, value);
+    yajl_tree_free(tree);
+    return g_string_free(key, key->len == 0);
+}
+
+char *request_key(struct evhttp_request *request, const char *body, const char *dedupe)
+{
+    const char *name = strchr(dedupe, ':');
+    if (!name)
+        return NULL;
+    if (g_ascii_tolower(*dedupe) == 'j')
+        return json_key(body, name + 1);
+    const char *key = header(request, name + 1);
+    return key && *key ? g_strdup(key) : NULL;
+}
