@@ -23,12 +23,13 @@ struct baseline {
     unsigned sentinel_unit;  /* how often one token is in one delivery */
     unsigned greatest_unit;  /* likewise, of any token */
     unsigned unsent_tokens;  /* that were committed nowhere the consumer could see */
-    unsigned sentinel_rows;  /* that it takes to make the consumer deliver */
     unsigned sink_abilities; /* see enum sink_ability */
+    unsigned seen_traits;    /* PART_SHARES_LSN and PART_ADJACENT, if they came about */
     bool is_tagged;          /* a message's type shows before it has passed */
     bool acks_promptly;
     int64_t startup_us;
     int64_t latency_us; /* from a commit to its delivery */
+    int64_t sentinel_pause_us; /* after which one sentinel alone will not be delivered */
     int64_t lag_us;     /* by how much a sentinel overtook earlier changes */
     int64_t workload_us;
 };

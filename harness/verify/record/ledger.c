@@ -15,7 +15,7 @@ struct ledger *ledger_new(uint64_t large_rows)
         .parts = g_ptr_array_new_with_free_func(g_free),
         .existing.name = EXISTING_ROWS,
         .extras.name = "hand-over",
-        .sentinels.name = "sentinel",
+        .sentinels = { "sentinel", .start = UINT64_MAX },
         .open = g_array_new(false, false, sizeof(unsigned)),
         .epoch = 1,
     };
@@ -69,6 +69,15 @@ struct stretch *ledger_stretch_at(const struct ledger *ledger, uint64_t lsn)
                                            sizeof(void *), compare_lsn_with_stretch)
                                  : NULL;
     return found ? *found : NULL;
+}
+
+int change_compare(const struct change *a, const struct change *b)
+{
+    if (!a || !b)
+        return !a - !b;
+    if (a->stretch->start != b->stretch->start)
+        return a->stretch->start < b->stretch->start ? -1 : 1;
+    return (a > b) - (a < b);
 }
 
 void ledger_append_token(const struct ledger *ledger, const struct change *change, GString *out)

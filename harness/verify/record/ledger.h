@@ -89,6 +89,9 @@ struct stretch *ledger_stretch_at(const struct ledger *ledger, uint64_t lsn);
 /* Returns `text` with new tokens in place of its placeholders. */
 char *ledger_fill(struct ledger *ledger, struct stretch *stretch, const char *text, unsigned line);
 
+/* Orders changes as they were written. NULL comes last. */
+int change_compare(const struct change *a, const struct change *b);
+
 void ledger_append_token(const struct ledger *ledger, const struct change *change, GString *out);
 
 /* Returns the change of the first token in `*text`, and moves `*text` past it; or NULL. The pointer

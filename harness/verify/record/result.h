@@ -39,6 +39,7 @@ struct marks {
     bool took_patience;  /* to come to its finding */
     bool stopped_loudly; /* rather than go on over a gap */
     bool missed_its_lsns; /* the shared or adjacent LSNs of a part did not come about */
+    bool needs_fewer_parts; /* its finding may come from a part that the consumer is not sent */
     int64_t duration_us;
 };
 

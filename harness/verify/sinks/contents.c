@@ -83,10 +83,8 @@ static int compare_differences(const void *a, const void *b)
 {
     const struct difference *first = a;
     const struct difference *second = b;
-    uintptr_t first_place = (uintptr_t)first->change - 1;
-    uintptr_t second_place = (uintptr_t)second->change - 1;
-    return first_place != second_place ? (first_place > second_place) - (first_place < second_place)
-                                       : strcmp(first->key, second->key);
+    int order = change_compare(first->change, second->change);
+    return order ? order : strcmp(first->key, second->key);
 }
 
 static GArray *find_differences(GHashTable *expected, GHashTable *actual, const struct ledger *ledger,

@@ -2,20 +2,26 @@
 
 #include "base/linux.h"
 #include "base/text.h"
+#include "harness/system/strays.h"
 #include "harness/verify/record/trace.h"
 
 #include <glib-unix.h>
 #include <signal.h>
 #include <unistd.h>
 
+/* By this, its children are found even if they have left its group. */
+#define MARK "WALFAULT_CONSUMER_OF"
+
 enum { OUTPUT_SIZE_MAX = 8 << 10, SHOWN_LINES_MAX = 12, SHOWN_LINE_SIZE_MAX = 300 };
 
 static void on_output(evutil_socket_t fd, short what G_GNUC_UNUSED, void *context)
 {
-    GString *output = ((struct consumer *)context)->output;
+    struct consumer *consumer = context;
+    GString *output = consumer->output;
     char buffer[64 << 10];
     ssize_t count = read(fd, buffer, sizeof buffer);
     g_string_append_len(output, buffer, MAX(0, count));
+    consumer->output_size += (size_t)MAX(0, count);
     if (output->len > OUTPUT_SIZE_MAX)
         g_string_erase(output, 0, (gssize)(output->len - OUTPUT_SIZE_MAX));
 }
@@ -54,6 +60,8 @@ static void end_group(struct consumer *consumer)
         loop_poll(&view, group_has_gone, &consumer->group, deadline_in(SECONDS(10)));
     }
     consumer->group = 0;
+    if (!consumer->handout->exam->settings->kill)
+        kill_marked_processes(MARK, handout_get(consumer->handout, "trial"));
 }
 
 static GBytes *run_kill_hook(struct consumer *consumer, int signal_number, GError **error)
@@ -81,9 +89,11 @@ bool consumer_start(struct consumer *consumer, int stdout_fd, GError **error)
 {
     const struct handout *handout = consumer->handout;
     g_auto(GStrv) arguments = handout_arguments(handout);
+    g_auto(GStrv) environment =
+        g_environ_setenv(g_strdupv(handout->environment), MARK, handout_get(handout, "trial"), true);
     const struct launch launch = {
         .arguments = (const char *const *)arguments,
-        .environment = handout->environment,
+        .environment = environment,
         .directory = handout->exam->settings->directory,
         .stdout_fd = stdout_fd >= 0 ? stdout_fd : consumer->output_fds[1],
         .stderr_fd = consumer->output_fds[1],

@@ -19,6 +19,7 @@ struct consumer {
     int output_fds[2]; /* its stderr, and its stdout unless that is the sink */
     struct event *readable;
     GString *output; /* the end of that */
+    size_t output_size;
 };
 
 struct consumer *consumer_new(struct handout *handout, GArray *trace, GError **error);

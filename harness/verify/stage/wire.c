@@ -164,7 +164,7 @@ void wire_probe(struct wire *wire)
         ask_for_position(stream_link(wire));
 }
 
-static struct link *struck_link(const struct wire *wire)
+struct link *wire_struck_link(const struct wire *wire)
 {
     struct link *held = wire->gate.state == GATE_REACHED ? wire_link(wire, wire->held_id) : NULL;
     return held ? held : stream_link(wire);
@@ -172,7 +172,7 @@ static struct link *struck_link(const struct wire *wire)
 
 unsigned wire_end(struct wire *wire, enum ending ending)
 {
-    struct link *link = struck_link(wire);
+    struct link *link = wire_struck_link(wire);
     if (!link)
         return 0;
     unsigned id = link->relay.id;
@@ -185,13 +185,8 @@ unsigned wire_end(struct wire *wire, enum ending ending)
 
 unsigned wire_fail(struct wire *wire, const char *sqlstate, const char *message)
 {
-    struct flow *flow = flow_between_messages(struck_link(wire));
+    struct flow *flow = flow_between_messages(wire_struck_link(wire));
     if (flow)
         flow_add_fatal(flow, sqlstate, message);
     return wire_end(wire, ENDING_CUT);
-}
-
-bool wire_is_sending(const struct wire *wire)
-{
-    return wire->stream && wire->stream->flows[SIDE_SERVER].outbox.state == OUTBOX_BLOCKED;
 }

@@ -96,15 +96,15 @@ void wire_poke(struct wire *wire);
 /* Asks the server for a keepalive. */
 void wire_probe(struct wire *wire);
 
-/* Each strikes the connection at the gate, or else the stream, and returns its id or 0. */
+/* Each ends wire_struck_link, and returns its id or 0. */
 unsigned wire_end(struct wire *wire, enum ending ending);
 unsigned wire_fail(struct wire *wire, const char *sqlstate, const char *message);
 
 /* Returns NULL if it is closed. */
 struct link *wire_link(const struct wire *wire, unsigned id);
 
-/* Whether bytes that may pass have yet to be taken by the consumer. */
-bool wire_is_sending(const struct wire *wire);
+/* Returns the connection at the gate, or else the stream, or else NULL. */
+struct link *wire_struck_link(const struct wire *wire);
 
 /* For wire.c. */
 struct tap wire_tap(struct wire *wire);

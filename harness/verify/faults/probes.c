@@ -1,0 +1,120 @@
+/* Probes watch for a habit. Each ends as soon as the consumer has shown the good one. */
+#include "base/linux.h"
+#include "decoder/events/scalars.h"
+#include "harness/verify/faults/strikes.h"
+#include "harness/verify/trial/sentinel.h"
+#include "harness/verify/verdict/advice.h"
+#include "harness/verify/verdict/judge.h"
+
+enum { NUDGE_PAUSE_US_MIN = 50000, NUDGE_PAUSE_US_MAX = 500000 };
+
+/* Half of what the part "large-at-once" holds. */
+enum { GROWTH_SIZE_MAX = 5000 * 3000 / 2 };
+
+struct goal {
+    const struct wire *wire;
+    uint64_t lsn;
+};
+
+static bool is_acknowledged(void *context)
+{
+    const struct goal *goal = context;
+    return goal->wire->acknowledged >= goal->lsn;
+}
+
+static void write_and_ask(struct scene *scene)
+{
+    wire_poke(scene->wire);
+    sentinel_write(scene, 1);
+}
+
+static void write_unpublished(struct scene *scene)
+{
+    writer_pass_time(&scene->writer, &(uint64_t){ 0 }, scene_error(scene));
+}
+
+/* Returns whether the slot came to `lsn` within the patience, by whatever means. */
+static bool slot_reaches(struct scene *scene, uint64_t lsn, void (*nudge)(struct scene *))
+{
+    int64_t deadline_us = deadline_in(scene->settings->patience_us);
+    for (int64_t pause_us = NUDGE_PAUSE_US_MIN; g_get_monotonic_time() < deadline_us;
+         pause_us = MIN(2 * pause_us, NUDGE_PAUSE_US_MAX)) {
+        if (scene_wait(scene, is_acknowledged, &(struct goal){ scene->wire, lsn }, pause_us) ||
+            scene_is_over(scene))
+            return true;
+        nudge(scene);
+    }
+    return server_affirms(scene->rig->publisher,
+                          "select confirmed_flush_lsn >= $2 from pg_replication_slots"
+                          " where slot_name = $1",
+                          (const char *[]){ scene->wire->slot, lsn_text(lsn).text, NULL },
+                          scene_error(scene));
+}
+
+static bool catch_up(struct scene *scene)
+{
+    wire_set_gate(scene->wire, (struct gate){ 0 });
+    return sentinel_send_through(scene, 0);
+}
+
+void probe_acks(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
+{
+    if (catch_up(scene) && !slot_reaches(scene, scene->wire->workload_end, write_and_ask) &&
+        !scene_is_over(scene))
+        convict_unacknowledged(scene);
+}
+
+void probe_idle_slot(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
+{
+    uint64_t lsn = 0;
+    if (catch_up(scene) && writer_pass_time(&scene->writer, &lsn, scene_error(scene)) &&
+        !slot_reaches(scene, lsn, write_unpublished))
+        advise(scene, ADVICE_IDLE_SLOT, scene->settings->patience_us);
+}
+
+struct count_watch {
+    const struct wire *wire;
+    const unsigned *count;
+    unsigned from;
+};
+
+static bool has_moved_or_left(void *context)
+{
+    const struct count_watch *watch = context;
+    const struct relay *stream = watch->wire->stream;
+    return *watch->count != watch->from || !stream || stream->flows[SIDE_CLIENT].ended;
+}
+
+void probe_half_open(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
+{
+    struct wire *wire = scene->wire;
+    struct count_watch attempts = { wire, &wire->attempts, wire->attempts };
+    unsigned id = wire_end(wire, ENDING_SILENCE);
+    if (!scene_wait(scene, has_moved_or_left, &attempts, scene->settings->patience_us))
+        advise(scene, ADVICE_HALF_OPEN, scene->settings->patience_us);
+    if (wire_link(wire, id))
+        link_close(wire_link(wire, id));
+}
+
+void probe_busy(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
+{
+    struct wire *wire = scene->wire;
+    struct count_watch acks = { wire, &wire->acks, wire->acks };
+    int64_t wait_us = scene->settings->patience_us / 2;
+    wire_poke(wire);
+    if (scene->sink->is_sprung && !scene_wait(scene, has_moved_or_left, &acks, wait_us))
+        advise(scene, ADVICE_SILENT, wait_us);
+}
+
+/* The same rows have come in small transactions before, so a heap that merely grows with use has
+ * done its growing. */
+void probe_memory(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
+{
+    unsigned starts = scene->consumer->starts;
+    uint64_t before = group_peak_bytes(scene->consumer->group);
+    if (!catch_up(scene) || scene->consumer->starts != starts)
+        return;
+    uint64_t after = group_peak_bytes(scene->consumer->group);
+    if (after > before + GROWTH_SIZE_MAX)
+        advise(scene, ADVICE_MEMORY, (int64_t)(after - before));
+}

@@ -1,0 +1,47 @@
+/* recipes.h: which faults the walk tries where, in tiers from the most revealing down. */
+#pragma once
+
+#include "harness/verify/trial/trial.h"
+
+enum scope {
+    SCOPE_FIRST,   /* the first part */
+    SCOPE_ONCE,    /* the typical part */
+    SCOPE_TYPICAL, /* that, and one that shows a repeat in a table */
+    SCOPE_TRAITS,  /* those with one of `part_traits` */
+    SCOPE_ALL,
+    SCOPE_COPY, /* the copy of existing rows */
+};
+
+/* Which of a part's messages of one type, commits or deliveries. */
+enum pick {
+    PICK_FIRST = 1 << 0,
+    PICK_SECOND = 1 << 1,
+    PICK_MIDWAY = 1 << 2, /* the second, or else the only one */
+    PICK_LAST = 1 << 3,
+    PICK_EACH = 1 << 4, /* up to PICKS_MAX */
+};
+
+enum { PICKS_MAX = 12, TIER_COUNT = 7, MEMORY_TIER = 3 };
+
+enum recipe_trait {
+    RECIPE_PATIENT = 1 << 0,
+    RECIPE_FOR_SLOW_ACKS = 1 << 1,
+};
+
+struct recipe {
+    const char *kind;
+    enum place place;
+    unsigned picks;
+    enum scope scope;
+    unsigned part_traits;
+    event_types messages;
+    unsigned traits;
+    struct {
+        const char *kind; /* NULL if there is no second fault */
+        enum place place;
+        unsigned nth;
+    } then;
+};
+
+/* Each ends with one that has no kind. */
+extern const struct recipe *const recipe_tiers[TIER_COUNT];

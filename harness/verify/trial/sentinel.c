@@ -1,0 +1,84 @@
+#include "harness/verify/trial/sentinel.h"
+
+enum {
+    PAUSE_US_MIN = 20000,
+    PAUSE_US_MAX = 100000,
+    SINGLE_ROW_ROUNDS = 3,
+    ROWS_MAX = 128,
+    LOUD_EXITS = 4,
+};
+
+struct round {
+    struct scene *scene;
+    unsigned first; /* the number of the first token that counts */
+    unsigned newest;
+    int64_t pause_us;
+    int64_t sent_us;
+};
+
+void sentinel_write(struct scene *scene, unsigned rows)
+{
+    struct sink *sink = scene->sink;
+    const struct workload *workload = scene->exam->workload;
+    /* A user's sentinel may change other rows too, and the newest may never be delivered. */
+    if (sink->kind->remember && (!workload->is_builtin || scene->settings->compare))
+        sink->kind->remember(sink, scene_error(scene));
+    writer_repeat(&scene->writer, workload->sentinel, &scene->ledger->sentinels, rows,
+                  scene_error(scene));
+}
+
+bool scene_has_stopped_loudly(const struct scene *scene)
+{
+    return scene->may_stop && scene->consumer->exits >= scene->exits_before_gap + LOUD_EXITS;
+}
+
+static bool has_arrived(const struct round *round)
+{
+    return round->scene->ledger->sentinels_arrived > round->first;
+}
+
+/* Another helps only if the consumer has the last one, or has skipped it, and has nothing to do. */
+static bool is_decided_or_due(void *context)
+{
+    struct round *round = context;
+    const struct scene *scene = round->scene;
+    int64_t now_us = g_get_monotonic_time();
+    if (!round->sent_us && ledger_change(scene->ledger, round->newest)->sent)
+        round->sent_us = now_us;
+    int64_t since_us = MAX(round->sent_us, scene->ledger->progress_us);
+    bool was_skipped = scene->wire->stream && now_us > scene->ledger->activity_us + PAUSE_US_MAX;
+    return has_arrived(round) || scene_has_stopped_loudly(scene) ||
+           ((round->sent_us || was_skipped) && now_us > since_us + round->pause_us);
+}
+
+unsigned sentinel_send_through(struct scene *scene, int64_t pause_us)
+{
+    struct ledger *ledger = scene->ledger;
+    if (!pause_us)
+        pause_us = MAX(PAUSE_US_MIN, scene->baseline ? scene->baseline->sentinel_pause_us : 0);
+    struct round round = { scene, ledger->changes->len, .pause_us = pause_us };
+    size_t timeouts = scene_count_timeouts(scene);
+    unsigned count = 0;
+    ledger_note_progress(ledger);
+    scene->reads_sink = true;
+    for (unsigned rows = 1; !has_arrived(&round) && !scene_has_stopped_loudly(scene);) {
+        round.newest = ledger->changes->len;
+        round.sent_us = 0;
+        sentinel_write(scene, rows);
+        if (!scene_wait_patiently(scene, is_decided_or_due, &round) ||
+            (!has_arrived(&round) && scene_has_lost_patience(scene)))
+            break;
+        rows = ++count < SINGLE_ROW_ROUNDS ? 1 : MIN(2 * rows, ROWS_MAX);
+        round.pause_us = MIN(PAUSE_US_MIN + count * PAUSE_US_MIN / 4, PAUSE_US_MAX);
+        /* It came out of the buffers of a connection that the server had given up. */
+        if (has_arrived(&round) && scene_count_timeouts(scene) > timeouts) {
+            timeouts = scene_count_timeouts(scene);
+            round.first = ledger->changes->len;
+            rows = 1;
+        } else if (!has_arrived(&round) && count == SINGLE_ROW_ROUNDS) {
+            wire_poke(scene->wire);
+        }
+    }
+    scene->reads_sink = false;
+    return has_arrived(&round) && !scene_is_over(scene) ? MAX(1, count) : 0;
+}

@@ -1,0 +1,179 @@
+#include "harness/verify/verdict/judge.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "decoder/events/scalars.h"
+#include "harness/verify/faults/kinds.h"
+#include "harness/verify/stage/tables.h"
+#include "harness/verify/trial/sentinel.h"
+#include "harness/verify/verdict/story.h"
+#include "harness/verify/verdict/tokens.h"
+
+enum { LOOK_PAUSE_US_MIN = 10000, LOOK_PAUSE_US_MAX = 250000 };
+
+static bool had_faults(const struct scene *scene)
+{
+    return scene->result->marks.fired != 0;
+}
+
+static bool has_copied_again(const struct scene *scene)
+{
+    return scene->wire->copied_again && (scene->settings->own_slot || scene->may_stop);
+}
+
+static void note_survivors(struct scene *scene)
+{
+    struct server *publisher = scene->rig->publisher;
+    g_autofree char *query = tables_query(publisher, scene->settings->publication, scene_error(scene));
+    g_autoptr(PGresult) rows = query ? tables_read(publisher, query, scene_error(scene)) : NULL;
+    for (int i = 0; rows && i < PQntuples(rows); i++)
+        ledger_note_survivors(scene->ledger, span_of_text(PQgetvalue(rows, i, COLUMN_ROW)));
+}
+
+/* Returns false if the sink could not be read just now. */
+static bool assess(struct scene *scene, struct discrepancy *found)
+{
+    struct sink *sink = scene->sink;
+    if (!sink_read(sink, scene_error(scene)))
+        return false;
+    *found = (struct discrepancy){ .details = g_string_truncate(found->details, 0), .culprit = -1 };
+    if (sink->kind->compare)
+        return sink->kind->compare(sink, had_faults(scene), found, scene_error(scene));
+    const struct terms terms = {
+        scene->baseline,
+        scene->settings->promise,
+        had_faults(scene),
+        scene->settings->own_slot && scene->exam->workload->is_builtin,
+        scene->settings->own_slot,
+        has_copied_again(scene),
+    };
+    if (terms.copied_again)
+        note_survivors(scene);
+    tokens_compare(scene->ledger, &terms, found);
+    return true;
+}
+
+/* A delivery that failed may be parked, and be tried again after later ones. */
+static int64_t grace_us(const struct scene *scene)
+{
+    const struct baseline *baseline = scene->baseline;
+    bool may_retry = trial_fault_traits(scene->trial) & FAULT_AT_SINK;
+    if (!baseline)
+        return MIN(SECONDS(3), scene->settings->patience_us);
+    return MIN(SECONDS(may_retry ? 5 : 1) + 4 * (baseline->latency_us + baseline->lag_us),
+               scene->settings->patience_us);
+}
+
+static bool slot_has_passed(const struct scene *scene, uint64_t lsn)
+{
+    return server_affirms(scene->rig->publisher,
+                          "select confirmed_flush_lsn >= $2 from pg_replication_slots"
+                          " where slot_name = $1",
+                          (const char *[]){ scene->wire->slot, lsn_text(lsn).text, NULL }, NULL);
+}
+
+/* Returns whether `found` holds the sink's last state. */
+static bool await_stragglers(struct scene *scene, struct discrepancy *found)
+{
+    bool is_known = false;
+    ledger_note_activity(scene->ledger);
+    int64_t through_us = g_get_monotonic_time();
+    for (int64_t pause_us = LOOK_PAUSE_US_MIN; !scene_is_over(scene);
+         pause_us = MIN(2 * pause_us, LOOK_PAUSE_US_MAX)) {
+        scene_settle(scene);
+        int64_t waited_us = g_get_monotonic_time() - MAX(through_us, scene->ledger->progress_us);
+        bool is_given_up = slot_has_passed(scene, scene->wire->workload_end);
+        scene->result->marks.took_patience = waited_us >= scene->settings->patience_us;
+        is_known = assess(scene, found);
+        bool has_moved = scene->ledger->progress_us > g_get_monotonic_time() - waited_us;
+        if (is_known && (!found->finding || found->is_final))
+            break;
+        if (!has_moved && (scene->result->marks.took_patience ||
+                           (is_known && is_given_up && waited_us >= grace_us(scene))))
+            break;
+        if (!is_given_up) {
+            wire_poke(scene->wire);
+            sentinel_write(scene, 1);
+        }
+        scene_wait(scene, NULL, NULL, MAX(pause_us, scene->sink->next_read_us - g_get_monotonic_time()));
+    }
+    return is_known;
+}
+
+static char *summarise(const struct scene *scene, const struct discrepancy *found)
+{
+    unsigned count = found->count;
+    if (scene->sink->kind->compare)
+        return g_strdup_printf("%u row%s between the sink and the publisher.", count,
+                               count == 1 ? " differs" : "s differ");
+    if (found->finding == FINDING_LOST)
+        return g_strdup_printf("%u committed change%s never reached the sink.", count, plural(count));
+    return g_strdup_printf(found->finding == FINDING_CORRUPT
+                               ? "%u change%s that had been rolled back reached the sink."
+                               : "%u change%s reached the sink more than once.",
+                           count, plural(count));
+}
+
+static void convict(struct scene *scene, enum finding finding, char *summary,
+                    const struct discrepancy *found)
+{
+    struct result *result = scene->result;
+    const struct change *culprit =
+        found && found->culprit >= 0 ? ledger_change(scene->ledger, (unsigned)found->culprit) : NULL;
+    result->marks.status = STATUS_FAILED;
+    result->marks.finding = finding;
+    result->summary = summary;
+    result->story = story_tell(scene, finding, culprit, found ? found->details->str : "");
+    result->culprit = culprit && culprit->stretch->part ? g_strdup(culprit->stretch->name) : NULL;
+}
+
+void convict_unacknowledged(struct scene *scene)
+{
+    scene->result->marks.took_patience = true;
+    convict(scene, FINDING_UNACKNOWLEDGED,
+            g_strdup_printf("The flush position did not pass a delivered commit in %s, though "
+                            "later ones followed, so WAL piles up.",
+                            duration_text(scene->settings->patience_us).text),
+            NULL);
+}
+
+static void judge_standstill(struct scene *scene, struct discrepancy *found)
+{
+    struct marks *marks = &scene->result->marks;
+    const struct consumer *consumer = scene->consumer;
+    marks->stopped_loudly = scene->may_stop && (consumer->exits > scene->exits_before_gap ||
+                                                consumer->output_size > scene->output_before_gap);
+    if (marks->stopped_loudly)
+        return;
+    marks->took_patience = true;
+    bool is_known = assess(scene, found);
+    if (is_known && found->finding == FINDING_LOST && scene->wire->workload_end &&
+        scene->wire->acknowledged > scene->wire->workload_end && !scene_count_timeouts(scene)) {
+        convict(scene, FINDING_LOST, summarise(scene, found), found);
+    } else if (scene->sink->has_hampered) {
+        /* The limit on its files may have broken it in ways that no sink would. */
+        marks->fired = 0;
+    } else {
+        g_string_truncate(found->details, found->finding == FINDING_LOST ? found->details->len : 0);
+        convict(scene, FINDING_STALLED,
+                g_strdup_printf("The consumer made no progress for %s%s.",
+                                duration_text(scene->settings->patience_us).text,
+                                had_faults(scene) ? " after the faults had ended" : ""),
+                found);
+    }
+}
+
+void judge_trial(struct scene *scene, bool came_through)
+{
+    if (scene_is_over(scene))
+        return;
+    g_autoptr(GString) details = g_string_new(NULL);
+    struct discrepancy found = { .details = details, .culprit = -1 };
+    if (!came_through)
+        judge_standstill(scene, &found);
+    else if (!await_stragglers(scene, &found))
+        set_error(scene_error(scene), STATUS_NO_VERDICT, "the sink could not be read in the end");
+    else if (found.finding)
+        convict(scene, found.finding, summarise(scene, &found), &found);
+    scene->result->marks.duplicates = found.duplicates;
+}
