@@ -55,7 +55,7 @@ const struct fault_kind fault_kinds[] = {
     { "failover", "The publisher was replaced by its standby, and a row was written there",
       strike_failover, ON_THE_WIRE, FAULT_ON_REQUEST | FAULT_NEEDS_OWN_SERVER | FAULT_NEEDS_STANDBY,
       .cause = GAP_CAUSE, .fix = GAP_FIX },
-    { "acks", NULL, probe_acks, PLACES(START), .traits = FAULT_IS_PROBE },
+    { "acks", NULL, probe_acks, PLACES(START), .traits = FAULT_IS_PROBE | FAULT_CONVICTS },
     { "idle-slot", NULL, probe_idle_slot, PLACES(START), .traits = FAULT_IS_PROBE },
     { "half-open", "The connection went silent, and was closed only later", probe_half_open,
       ON_THE_WIRE, .traits = FAULT_IS_PROBE },

@@ -9,6 +9,7 @@ enum {
     CORES_MAX = 16,
     BUSY_PER_CORE = 2,
     IDLE_MAX = 14,
+    NARROW_MAX = 6,
     SLOW_IDLE_MAX = 5, /* one that is slow to start is also large */
 };
 
@@ -67,7 +68,7 @@ struct pool *pool_new(const struct exam *exam)
     }
     /* Slots' names are common to a whole server, and it has only so many. */
     if (exam->source->is_given)
-        pool->running_max = settings->slot ? 1 : MIN(pool->running_max, settings->jobs ? settings->jobs : 6);
+        pool->running_max = settings->slot ? 1 : MIN(pool->running_max, settings->jobs ? settings->jobs : NARROW_MAX);
     return pool;
 }
 
@@ -135,6 +136,11 @@ unsigned pool_idling(const struct pool *pool, const struct fault_kind *kind)
                  trial_fault(hand->trial, 0)->kind == kind;
     }
     return count;
+}
+
+bool pool_is_narrow(const struct pool *pool)
+{
+    return pool->running_max <= NARROW_MAX;
 }
 
 bool pool_make_serial(struct pool *pool)

@@ -22,6 +22,9 @@ unsigned pool_running(const struct pool *pool);
 /* How many trials whose first fault is of this kind are waiting for a timer. */
 unsigned pool_idling(const struct pool *pool, const struct fault_kind *kind);
 
+/* Whether a few trials that wait for timers would take up all its workers. */
+bool pool_is_narrow(const struct pool *pool);
+
 /* For a consumer that cannot run beside a copy of itself. Returns false if it was so already. */
 bool pool_make_serial(struct pool *pool);
 

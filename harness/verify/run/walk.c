@@ -37,6 +37,12 @@ static const char *memory_obstacle(const struct exam *exam)
     return takes_us > exam->settings->budget_us || exam->settings->sink_delay_us ? "too slow" : NULL;
 }
 
+/* A trial that waits for slow timers would outlast the budget several times over. */
+static bool is_hurried(const struct settings *settings)
+{
+    return settings->budget_us < settings->patience_us / 3;
+}
+
 const char *walk_obstacle(const struct exam *exam, const struct fault_kind *kind)
 {
     const struct settings *settings = exam->settings;
@@ -49,8 +55,9 @@ const char *walk_obstacle(const struct exam *exam, const struct fault_kind *kind
         return "not with this sink";
     if ((kind->traits & FAULT_ON_REQUEST) && !settings->failover && !is_named)
         return "needs --failover";
-    if ((kind->traits & FAULT_IS_PROBE) && settings->budget_us < settings->patience_us && !is_named)
-        return "needs a --budget of at least --patience";
+    if ((kind->traits & (FAULT_IS_PROBE | FAULT_CONVICTS)) == FAULT_IS_PROBE && is_hurried(settings) &&
+        !is_named)
+        return "too slow for this --budget";
     return g_str_equal(kind->name, "memory") && !is_named ? memory_obstacle(exam) : NULL;
 }
 
@@ -94,8 +101,7 @@ static bool is_possible(const struct planner *planner, const struct fault *fault
 {
     return !walk_obstacle(planner->exam, fault->kind) &&
            !(fault_sink_needs(fault) & ~planner->exam->baseline->sink_abilities) &&
-           (!fault->is_patient || planner->exam->settings->budget_us >= planner->exam->settings->patience_us ||
-            fault->place == PLACE_INSIDE);
+           (!fault->is_patient || !is_hurried(planner->exam->settings));
 }
 
 static void add_fault(const struct planner *planner, struct trial *trial, const struct fault *fault)

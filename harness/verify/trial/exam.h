@@ -15,7 +15,8 @@ struct exam {
     struct baseline *baseline; /* NULL until the fault-free trial has passed */
     char *template_text;       /* each of these is NULL unless it was asked for */
     char *sink_reply;
-    bool draws; /* results get a timeline */
+    bool draws;                /* results get a timeline */
+    struct timeline *timeline; /* or else all trials are drawn into this one; may be NULL */
 };
 
 /* Reads and checks the user's files. It needs no server, so the rest is left to be filled in. */

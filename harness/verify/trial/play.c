@@ -132,12 +132,10 @@ static void note_last_facts(struct scene *scene)
     result->marks.transactions = scene->writer.transactions;
     result->marks.missed_its_lsns =
         scene->wire && scene->wire->is_tagged && (wanted & ~scene->wire->seen_traits);
-    if (scene->exam->draws) {
-        result->timeline = timeline_new();
-        trace_draw(scene->trace, result->timeline);
-        if (result->summary)
-            timeline_add(result->timeline, &(struct moment){ MOMENT_FAILURE, .label = result->summary });
-    }
+    result->timeline = scene->exam->draws ? timeline_new() : NULL;
+    trace_draw(scene->trace, result->timeline ? result->timeline : scene->exam->timeline);
+    if (result->summary)
+        timeline_add(result->timeline, &(struct moment){ MOMENT_FAILURE, .label = result->summary });
 }
 
 static struct result *conclude(struct scene *scene)
@@ -193,21 +191,13 @@ struct result *trial_play(struct rig *rig, const struct trial *trial)
     return result;
 }
 
-static void drop_parts_left_out(struct trial *trial)
-{
-    for (guint i = trial->parts->len; i-- > 0;) {
-        if (((struct part *)trial->parts->pdata[i])->left_out)
-            g_ptr_array_remove_index(trial->parts, i);
-    }
-}
-
 struct result *trial_calibrate(struct exam *exam, struct rig *rig, struct trial *trial)
 {
     g_autoptr(GError) error = NULL;
     if (!exam->workload->sentinel->len && !rehearse_workload(rig, exam->workload, &error))
         return result_of_error(error);
     struct result *result = play_once(rig, trial, exam);
-    drop_parts_left_out(trial);
+    trial_drop_parts_left_out(trial);
     if (!result->marks.needs_fewer_parts)
         return result;
     result_free(result);

@@ -43,6 +43,14 @@ void trial_add_part(struct trial *trial, const struct workload *workload, const 
     }
 }
 
+void trial_drop_parts_left_out(struct trial *trial)
+{
+    for (guint i = trial->parts->len; i-- > 0;) {
+        if (((struct part *)trial->parts->pdata[i])->left_out)
+            g_ptr_array_remove_index(trial->parts, i);
+    }
+}
+
 bool trial_has_fault_in(const struct trial *trial, const struct part *part)
 {
     for (guint i = 0; i < trial->faults->len; i++) {

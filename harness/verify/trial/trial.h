@@ -62,6 +62,8 @@ static inline const struct fault *trial_fault(const struct trial *trial, guint i
 /* Puts the part in its place, unless it is there. A user's part brings all earlier ones with it. */
 void trial_add_part(struct trial *trial, const struct workload *workload, const struct part *part);
 
+void trial_drop_parts_left_out(struct trial *trial);
+
 bool trial_has_fault_in(const struct trial *trial, const struct part *part);
 
 /* The union of its faults' traits, and of its parts'. */
