@@ -6,6 +6,7 @@
 int command_decode(char **arguments);
 int command_proxy(char **arguments);
 int command_run(char **arguments);
+int command_verify(char **arguments);
 
 struct usage {
     const char *command;

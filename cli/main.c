@@ -13,6 +13,7 @@ static const struct {
     int (*run)(char **arguments);
     const char *summary;
 } commands[] = {
+    { "verify", command_verify, "prove that a consumer loses and repeats nothing, or show where" },
     { "run", command_run, "run fault scenarios against real PostgreSQL servers" },
     { "proxy", command_proxy, "relay connections to a server, and drop, delay or change messages" },
     { "decode", command_decode, "print the events in a replication slot or a packet capture" },

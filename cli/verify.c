@@ -157,6 +157,12 @@ static bool write_reports(const struct settings *settings, const struct verifica
     return true;
 }
 
+static bool wants_colour(int fd)
+{
+    const char *refusal = g_getenv("NO_COLOR");
+    return isatty(fd) && !(refusal && *refusal);
+}
+
 static int verify(const struct settings *settings, const struct source_request *servers)
 {
     g_autoptr(GError) error = NULL;

@@ -33,7 +33,7 @@ struct verb {
 
 extern const struct verb verb_sql, verb_until, verb_slot, verb_read, verb_expect, verb_ack,
     verb_rule, verb_clear, verb_subscribe, verb_same, verb_log, verb_restart, verb_crash, verb_stop,
-    verb_start, verb_exec, verb_consumer, verb_rebuild;
+    verb_start, verb_exec, verb_consumer, verb_rebuild, verb_trial;
 
 /* Ends with NULL. */
 extern const struct verb *const verbs[];
