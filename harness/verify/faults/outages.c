@@ -18,7 +18,7 @@ static bool restart_publisher(struct scene *scene, enum shutdown_mode mode, int6
     server_request_stop(publisher, mode, scene_error(scene));
     bool was_prompt = scene_wait(scene, server_has_stopped, publisher, wait_us);
     if (!was_prompt || mode == SHUTDOWN_IMMEDIATE)
-        wire_end(wire, ENDING_RESET);
+        wire_end(wire, CLOSURE_RESET);
     if (!scene_wait(scene, server_has_stopped, publisher, scene->settings->patience_us))
         server_request_stop(publisher, SHUTDOWN_IMMEDIATE, scene_error(scene));
     loop_wait(scene->loop, server_has_stopped, publisher, rig_deadline());

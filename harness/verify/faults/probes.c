@@ -89,7 +89,7 @@ void probe_half_open(struct scene *scene, const struct fault *fault G_GNUC_UNUSE
 {
     struct wire *wire = scene->wire;
     struct count_watch attempts = { wire, &wire->attempts, wire->attempts };
-    unsigned id = wire_end(wire, ENDING_SILENCE);
+    unsigned id = wire_end(wire, CLOSURE_SILENCE);
     if (!scene_wait(scene, has_moved_or_left, &attempts, scene->settings->patience_us))
         advise(scene, ADVICE_HALF_OPEN, scene->settings->patience_us);
     if (wire_link(wire, id))

@@ -75,12 +75,12 @@ static void await_end(struct scene *scene, unsigned id)
 
 void strike_cut(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
 {
-    await_end(scene, wire_end(scene->wire, ENDING_CUT));
+    await_end(scene, wire_end(scene->wire, CLOSURE_CUT));
 }
 
 void strike_reset(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
 {
-    await_end(scene, wire_end(scene->wire, ENDING_RESET));
+    await_end(scene, wire_end(scene->wire, CLOSURE_RESET));
 }
 
 void strike_error(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
@@ -105,7 +105,7 @@ void strike_held_slot(struct scene *scene, const struct fault *fault G_GNUC_UNUS
     struct wire *wire = scene->wire;
     struct rise connections = { &wire->connections, wire->connections };
     struct rise refusals = { &wire->busy_refusals, wire->busy_refusals };
-    struct watched_link held = { wire, wire_end(wire, ENDING_CLIENT_ONLY) };
+    struct watched_link held = { wire, wire_end(wire, CLOSURE_CLIENT_ONLY) };
     ledger_note_progress(scene->ledger);
     /* One that asks whether the slot is active, and waits, is never refused. */
     if (scene_wait_patiently(scene, has_risen, &connections) &&

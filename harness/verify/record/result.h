@@ -4,7 +4,7 @@
 #include "base/status.h"
 #include "harness/report/timeline.h"
 
-enum finding {
+enum finding_type {
     FINDING_NONE,
     FINDING_LOST,
     FINDING_DUPLICATED,
@@ -30,7 +30,7 @@ extern const char *const advice_names[ADVICE_COUNT];
 /* The plain part of a result. */
 struct marks {
     enum status status; /* STATUS_FAILED goes with a finding */
-    enum finding finding;
+    enum finding_type finding;
     unsigned fired;        /* a bit for each of the trial's faults that struck */
     unsigned transactions; /* of the workload */
     unsigned duplicates;   /* changes that were delivered again */

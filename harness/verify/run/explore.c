@@ -41,7 +41,7 @@ void exploration_init(struct exploration *exploration)
     *exploration = (struct exploration){
         .records = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)record_free),
     };
-    for (enum finding finding = FINDING_NONE; finding < FINDING_COUNT; finding++)
+    for (enum finding_type finding = FINDING_NONE; finding < FINDING_COUNT; finding++)
         exploration->leads[finding] = g_ptr_array_new_with_free_func((GDestroyNotify)lead_free);
     for (const struct fault_kind *kind = fault_kinds; kind->name; kind++)
         g_hash_table_insert(exploration->records, (void *)kind, g_new0(struct record, 1));
@@ -49,7 +49,7 @@ void exploration_init(struct exploration *exploration)
 
 void exploration_clear(struct exploration *exploration)
 {
-    for (enum finding finding = FINDING_NONE; finding < FINDING_COUNT; finding++)
+    for (enum finding_type finding = FINDING_NONE; finding < FINDING_COUNT; finding++)
         g_ptr_array_unref(exploration->leads[finding]);
     g_hash_table_unref(exploration->records);
 }

@@ -94,7 +94,7 @@ GPtrArray *smaller_trials(const struct trial *trial, const struct workload *work
 struct shrinker {
     const struct exam *exam;
     struct pool *pool;
-    enum finding finding;
+    enum finding_type finding;
     int64_t deadline_us;
 };
 

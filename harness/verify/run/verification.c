@@ -77,7 +77,7 @@ struct outcome *verification_add_outcome(struct verification *verification, cons
     return outcome;
 }
 
-static unsigned next_number(const struct verification *verification, enum finding finding)
+static unsigned next_number(const struct verification *verification, enum finding_type finding)
 {
     unsigned number = 1;
     for (guint i = 0; i < verification->charges->len; i++)
@@ -89,7 +89,7 @@ static void add_charge(struct verification *verification, const struct exam *exa
                        struct shrunk shrunk, int64_t found_us)
 {
     struct lead *lead = shrunk.lead;
-    enum finding finding = lead->result->marks.finding;
+    enum finding_type finding = lead->result->marks.finding;
     g_autoptr(GError) error = NULL;
     char *replay = replay_save(exam, lead->trial, lead->result, next_number(verification, finding), &error);
     if (error)
@@ -140,7 +140,7 @@ static void calibrate(struct verification *verification, struct exam *exam,
         return;
     }
     verification_count(verification, result);
-    enum finding finding = result->marks.finding;
+    enum finding_type finding = result->marks.finding;
     if (finding) {
         progress_say("Found without any fault: %s", finding_names[finding]);
         g_string_append(verification->coverage, "No fault was tried, since it fails without one.\n");
@@ -167,7 +167,7 @@ static void examine(struct verification *verification, struct exam *exam)
     if (exam->baseline)
         explore(verification, exam, pool, &exploration);
     verification->walk_finished &= exam->baseline && !exploration.left;
-    for (enum finding finding = FINDING_LOST; finding < FINDING_COUNT; finding++) {
+    for (enum finding_type finding = FINDING_LOST; finding < FINDING_COUNT; finding++) {
         if (exploration.leads[finding]->len && !exam->loop->interrupted_by)
             pursue(verification, exam, pool, exploration.leads[finding]);
     }

@@ -6,6 +6,8 @@
 
 #include "harness/scenario/schema.h"
 
+#include <stdint.h>
+
 enum promise { AT_LEAST_ONCE, EXACTLY_ONCE, AT_MOST_ONCE };
 
 extern const char *const promise_names[];

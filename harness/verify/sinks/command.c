@@ -1,7 +1,6 @@
 /* The command sink: any service whose contents a command can print. If the consumer reaches it
  * through us, what it sends and what it is answered can be held, as plain bytes. */
 #include "harness/verify/sinks/sink.h"
-#include "harness/verify/stage/links.h"
 
 struct command_sink {
     struct sink sink;

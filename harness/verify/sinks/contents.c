@@ -46,10 +46,10 @@ struct difference {
     unsigned expected;
     unsigned actual;
     const struct change *change; /* the newest token in the row, or NULL */
-    enum finding finding;
+    enum finding_type finding;
 };
 
-static enum finding classify(const struct difference *row, struct tolerance tolerance)
+static enum finding_type classify(const struct difference *row, struct tolerance tolerance)
 {
     const struct change *change = row->change;
     if (row->actual < row->expected) {

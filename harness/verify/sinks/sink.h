@@ -47,7 +47,7 @@ struct sink {
 
 /* How the sink differs from what it should hold. */
 struct discrepancy {
-    enum finding finding;
+    enum finding_type finding;
     unsigned count;
     bool is_final;    /* waiting cannot mend it */
     GString *details; /* a line for each of the first few */

@@ -15,13 +15,13 @@ struct gate gate_for(const struct fault *fault, const struct stretch *stretch)
     return gate;
 }
 
-void position_enter(struct position *position, struct stretch *stretch)
+void whereabouts_enter(struct whereabouts *position, struct stretch *stretch)
 {
     if (position->stretch != stretch)
-        *position = (struct position){ .stretch = stretch };
+        *position = (struct whereabouts){ .stretch = stretch };
 }
 
-void position_count(struct position *position, enum event_type type)
+void whereabouts_count(struct whereabouts *position, enum event_type type)
 {
     struct stretch *stretch = position->stretch;
     if (stretch) {
@@ -38,7 +38,7 @@ unsigned count_of_types(const unsigned counts[EVENT_TYPE_COUNT], event_types typ
     return count;
 }
 
-size_t gate_admit(struct gate *gate, const struct position *position, enum event_type type,
+size_t gate_admit(struct gate *gate, const struct whereabouts *position, enum event_type type,
                   size_t size)
 {
     event_types is = EVENT_BIT(type) | (types_include(EVENTS_DATA, type) ? EVENTS(RAW) : 0);
@@ -53,7 +53,7 @@ size_t gate_admit(struct gate *gate, const struct position *position, enum event
                                          : size / 2;
 }
 
-void gate_pass(struct gate *gate, const struct position *position)
+void gate_pass(struct gate *gate, const struct whereabouts *position)
 {
     if (gate->state == GATE_SET && gate->place == PLACE_AFTER && gate->stretch == position->stretch &&
         count_of_types(position->counts, gate->types) >= gate->nth)

@@ -1,14 +1,5 @@
 #include "harness/verify/stage/links.h"
 
-static void ignore_note(void *context G_GNUC_UNUSED, const char *line G_GNUC_UNUSED)
-{
-}
-
-struct journal_sink silent_journal(void)
-{
-    return (struct journal_sink){ .note = ignore_note };
-}
-
 struct link *links_find(const struct proxy *proxy, unsigned id)
 {
     for (const GList *node = proxy_links(proxy)->head; node; node = node->next) {

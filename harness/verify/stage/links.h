@@ -1,10 +1,7 @@
-/* links.h: what the verifier's proxies have in common: they print nothing, and a tap holds their
- * messages. */
+/* links.h: the connections of a proxy whose messages a tap may hold. */
 #pragma once
 
 #include "proxy/proxy.h"
-
-struct journal_sink silent_journal(void);
 
 /* Returns NULL if it is closed. */
 struct link *links_find(const struct proxy *proxy, unsigned id);

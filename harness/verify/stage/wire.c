@@ -9,7 +9,7 @@
 struct wire *wire_new(const struct exam *exam, struct ledger *ledger, GArray *trace,
                       const char *slot)
 {
-    static const char *const endings[ENDING_COUNT] = { "cut any", "reset any", "cut any side=client",
+    static const char *const closures[CLOSURE_COUNT] = { "cut any", "reset any", "cut any side=client",
                                                        "freeze any" };
     struct wire *wire = g_new(struct wire, 1);
     *wire = (struct wire){
@@ -23,8 +23,8 @@ struct wire *wire_new(const struct exam *exam, struct ledger *ledger, GArray *tr
         .copy.stretch = &ledger->existing,
     };
     wire->rules->tap = &wire->tap;
-    for (enum ending ending = ENDING_CUT; ending < ENDING_COUNT; ending++)
-        wire->endings[ending] = rule_parse(endings[ending], NULL);
+    for (enum closure closure = CLOSURE_CUT; closure < CLOSURE_COUNT; closure++)
+        wire->closures[closure] = rule_parse(closures[closure], NULL);
     return wire;
 }
 
@@ -35,8 +35,8 @@ void wire_free(struct wire *wire)
     proxy_free(wire->proxy);
     rule_set_free(wire->rules);
     client_tls_free(wire->tls);
-    for (enum ending ending = ENDING_CUT; ending < ENDING_COUNT; ending++)
-        rule_free(wire->endings[ending]);
+    for (enum closure closure = CLOSURE_CUT; closure < CLOSURE_COUNT; closure++)
+        rule_free(wire->closures[closure]);
     g_free(wire->slot);
     g_free(wire->other_slot);
     g_free(wire->refusal);
@@ -118,7 +118,7 @@ void wire_set_gate(struct wire *wire, struct gate gate)
     wire->gate = gate;
     wire->ack_caught = false;
     wire->held_id = 0;
-    wire->copy = (struct position){ .stretch = wire->copy.stretch };
+    wire->copy = (struct whereabouts){ .stretch = wire->copy.stretch };
     ledger_note_activity(wire->ledger);
     links_advance(wire->proxy);
 }
@@ -170,15 +170,15 @@ struct link *wire_struck_link(const struct wire *wire)
     return held ? held : stream_link(wire);
 }
 
-unsigned wire_end(struct wire *wire, enum ending ending)
+unsigned wire_end(struct wire *wire, enum closure closure)
 {
     struct link *link = wire_struck_link(wire);
     if (!link)
         return 0;
     unsigned id = link->relay.id;
-    if (ending == ENDING_CLIENT_ONLY && &link->relay == wire->stream)
+    if (closure == CLOSURE_CLIENT_ONLY && &link->relay == wire->stream)
         wire->stream = NULL;
-    flow_stop(&link->relay.flows[SIDE_SERVER], wire->endings[ending]);
+    flow_stop(&link->relay.flows[SIDE_SERVER], wire->closures[closure]);
     link_advance(link);
     return id;
 }
@@ -188,5 +188,5 @@ unsigned wire_fail(struct wire *wire, const char *sqlstate, const char *message)
     struct flow *flow = flow_between_messages(wire_struck_link(wire));
     if (flow)
         flow_add_fatal(flow, sqlstate, message);
-    return wire_end(wire, ENDING_CUT);
+    return wire_end(wire, CLOSURE_CUT);
 }

@@ -8,11 +8,11 @@
 #include "harness/verify/stage/gate.h"
 #include "harness/verify/trial/exam.h"
 
-enum ending { ENDING_CUT, ENDING_RESET, ENDING_CLIENT_ONLY, ENDING_SILENCE, ENDING_COUNT };
+enum closure { CLOSURE_CUT, CLOSURE_RESET, CLOSURE_CLIENT_ONLY, CLOSURE_SILENCE, CLOSURE_COUNT };
 
 /* What the stream that is open has carried. */
 struct passed {
-    struct position position;
+    struct whereabouts position;
     bool in_transaction;
     bool is_placed;   /* the open transaction's part is known */
     bool is_new;      /* the frame that is passing has yielded no event yet */
@@ -27,7 +27,7 @@ struct wire {
     GArray *trace;
     struct tap tap;
     struct rule_set *rules;
-    struct rule *endings[ENDING_COUNT];
+    struct rule *closures[CLOSURE_COUNT];
     struct client_tls *tls;
     struct proxy *proxy;
     uint16_t port;
@@ -53,7 +53,7 @@ struct wire {
     char *other_slot;     /* one that the consumer streamed instead */
     struct relay *stream; /* of our slot; NULL while there is none */
     struct passed passed;
-    struct position copy; /* through the queries and rows before the stream */
+    struct whereabouts copy; /* through the queries and rows before the stream */
     unsigned connections;
     unsigned attempts; /* to start a stream */
     unsigned streams;
@@ -97,7 +97,7 @@ void wire_poke(struct wire *wire);
 void wire_probe(struct wire *wire);
 
 /* Each ends wire_struck_link, and returns its id or 0. */
-unsigned wire_end(struct wire *wire, enum ending ending);
+unsigned wire_end(struct wire *wire, enum closure closure);
 unsigned wire_fail(struct wire *wire, const char *sqlstate, const char *message);
 
 /* Returns NULL if it is closed. */

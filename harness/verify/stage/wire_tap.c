@@ -48,7 +48,7 @@ static size_t admit_wal(struct wire *wire, const struct frame *frame, enum event
     if (lsn && !passed->is_placed) {
         /* These stand at the end of their record, which may be where the next part starts. */
         lsn -= types_include(EVENTS_SETTLING | EVENTS_UNDOING | EVENTS(MESSAGE), type);
-        position_enter(&passed->position, ledger_stretch_at(wire->ledger, lsn));
+        whereabouts_enter(&passed->position, ledger_stretch_at(wire->ledger, lsn));
         gate_note_sent(&wire->gate, lsn);
     }
     passed->is_new = true;
@@ -177,7 +177,7 @@ static void note_reply(struct wire *wire, struct relay *relay, const struct fram
     if (type == EVENT_COPY)
         wire->copied_again |= ledger_note_copied(wire->ledger, frame->bytes) && has_begun;
     if (type != EVENT_OTHER && !has_begun) {
-        position_count(&wire->copy, type);
+        whereabouts_count(&wire->copy, type);
         gate_pass(&wire->gate, &wire->copy);
     }
     ledger_note_activity(wire->ledger);
@@ -222,7 +222,7 @@ static void note_tokens(struct wire *wire, const struct frame *frame, const stru
     /* A plugin that we do not know, or one told to hide its commits, sends only what is committed. */
     if (ledger_note_sent(wire->ledger, frame->bytes, event) && !wire->passed.in_transaction)
         ledger_note_end(wire->ledger, event->xid, 0, FATE_COMMITTED, MAX(event->lsn, 1) - 1);
-    position_count(&wire->passed.position, EVENT_RAW);
+    whereabouts_count(&wire->passed.position, EVENT_RAW);
 }
 
 static void note_wal(struct wire *wire, const struct frame *frame, const struct wal_event *event)
@@ -232,7 +232,7 @@ static void note_wal(struct wire *wire, const struct frame *frame, const struct 
     if (passed->is_new)
         note_tokens(wire, frame, event);
     if (event->type != EVENT_RAW)
-        position_count(&passed->position, event->type);
+        whereabouts_count(&passed->position, event->type);
     if (event->type == EVENT_INSERT && event->lsn == wire->row_lsn && passed->changes)
         wire->seen_traits |= PART_SHARES_LSN;
     wire->row_lsn = event->type == EVENT_INSERT ? event->lsn : 0;

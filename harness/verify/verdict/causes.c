@@ -23,7 +23,7 @@ static void follow_culprit(const GArray *trace, struct evidence *evidence)
     }
 }
 
-struct evidence evidence_gather(struct scene *scene, enum finding finding,
+struct evidence evidence_gather(struct scene *scene, enum finding_type finding,
                                 const struct change *culprit)
 {
     const struct trial *trial = scene->trial;

@@ -5,7 +5,7 @@
 #include "harness/verify/trial/scene.h"
 
 struct evidence {
-    enum finding finding;
+    enum finding_type finding;
     const struct change *culprit;   /* may be NULL, as may the next three */
     const struct part *part;        /* in which it lies */
     const struct fault *last_fault; /* that struck */
@@ -24,6 +24,6 @@ struct cause {
     const char *fix;
 };
 
-struct evidence evidence_gather(struct scene *scene, enum finding finding,
+struct evidence evidence_gather(struct scene *scene, enum finding_type finding,
                                 const struct change *culprit);
 struct cause cause_find(const struct evidence *evidence);

@@ -114,7 +114,7 @@ static char *summarise(const struct scene *scene, const struct discrepancy *foun
                            count, plural(count));
 }
 
-static void convict(struct scene *scene, enum finding finding, char *summary,
+static void convict(struct scene *scene, enum finding_type finding, char *summary,
                     const struct discrepancy *found)
 {
     struct result *result = scene->result;

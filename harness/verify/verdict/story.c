@@ -75,7 +75,7 @@ static void append_course(GString *out, const GArray *trace, const struct eviden
     }
 }
 
-char *story_tell(struct scene *scene, enum finding finding, const struct change *culprit,
+char *story_tell(struct scene *scene, enum finding_type finding, const struct change *culprit,
                  const char *details)
 {
     static const char *const headings[FINDING_COUNT] = {

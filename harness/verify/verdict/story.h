@@ -4,7 +4,7 @@
 #include "harness/verify/trial/scene.h"
 
 /* `culprit` may be NULL. */
-char *story_tell(struct scene *scene, enum finding finding, const struct change *culprit,
+char *story_tell(struct scene *scene, enum finding_type finding, const struct change *culprit,
                  const char *details);
 
 /* Appends a paragraph, broken into lines of a readable length. Later lines get `indent`. */

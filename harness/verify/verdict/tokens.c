@@ -17,7 +17,7 @@ static bool is_owed(const struct ledger *ledger, const struct terms *terms,
 
 struct verdict_on_change {
     const struct change *change;
-    enum finding finding;
+    enum finding_type finding;
     unsigned unit;
 };
 
@@ -84,7 +84,7 @@ void tokens_compare(const struct ledger *ledger, const struct terms *terms, stru
             g_array_append_val(wrong, verdict);
     }
     g_array_sort(wrong, compare_verdicts);
-    static const enum finding by_weight[] = { FINDING_CORRUPT, FINDING_LOST, FINDING_DUPLICATED };
+    static const enum finding_type by_weight[] = { FINDING_CORRUPT, FINDING_LOST, FINDING_DUPLICATED };
     for (size_t weight = 0; weight < G_N_ELEMENTS(by_weight) && !found->count; weight++) {
         for (guint i = 0; i < wrong->len; i++) {
             const struct verdict_on_change *verdict = &g_array_index(wrong, struct verdict_on_change, i);

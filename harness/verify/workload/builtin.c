@@ -76,7 +76,7 @@ const struct part_source builtin_parts[] = {
                "equals its stored position.",
       .fix = "Skip only commits below a stored end LSN, or store and compare commit LSNs." },
     { "rollback",
-      "begin;" ITEM "rollback; begin;" ITEM "savepoint s;" ITEM "rollback to s;" ITEM "commit;" },
+      .script = "begin;" ITEM "rollback; begin;" ITEM "savepoint s;" ITEM "rollback to s;" ITEM "commit;" },
     { "update",
       "begin; update wf_items set note = '{token}' where id = 'plain';"
       "update wf_items set note = '{token}', amount = null where id = 'emptied'; commit;",
@@ -171,7 +171,7 @@ const struct part_source builtin_parts[] = {
       .cause = "Changes arrive under the names of partitions, and the consumer knows only their "
                "parent.",
       .fix = "Map each partition to its parent, and report tables that are not known." },
-    { "unpublished", "insert into " UNPUBLISHED_TABLE " values (1);"
+    { "unpublished", .script = "insert into " UNPUBLISHED_TABLE " values (1);"
                      "begin; insert into " UNPUBLISHED_TABLE " values (2);" ITEM "commit;" },
     { "large", ITEMS("large", "null"), .traits = PART_LARGE,
       .cause = "The consumer cannot get through a large transaction.",
