@@ -73,10 +73,11 @@ static bool parse(struct command_line *line, GError **error)
     const struct usage usage = {
         .command = "verify",
         .operands = "-- COMMAND...",
-        .summary = "Crashes a consumer and its connections at every point that matters, and checks\n"
-                   "that nothing is lost or repeated. The consumer finds WALFAULT_DSN, WALFAULT_SLOT,\n"
-                   "WALFAULT_PUBLICATION and WALFAULT_SINK in its environment, or takes them as {dsn},\n"
-                   "{slot}, {publication} and {sink} in its arguments.",
+        .summary =
+            "Crashes a consumer and its connections at every point that matters, and checks\n"
+            "that nothing is lost or repeated. The consumer finds WALFAULT_DSN, WALFAULT_SLOT,\n"
+            "WALFAULT_PUBLICATION and WALFAULT_SINK in its environment, or takes them as {dsn},\n"
+            "{slot}, {publication} and {sink} in its arguments.",
         .examples = "Examples:\n"
                     "  walfault verify -- ./my-consumer\n"
                     "  walfault verify --sink http --expect exactly-once -- node notifier.js\n"
@@ -101,7 +102,8 @@ static void give_flags(struct settings *settings, const struct command_line *lin
         const struct flag *flag = &g_array_index(line->flags, struct flag, i);
         g_autofree char *origin = g_strconcat("--", option->name, NULL);
         /* Of an option that takes one value, the last counts. */
-        guint first = flag->texts && option->type < OPTION_WORDS ? g_strv_length(flag->texts) - 1 : 0;
+        guint first =
+            flag->texts && option->type < OPTION_WORDS ? g_strv_length(flag->texts) - 1 : 0;
         if (flag->is_set)
             settings_give(settings, option, (const char *[]){ "true", NULL }, origin);
         else if (flag->texts)
@@ -118,7 +120,7 @@ static bool choose_servers(struct source_request *servers, const struct settings
     bool wants_docker = settings->images[0] && parse_boolean(settings->images[0], &is_switch);
     *servers = (struct source_request){
         settings->installations[0] ? g_strdupv((char **)settings->installations) : NULL,
-        wants_docker           ? (is_switch ? g_strdupv((char *[]){ "", NULL }) : NULL)
+        wants_docker          ? (is_switch ? g_strdupv((char *[]){ "", NULL }) : NULL)
         : settings->images[0] ? g_strdupv((char **)settings->images)
                               : NULL,
         g_strdup(settings->publisher),
@@ -150,7 +152,8 @@ static bool write_reports(const struct settings *settings, const struct verifica
         { settings->html, as_html },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(reports); i++) {
-        g_autofree char *text = verification && reports[i].path ? reports[i].format(verification) : NULL;
+        g_autofree char *text =
+            verification && reports[i].path ? reports[i].format(verification) : NULL;
         if (reports[i].path && !report_write(reports[i].path, text ? text : "", error))
             return false;
     }
@@ -166,7 +169,8 @@ static bool wants_colour(int fd)
 static int verify(const struct settings *settings, const struct source_request *servers)
 {
     g_autoptr(GError) error = NULL;
-    if (!write_reports(settings, NULL, &error) || !check_descriptors(pool_size_max(settings), &error))
+    if (!write_reports(settings, NULL, &error) ||
+        !check_descriptors(pool_size_max(settings), &error))
         return report_error(error);
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(Verification) verification = verification_run(loop, settings, servers);

@@ -29,7 +29,8 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
     if (!replay_read(&replay, step->value, false, error))
         return false;
     if (stage->source->is_given) {
-        if (trial_part_traits(replay.trial) & PART_NEEDS_OWN_SERVER && node_get(step->value, "parts"))
+        if (trial_part_traits(replay.trial) & PART_NEEDS_OWN_SERVER &&
+            node_get(step->value, "parts"))
             return set_skip(error, "a part of the trial needs a server of its own");
         replay_clear(&replay);
         replay = (struct replay){ 0 };

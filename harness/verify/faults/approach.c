@@ -118,9 +118,9 @@ static bool has_given_up_undelivered(void *context)
 
 static void spring_snare(struct scene *scene, const struct fault *fault, const struct fault *next)
 {
-    enum snare snare = fault->place == PLACE_DELIVERY             ? SNARE_TRAP
+    enum snare snare = fault->place == PLACE_DELIVERY        ? SNARE_TRAP
                        : fault->kind->traits & FAULT_REFUSES ? SNARE_REFUSE
-                                                                  : SNARE_HOLD;
+                                                             : SNARE_HOLD;
     scene_await_deliveries(scene);
     scene_settle(scene);
     scene->supervises = false;
@@ -128,7 +128,8 @@ static void spring_snare(struct scene *scene, const struct fault *fault, const s
     if (snare != SNARE_TRAP)
         trace_add(scene->trace, DEED_FAULT, 0, "The sink was set to %s delivery %u from here.",
                   snare == SNARE_HOLD ? "hold up" : "fail", fault->nth);
-    const struct stretch *later = next && next->part != fault->part ? stretch_of(scene, next) : NULL;
+    const struct stretch *later =
+        next && next->part != fault->part ? stretch_of(scene, next) : NULL;
     scene->wire->pokes_commits = snare == SNARE_HOLD;
     wire_set_gate(scene->wire,
                   later ? (struct gate){ GATE_SET, PLACE_START, later, .types = EVENTS(RAW) }
@@ -166,8 +167,9 @@ static char *describe_place(const struct scene *scene, const struct fault *fault
     const char *message = fault->message == EVENT_RAW ? "message" : event_type_name(fault->message);
     const char *part = fault->part ? fault->part->name : EXISTING_ROWS;
     if (places_include(PLACES(AFTER) | PLACES_IN_MESSAGE, fault->place))
-        return g_strdup_printf(", %s %s %u of \"%s\"", fault->place == PLACE_AFTER ? "after" : "inside",
-                               message, fault->nth, part);
+        return g_strdup_printf(", %s %s %u of \"%s\"",
+                               fault->place == PLACE_AFTER ? "after" : "inside", message,
+                               fault->nth, part);
     if (fault->place == PLACE_DELIVERY && scene->sink->is_sprung)
         return g_strdup(", just after that delivery");
     if (fault->place == PLACE_ACK && scene->wire->ack_caught)

@@ -13,10 +13,12 @@
     "Store the position that was acknowledged. At each connect, stop or copy anew if the slot is " \
     "missing or past it."
 #define SKIP_CAUSE "A delivery failed, and the consumer went on and acknowledged past it."
-#define SKIP_FIX "Try the delivery again, or exit. Never acknowledge past a change that is not stored."
+#define SKIP_FIX                                                                                   \
+    "Try the delivery again, or exit. Never acknowledge past a change that is not stored."
 
 const struct fault_kind fault_kinds[] = {
-    { "kill", "The consumer was killed with SIGKILL", strike_kill, PLACES_ALL, .traits = FAULT_KILLS },
+    { "kill", "The consumer was killed with SIGKILL", strike_kill, PLACES_ALL,
+      .traits = FAULT_KILLS },
     { "term", "The consumer got SIGTERM", strike_term, .places = PLACES_ALL },
     { "cut", "The connection was closed", strike_cut, PLACES_ALL, .traits = FAULT_DISCONNECTS },
     { "reset", "The connection was reset", strike_reset, PLACES_ALL, .traits = FAULT_DISCONNECTS },
@@ -50,7 +52,8 @@ const struct fault_kind fault_kinds[] = {
       FAULT_NEEDS_OWN_SERVER | FAULT_CROSSES_BOUNDARY,
       .cause = "LSNs are compared as text, or by one of their halves.",
       .fix = "Treat an LSN as an unsigned 64-bit number." },
-    { "new-slot", "The consumer was killed, a row was written, and the slot was dropped and made anew",
+    { "new-slot",
+      "The consumer was killed, a row was written, and the slot was dropped and made anew",
       strike_new_slot, ON_THE_WIRE, FAULT_ON_REQUEST, .cause = GAP_CAUSE, .fix = GAP_FIX },
     { "failover", "The publisher was replaced by its standby, and a row was written there",
       strike_failover, ON_THE_WIRE, FAULT_ON_REQUEST | FAULT_NEEDS_OWN_SERVER | FAULT_NEEDS_STANDBY,

@@ -64,7 +64,8 @@ void strike_new_slot(struct scene *scene, const struct fault *fault)
     strike_kill(scene, fault);
     write_into_gap(scene);
     if (!scene_is_over(scene) && rig_drop_slots(scene->rig->publisher, &scene->error))
-        writer_create_slot(&scene->writer, scene->wire->slot, scene->settings->plugin, &scene->error);
+        writer_create_slot(&scene->writer, scene->wire->slot, scene->settings->plugin,
+                           &scene->error);
 }
 
 void strike_failover(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)

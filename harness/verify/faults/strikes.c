@@ -3,7 +3,7 @@
 #include <signal.h>
 
 enum {
-    SPLIT_PAUSE_US = 70000, /* longer than a busy consumer polls */
+    SPLIT_PAUSE_US = 70000,  /* longer than a busy consumer polls */
     LONG_PAUSE_US = 1200000, /* longer than the usual timeout of one second */
     GRACE_SECONDS = 3,       /* between SIGTERM and SIGKILL */
 };
@@ -42,8 +42,9 @@ static bool end_consumer(struct scene *scene, int signal_number, int64_t wait_us
         scene_settle(scene);
         sink_release(scene->sink, true);
     }
-    bool has_gone = scene->settings->kill ? scene_wait(scene, has_closed, &link, wait_us)
-                                          : scene_wait(scene, consumer_is_down, scene->consumer, wait_us);
+    bool has_gone = scene->settings->kill
+                        ? scene_wait(scene, has_closed, &link, wait_us)
+                        : scene_wait(scene, consumer_is_down, scene->consumer, wait_us);
     if (has_gone && !scene_wait(scene, has_closed, &link, SECONDS(1)))
         close_link(link);
     return has_gone;

@@ -72,7 +72,8 @@ const struct profile *baseline_profile(const struct baseline *baseline, const ch
 
 struct expectation baseline_expects(const struct baseline *baseline, const struct change *change)
 {
-    const struct profile *profile = baseline ? baseline_profile(baseline, change->stretch->name) : NULL;
+    const struct profile *profile =
+        baseline ? baseline_profile(baseline, change->stretch->name) : NULL;
     if (profile && change->ordinal < profile->expectations->len)
         return g_array_index(profile->expectations, struct expectation, change->ordinal);
     unsigned most = baseline ? MAX(baseline->sentinel_unit, baseline->greatest_unit) : UINT_MAX;

@@ -28,9 +28,9 @@ struct baseline {
     bool is_tagged;          /* a message's type shows before it has passed */
     bool acks_promptly;
     int64_t startup_us;
-    int64_t latency_us; /* from a commit to its delivery */
+    int64_t latency_us;        /* from a commit to its delivery */
     int64_t sentinel_pause_us; /* after which one sentinel alone will not be delivered */
-    int64_t lag_us;     /* by how much a sentinel overtook earlier changes */
+    int64_t lag_us;            /* by how much a sentinel overtook earlier changes */
     int64_t workload_us;
 };
 

@@ -122,8 +122,8 @@ struct change *ledger_next(const struct ledger *ledger, struct span *text)
     char prefix[PREFIX_SIZE] = { 'w', 'f' };
     memcpy(prefix + 2, ledger->nonce, NONCE_SIZE);
     while (text->size >= TOKEN_SIZE) {
-        const uint8_t *at = memmem(text->at, text->size - (TOKEN_SIZE - PREFIX_SIZE), prefix,
-                                   PREFIX_SIZE);
+        const uint8_t *at =
+            memmem(text->at, text->size - (TOKEN_SIZE - PREFIX_SIZE), prefix, PREFIX_SIZE);
         if (!at)
             break;
         *text = span_skip(*text, (size_t)(at - text->at) + 1);
@@ -187,7 +187,8 @@ unsigned ledger_note_copied(struct ledger *ledger, struct span message)
 {
     unsigned count = 0;
     for (struct change *change; (change = ledger_next(ledger, &message)); count++) {
-        count_as_progress(ledger, change, !change->was_copied && change->stretch != &ledger->extras);
+        count_as_progress(ledger, change,
+                          !change->was_copied && change->stretch != &ledger->extras);
         change->was_copied = true;
     }
     return count;

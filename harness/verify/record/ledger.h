@@ -36,9 +36,9 @@ struct change {
 
     enum fate fate;
     bool was_copied;
-    bool survives; /* see ledger_note_survivors */
+    bool survives;      /* see ledger_note_survivors */
     bool was_discarded; /* by the http sink, for a key that it had seen */
-    unsigned sent; /* in how many messages */
+    unsigned sent;      /* in how many messages */
     enum event_type op;
     const char *table; /* interned; may be NULL */
     uint32_t xid;
@@ -99,7 +99,8 @@ void ledger_append_token(const struct ledger *ledger, const struct change *chang
 struct change *ledger_next(const struct ledger *ledger, struct span *text);
 
 /* Each returns how many tokens the message holds. */
-unsigned ledger_note_sent(struct ledger *ledger, struct span message, const struct wal_event *event);
+unsigned ledger_note_sent(struct ledger *ledger, struct span message,
+                          const struct wal_event *event);
 unsigned ledger_note_copied(struct ledger *ledger, struct span message);
 unsigned ledger_note_bound_for_sink(struct ledger *ledger, struct span message);
 

@@ -35,10 +35,10 @@ struct marks {
     unsigned transactions; /* of the workload */
     unsigned duplicates;   /* changes that were delivered again */
     bool is_skipped;
-    bool never_started;  /* the consumer did not get as far as streaming */
-    bool took_patience;  /* to come to its finding */
-    bool stopped_loudly; /* rather than go on over a gap */
-    bool missed_its_lsns; /* the shared or adjacent LSNs of a part did not come about */
+    bool never_started;     /* the consumer did not get as far as streaming */
+    bool took_patience;     /* to come to its finding */
+    bool stopped_loudly;    /* rather than go on over a gap */
+    bool missed_its_lsns;   /* the shared or adjacent LSNs of a part did not come about */
     bool needs_fewer_parts; /* its finding may come from a part that the consumer is not sent */
     int64_t duration_us;
 };

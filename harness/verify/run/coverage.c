@@ -61,11 +61,13 @@ static void report_faults(struct verification *verification, const struct exam *
         if (reason)
             groups_add(untried, kind->name, reason);
         else
-            g_string_append_printf(tried, "%s%s %u", tried->len ? ", " : "", kind->name, record->struck);
+            g_string_append_printf(tried, "%s%s %u", tried->len ? ", " : "", kind->name,
+                                   record->struck);
         add_outcome(verification, exam, kind, record, reason);
     }
     if (tried->len)
-        append_wrapped(verification->coverage, "Tried: ", INDENT, g_string_append_c(tried, '.')->str);
+        append_wrapped(verification->coverage, "Tried: ", INDENT,
+                       g_string_append_c(tried, '.')->str);
     groups_flush(untried, "Faults not tried: ", verification->coverage);
 }
 
@@ -74,7 +76,8 @@ static void report_parts(GString *out, const struct exam *exam, struct groups *u
     const GPtrArray *parts = exam->workload->parts;
     for (guint i = 0; i < parts->len; i++) {
         const struct part *part = parts->pdata[i];
-        unsigned unseen = part->traits & (PART_SHARES_LSN | PART_ADJACENT) & ~exam->baseline->seen_traits;
+        unsigned unseen =
+            part->traits & (PART_SHARES_LSN | PART_ADJACENT) & ~exam->baseline->seen_traits;
         if (part->left_out && !(part->traits & PART_ON_REQUEST))
             groups_add(untried, part->name, part->left_out);
         else if (unseen)
@@ -92,26 +95,31 @@ static void G_GNUC_PRINTF(2, 3) add_note(GString *out, const char *format, ...)
     append_wrapped(out, "", INDENT, text);
 }
 
-static void report_walk(GString *out, const struct exam *exam, const struct exploration *exploration)
+static void report_walk(GString *out, const struct exam *exam,
+                        const struct exploration *exploration)
 {
     const struct baseline *baseline = exam->baseline;
     if (exploration->left)
-        add_note(out, "%u of %u planned trials were not run%s.", exploration->left, exploration->planned,
+        add_note(out, "%u of %u planned trials were not run%s.", exploration->left,
+                 exploration->planned,
                  exploration->budget_ended ? "; a longer --budget would run them" : "");
     if (exploration->missed)
         add_note(out, "%u fault%s did not come to strike.", exploration->missed,
                  plural(exploration->missed));
     if (exploration->was_serialised)
-        add_note(out, "The consumer failed to start beside a copy of itself, so trials ran one at a "
-                      "time. Give -j 1, or key its ports and files by {trial}.");
+        add_note(out,
+                 "The consumer failed to start beside a copy of itself, so trials ran one at a "
+                 "time. Give -j 1, or key its ports and files by {trial}.");
     if (exploration->loud_stops)
         add_note(out, "After a failover or a new slot it stopped loudly %u time%s, which passes.",
                  exploration->loud_stops, plural(exploration->loud_stops));
     if (!(baseline->sink_abilities & CAN_HOLD))
-        add_note(out, "This sink could not be held, so an ACK sent just before a write may go unseen.");
+        add_note(out,
+                 "This sink could not be held, so an ACK sent just before a write may go unseen.");
     if (!exam->workload->is_builtin && baseline->unsent_tokens)
-        add_note(out, "%u token%s of the workload never came in the stream (rolled back, not "
-                      "published, or in a column that is not sent), and went unchecked.",
+        add_note(out,
+                 "%u token%s of the workload never came in the stream (rolled back, not "
+                 "published, or in a column that is not sent), and went unchecked.",
                  baseline->unsent_tokens, plural(baseline->unsent_tokens));
 }
 
@@ -120,8 +128,9 @@ static void report_limits(GString *out, const struct exam *exam, unsigned duplic
     const struct settings *settings = exam->settings;
     const char *key = strchr(settings->dedupe, ':');
     if (settings->promise == AT_LEAST_ONCE)
-        add_note(out, "%u duplicate%s seen, which at-least-once allows. Idempotency is checked only "
-                      "by --expect exactly-once.",
+        add_note(out,
+                 "%u duplicate%s seen, which at-least-once allows. Idempotency is checked only "
+                 "by --expect exactly-once.",
                  duplicates, duplicates == 1 ? " was" : "s were");
     if (settings->promise == AT_MOST_ONCE)
         add_note(out, "Changes lost after a fault were not counted, as at-most-once allows.");
@@ -129,8 +138,9 @@ static void report_limits(GString *out, const struct exam *exam, unsigned duplic
         add_note(out, "The real receiver has to discard repeats by the %s %s, as this one did.",
                  g_ascii_tolower(*settings->dedupe) == 'j' ? "JSON field" : "header", key + 1);
     if (!settings->sink->compare && exam->baseline->greatest_unit > 1)
-        add_note(out, "Without faults a token reached the sink up to %u times; that counted as one "
-                      "delivery.",
+        add_note(out,
+                 "Without faults a token reached the sink up to %u times; that counted as one "
+                 "delivery.",
                  exam->baseline->greatest_unit);
     add_note(out, "Not checked: %sfsync, which no process kill can test.",
              settings->sink->compare ? "" : "values other than the tokens, and ");

@@ -4,7 +4,7 @@
 #include "harness/verify/run/progress.h"
 #include "harness/verify/run/walk.h"
 
-enum { LEADS_MAX = 3, IDLING_PER_KIND_MAX = 7, REDRAW_US = 100000 };
+enum { TRIALS_MIN = 4, LEADS_MAX = 3, IDLING_PER_KIND_MAX = 7, REDRAW_US = 100000 };
 
 struct explorer {
     struct verification *verification;
@@ -103,12 +103,14 @@ static void note_error(struct explorer *explorer, const struct trial *trial,
 {
     if (result->marks.never_started && pool_make_serial(explorer->pool))
         explorer->exploration->was_serialised = true;
-    if (result->marks.status == STATUS_NO_VERDICT && g_hash_table_add(explorer->retried, (void *)trial)) {
+    if (result->marks.status == STATUS_NO_VERDICT &&
+        g_hash_table_add(explorer->retried, (void *)trial)) {
         g_queue_push_head(&explorer->waiting, (void *)trial);
         return;
     }
     g_autofree char *title = trial_title(trial);
-    g_autofree char *message = g_strdup_printf("%s\nThat was in the trial: %s", result->summary, title);
+    g_autofree char *message =
+        g_strdup_printf("%s\nThat was in the trial: %s", result->summary, title);
     verification_note_error(explorer->verification, result->marks.status, message);
     explorer->has_to_stop = true;
 }
@@ -171,10 +173,11 @@ void explore(struct verification *verification, const struct exam *exam, struct 
     int64_t started_us = g_get_monotonic_time();
     while (!exam->loop->interrupted_by && !explorer.has_to_stop) {
         int64_t spent_us = g_get_monotonic_time() - started_us;
-        /* Even the smallest budget buys a fault, and what has been begun is seen through. */
+        /* Even the smallest budget buys the first few, and what has been begun is seen through. */
         const struct trial *first = g_queue_peek_head(&explorer.waiting);
-        bool may_start = spent_us < exam->settings->budget_us || g_hash_table_contains(retried, first) ||
-                         explorer.ended + pool_running(pool) < 2;
+        bool may_start = spent_us < exam->settings->budget_us ||
+                         g_hash_table_contains(retried, first) ||
+                         explorer.ended + pool_running(pool) < TRIALS_MIN;
         const struct trial *trial = may_start && pool_has_room(pool) ? take_next(&explorer) : NULL;
         if (trial) {
             pool_submit(pool, trial);

@@ -14,7 +14,7 @@ enum {
 };
 
 struct hand {
-    struct worker *worker; /* NULL if it could not be started */
+    struct worker *worker;     /* NULL if it could not be started */
     const struct trial *trial; /* NULL while it has none */
     bool is_idling;
     GError *error;
@@ -68,7 +68,9 @@ struct pool *pool_new(const struct exam *exam)
     }
     /* Slots' names are common to a whole server, and it has only so many. */
     if (exam->source->is_given)
-        pool->running_max = settings->slot ? 1 : MIN(pool->running_max, settings->jobs ? settings->jobs : NARROW_MAX);
+        pool->running_max =
+            settings->slot ? 1
+                           : MIN(pool->running_max, settings->jobs ? settings->jobs : NARROW_MAX);
     return pool;
 }
 
@@ -184,7 +186,8 @@ static struct result *bury(struct pool *pool, struct hand *hand)
 {
     g_autofree char *death = hand->worker ? worker_finish(g_steal_pointer(&hand->worker)) : NULL;
     if (!hand->error)
-        set_error(&hand->error, STATUS_NO_VERDICT, "the worker %s", death ? death : "was interrupted");
+        set_error(&hand->error, STATUS_NO_VERDICT, "the worker %s",
+                  death ? death : "was interrupted");
     struct result *result = result_of_error(hand->error);
     g_ptr_array_remove(pool->hands, hand);
     dismiss(hand);

@@ -22,7 +22,8 @@ void progress_draw(double fraction, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    fprintf(stderr, ERASE_LINE "[%-*.*s] %s", WIDTH, (int)(CLAMP(fraction, 0, 1) * WIDTH), bar, text);
+    fprintf(stderr, ERASE_LINE "[%-*.*s] %s", WIDTH, (int)(CLAMP(fraction, 0, 1) * WIDTH), bar,
+            text);
 }
 
 void progress_clear(void)

@@ -22,6 +22,7 @@
 static const struct recipe classics[] = {
     { "kill", PLACE_HOLDING, FIRST, ONCE },
     { "lost-acks-kill", PLACE_AFTER, FIRST, TYPICAL, COMMITS },
+    { "acks", PLACE_START, FIRST, .scope = SCOPE_FIRST },
     { "kill", PLACE_DELIVERY, FIRST, TYPICAL },
     { "kill", PLACE_ACK, FIRST, ONCE },
     { "kill", PLACE_AFTER, ENDS, IN_COPY, .messages = EVENTS(COPY) },
@@ -40,7 +41,6 @@ static const struct recipe classics[] = {
 
 /* These wait for timers, so they start early and overlap with the rest. */
 static const struct recipe slow[] = {
-    { "acks", PLACE_START, FIRST, .scope = SCOPE_FIRST },
     { "kill", PLACE_HOLDING, FIRST, ONCE, .traits = RECIPE_PATIENT },
     { "error", PLACE_AFTER, FIRST, ONCE, COMMITS },
     { "split", PLACE_INSIDE, FIRST, ONCE, .messages = EVENTS(INSERT) },
@@ -50,7 +50,8 @@ static const struct recipe slow[] = {
     { "half-open", PLACE_START, FIRST, ONCE },
     { "busy", PLACE_HOLDING, FIRST, ONCE },
     { "shutdown", PLACE_START, FIRST, .scope = SCOPE_FIRST },
-    { "kill", PLACE_ACK, FIRST, IN(PART_ADJACENT), .traits = RECIPE_PATIENT | RECIPE_FOR_SLOW_ACKS },
+    { "kill", PLACE_ACK, FIRST, IN(PART_ADJACENT),
+      .traits = RECIPE_PATIENT | RECIPE_FOR_SLOW_ACKS },
     { 0 },
 };
 
@@ -131,7 +132,8 @@ static const struct recipe other_points[] = {
 /* A second fault, while the consumer recovers from the first. */
 static const struct recipe pairs[] = {
     { "wal-boundary", PLACE_START, FIRST, ONCE, .then = { "lost-acks-kill", PLACE_ACK, 1 } },
-    { "lost-acks-kill", PLACE_AFTER, PICK_LAST, TYPICAL, COMMITS, .then = { "kill", PLACE_ACK, 1 } },
+    { "lost-acks-kill", PLACE_AFTER, PICK_LAST, TYPICAL, COMMITS,
+      .then = { "kill", PLACE_ACK, 1 } },
     { "lost-acks", PLACE_AFTER, FIRST, TYPICAL, COMMITS, .then = { "kill", PLACE_HOLDING, 1 } },
     { "cut", PLACE_AFTER, PICK_MIDWAY, TYPICAL, .messages = EVENTS(INSERT),
       .then = { "cut", PLACE_AFTER, 3 } },

@@ -37,10 +37,11 @@ char *replay_save(const struct exam *exam, const struct trial *trial, const stru
         return NULL;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text,
-                    "# Found by `walfault verify` on PostgreSQL %s. `walfault run` fails on this file\n"
-                    "# for as long as the consumer has the bug.\nabout: ",
-                    exam->source->version);
+    g_string_printf(
+        text,
+        "# Found by `walfault verify` on PostgreSQL %s. `walfault run` fails on this file\n"
+        "# for as long as the consumer has the bug.\nabout: ",
+        exam->source->version);
     g_autofree char *about = g_strdup_printf("%s: %s", kind, result->summary);
     append_scenario_text(text, about);
     g_string_append(text, "\nsteps:\n  - trial:\n");
@@ -64,7 +65,8 @@ static bool add_part(const struct replay *replay, const struct part *part, const
                      GError **error)
 {
     if (part->left_out)
-        return node_reject(node, error, "the part \"%s\" is left out: %s", part->name, part->left_out);
+        return node_reject(node, error, "the part \"%s\" is left out: %s", part->name,
+                           part->left_out);
     trial_add_part(replay->trial, replay->exam->workload, part);
     return true;
 }
@@ -101,7 +103,8 @@ static bool read_faults(const struct replay *replay, const struct node *lines, G
     return true;
 }
 
-bool replay_read(struct replay *replay, const struct node *map, bool is_given_server, GError **error)
+bool replay_read(struct replay *replay, const struct node *map, bool is_given_server,
+                 GError **error)
 {
     static const char *const own_keys[] = { "parts", "faults", "live", NULL };
     replay->settings = settings_new();
@@ -117,7 +120,8 @@ bool replay_read(struct replay *replay, const struct node *map, bool is_given_se
         !read_parts(replay, node_get(map, "parts"), error) ||
         !read_faults(replay, node_get(map, "faults"), error))
         return false;
-    return !live || (live->kind == NODE_SCALAR && parse_boolean(live->text, &replay->trial->is_live)) ||
+    return !live ||
+           (live->kind == NODE_SCALAR && parse_boolean(live->text, &replay->trial->is_live)) ||
            node_reject(live, error, "live: expected " BOOLEAN_EXPECTED);
 }
 

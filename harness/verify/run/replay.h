@@ -16,7 +16,8 @@ struct replay {
     struct trial *trial;
 };
 
-bool replay_read(struct replay *replay, const struct node *map, bool is_given_server, GError **error);
+bool replay_read(struct replay *replay, const struct node *map, bool is_given_server,
+                 GError **error);
 void replay_clear(struct replay *replay);
 
 typedef struct replay Replay;

@@ -43,7 +43,8 @@ static void offer(const struct offers *offers, struct trial *candidate)
         g_string_append_printf(key, "%s,", ((struct part *)candidate->parts->pdata[i])->name);
     for (guint i = 0; i < candidate->faults->len; i++)
         fault_append(key, trial_fault(candidate, i));
-    if (g_hash_table_add(offers->seen, g_string_free(key, false)) && is_smaller(candidate, offers->trial))
+    if (g_hash_table_add(offers->seen, g_string_free(key, false)) &&
+        is_smaller(candidate, offers->trial))
         g_ptr_array_add(offers->trials, candidate);
     else
         trial_free(candidate);
@@ -72,7 +73,8 @@ GPtrArray *smaller_trials(const struct trial *trial, const struct workload *work
                           const char *culprit)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const struct offers offers = { trial, g_ptr_array_new_with_free_func((GDestroyNotify)trial_free),
+    const struct offers offers = { trial,
+                                   g_ptr_array_new_with_free_func((GDestroyNotify)trial_free),
                                    seen };
     const struct part *part = culprit ? workload_find(workload, culprit, NULL) : NULL;
     const struct part *last = trial->parts->pdata[trial->parts->len - 1];
@@ -98,10 +100,10 @@ struct shrinker {
     int64_t deadline_us;
 };
 
-/* Plays them side by side, and returns their results in order. With `wants_first` it ends as soon as
- * it is known which is the first to give the finding, and so leaves some NULL. */
-static GPtrArray *play_all(const struct shrinker *shrinker, const GPtrArray *trials, bool wants_first,
-                           int64_t deadline_us)
+/* Plays them side by side, and returns their results in order. With `wants_first` it ends as soon
+ * as it is known which is the first to give the finding, and so leaves some NULL. */
+static GPtrArray *play_all(const struct shrinker *shrinker, const GPtrArray *trials,
+                           bool wants_first, int64_t deadline_us)
 {
     GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
     g_ptr_array_set_size(results, (gint)trials->len);
@@ -169,12 +171,14 @@ static struct shrunk shrink_quick(const struct shrinker *shrinker, struct lead *
     return (struct shrunk){ lead, adopt_first(shrinker, lead, trials, results), RERUNS };
 }
 
-/* Each try takes the whole patience, so there is one round: the best guesses beside the original. */
+/* Each try takes the whole patience, so there is one round: the best guesses beside the original.
+ */
 static struct shrunk shrink_slow(const struct shrinker *shrinker, struct lead *lead)
 {
     g_autoptr(GPtrArray) trials =
         smaller_trials(lead->trial, shrinker->exam->workload, lead->result->culprit);
-    g_ptr_array_set_size(trials, (gint)MIN(trials->len, pool_is_narrow(shrinker->pool) ? 1 : RERUNS));
+    g_ptr_array_set_size(trials,
+                         (gint)MIN(trials->len, pool_is_narrow(shrinker->pool) ? 1 : RERUNS));
     g_ptr_array_add(trials, trial_copy(lead->trial));
     g_autoptr(GPtrArray) results = play_all(shrinker, trials, true, NEVER);
     return (struct shrunk){ lead, MIN(1, adopt_first(shrinker, lead, trials, results)), 1 };
@@ -193,7 +197,8 @@ struct shrunk shrink(const struct exam *exam, struct pool *pool, const GPtrArray
             (lead->result->marks.took_patience ? shrink_slow : shrink_quick)(&shrinker, lead);
         if (!best.lead || next.reproduced * best.reruns > best.reproduced * next.reruns)
             best = next;
-        if (best.reproduced == best.reruns || (best.reproduced && g_get_monotonic_time() > shrinker.deadline_us))
+        if (best.reproduced == best.reruns ||
+            (best.reproduced && g_get_monotonic_time() > shrinker.deadline_us))
             break;
     }
     progress_clear();

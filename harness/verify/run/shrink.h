@@ -13,5 +13,6 @@ struct shrunk {
 GPtrArray *smaller_trials(const struct trial *trial, const struct workload *workload,
                           const char *culprit);
 
-/* `leads` have findings of one kind. Later ones are tried if the first does not always come again. */
+/* `leads` have findings of one kind. Later ones are tried if the first does not always come again.
+ */
 struct shrunk shrink(const struct exam *exam, struct pool *pool, const GPtrArray *leads);

@@ -48,11 +48,15 @@ static void append_verdict(GString *out, const struct verification *verification
 {
     enum status status = verification_status(verification);
     const char *colour = status == STATUS_PASSED ? GREEN : status == STATUS_FAILED ? RED : YELLOW;
-    append_label(out, status == STATUS_PASSED ? "pass" : status == STATUS_FAILED ? "fail" : "no verdict",
+    append_label(out,
+                 status == STATUS_PASSED   ? "pass"
+                 : status == STATUS_FAILED ? "fail"
+                                           : "no verdict",
                  in_colour ? colour : NULL);
     for (guint i = 0; i < verification->charges->len; i++)
-        g_string_append_printf(
-            out, "%s, ", finding_names[((struct charge *)verification->charges->pdata[i])->result->marks.finding]);
+        g_string_append_printf(out, "%s, ",
+                               finding_names[((struct charge *)verification->charges->pdata[i])
+                                                 ->result->marks.finding]);
     if (status == STATUS_PASSED)
         g_string_append_printf(out, "%s held ", promise_names[verification->settings->promise]);
     else if (status == STATUS_FAILED && !verification->charges->len)
@@ -107,12 +111,15 @@ char *summary_as_json(const struct verification *verification)
     enum status status = verification_status(verification);
     GString *out = g_string_new(NULL);
     append_member(out, "{", "verdict",
-                  status == STATUS_PASSED ? "pass" : status == STATUS_FAILED ? "fail" : "inconclusive");
+                  status == STATUS_PASSED   ? "pass"
+                  : status == STATUS_FAILED ? "fail"
+                                            : "inconclusive");
     g_string_append_printf(out,
                            ",\"trials\":%u,\"seconds\":%.1f,\"faults\":%u,\"duplicates\":%u,"
                            "\"walk_finished\":%s,\"findings\":[",
-                           verification->trials, seconds(verification->duration_us), verification->faults,
-                           verification->duplicates, verification->walk_finished ? "true" : "false");
+                           verification->trials, seconds(verification->duration_us),
+                           verification->faults, verification->duplicates,
+                           verification->walk_finished ? "true" : "false");
     for (guint i = 0; i < verification->charges->len; i++)
         append_charge_json(g_string_append(out, i ? "," : ""), verification->charges->pdata[i]);
     g_string_append(out, "],\"advice\":[");

@@ -36,7 +36,9 @@ enum status verification_status(const struct verification *verification)
     bool fails = verification->charges->len;
     for (enum advice advice = 0; advice < ADVICE_COUNT; advice++)
         fails |= verification->settings->strict && verification->advice[advice];
-    return fails ? STATUS_FAILED : verification->error ? error_status(verification->error) : STATUS_PASSED;
+    return fails                 ? STATUS_FAILED
+           : verification->error ? error_status(verification->error)
+                                 : STATUS_PASSED;
 }
 
 void verification_note_error(struct verification *verification, enum status status,
@@ -81,7 +83,8 @@ static unsigned next_number(const struct verification *verification, enum findin
 {
     unsigned number = 1;
     for (guint i = 0; i < verification->charges->len; i++)
-        number += ((struct charge *)verification->charges->pdata[i])->result->marks.finding == finding;
+        number +=
+            ((struct charge *)verification->charges->pdata[i])->result->marks.finding == finding;
     return number;
 }
 
@@ -91,12 +94,17 @@ static void add_charge(struct verification *verification, const struct exam *exa
     struct lead *lead = shrunk.lead;
     enum finding_type finding = lead->result->marks.finding;
     g_autoptr(GError) error = NULL;
-    char *replay = replay_save(exam, lead->trial, lead->result, next_number(verification, finding), &error);
+    char *replay =
+        replay_save(exam, lead->trial, lead->result, next_number(verification, finding), &error);
     if (error)
         note_gerror(verification, error);
     struct charge *charge = g_new(struct charge, 1);
-    *charge = (struct charge){ g_steal_pointer(&lead->result), trial_title(lead->trial),
-                               lead->trial->faults->len, shrunk.reproduced, shrunk.reruns, found_us,
+    *charge = (struct charge){ g_steal_pointer(&lead->result),
+                               trial_title(lead->trial),
+                               lead->trial->faults->len,
+                               shrunk.reproduced,
+                               shrunk.reruns,
+                               found_us,
                                replay };
     g_ptr_array_add(verification->charges, charge);
 
@@ -143,7 +151,8 @@ static void calibrate(struct verification *verification, struct exam *exam,
     enum finding_type finding = result->marks.finding;
     if (finding) {
         progress_say("Found without any fault: %s", finding_names[finding]);
-        g_string_append(verification->coverage, "No fault was tried, since it fails without one.\n");
+        g_string_append(verification->coverage,
+                        "No fault was tried, since it fails without one.\n");
         g_ptr_array_add(exploration->leads[finding],
                         lead_new(trial, g_steal_pointer(&result),
                                  g_get_monotonic_time() - verification->started_us));
@@ -159,8 +168,8 @@ static void examine(struct verification *verification, struct exam *exam)
     const struct settings *settings = exam->settings;
     g_auto(Exploration) exploration;
     exploration_init(&exploration);
-    progress_say("Verifying %s delivery to the %s sink, on PostgreSQL %s", promise_names[settings->promise],
-                 settings->sink->name, exam->source->version);
+    progress_say("Verifying %s delivery to the %s sink, on PostgreSQL %s",
+                 promise_names[settings->promise], settings->sink->name, exam->source->version);
     calibrate(verification, exam, &exploration);
     g_autoptr(Pool) pool = pool_new(exam);
     unsigned faults_before = verification->faults;
@@ -187,7 +196,8 @@ static bool examine_everywhere(struct verification *verification, struct loop *l
     g_autoptr(Exam) checked = exam_new(settings, servers->publisher, error);
     g_autoptr(SourceSet) set = checked ? source_set_open(loop, servers, false, error) : NULL;
     for (guint i = 0; set && i < set->sources->len && !loop->interrupted_by; i++) {
-        g_autoptr(Exam) exam = checked ? g_steal_pointer(&checked) : exam_new(settings, servers->publisher, error);
+        g_autoptr(Exam) exam =
+            checked ? g_steal_pointer(&checked) : exam_new(settings, servers->publisher, error);
         if (!exam)
             return false;
         exam->loop = loop;

@@ -31,10 +31,12 @@ struct trial *trial_of_whole_workload(const struct workload *workload)
 static const char *memory_obstacle(const struct exam *exam)
 {
     const struct part *large = workload_find(exam->workload, "large-at-once", NULL);
-    int64_t takes_us = exam->baseline->workload_us / (int64_t)exam->settings->large_rows * MEMORY_ROWS;
+    int64_t takes_us =
+        exam->baseline->workload_us / (int64_t)exam->settings->large_rows * MEMORY_ROWS;
     if (!large || large->left_out || exam->settings->kill)
         return exam->settings->kill ? "not our child" : "no large part";
-    return takes_us > exam->settings->budget_us || exam->settings->sink_delay_us ? "too slow" : NULL;
+    return takes_us > exam->settings->budget_us || exam->settings->sink_delay_us ? "too slow"
+                                                                                 : NULL;
 }
 
 /* A trial that waits for slow timers would outlast the budget several times over. */
@@ -55,8 +57,8 @@ const char *walk_obstacle(const struct exam *exam, const struct fault_kind *kind
         return "not with this sink";
     if ((kind->traits & FAULT_ON_REQUEST) && !settings->failover && !is_named)
         return "needs --failover";
-    if ((kind->traits & (FAULT_IS_PROBE | FAULT_CONVICTS)) == FAULT_IS_PROBE && is_hurried(settings) &&
-        !is_named)
+    if ((kind->traits & (FAULT_IS_PROBE | FAULT_CONVICTS)) == FAULT_IS_PROBE &&
+        is_hurried(settings) && !is_named)
         return "too slow for this --budget";
     return g_str_equal(kind->name, "memory") && !is_named ? memory_obstacle(exam) : NULL;
 }
@@ -86,7 +88,8 @@ static void choose_parts(struct planner *planner)
         const struct profile *profile = is_used(part) ? profile_of(planner, part) : NULL;
         if (!profile || !profile->messages[EVENT_RAW])
             continue;
-        bool is_new = g_hash_table_add(shapes, g_bytes_new(profile->messages, sizeof profile->messages));
+        bool is_new =
+            g_hash_table_add(shapes, g_bytes_new(profile->messages, sizeof profile->messages));
         if (workload->is_builtin || (is_new && planner->parts->len < SHAPES_MAX))
             g_ptr_array_add(planner->parts, part);
         const struct part *best = planner->typical;
@@ -148,7 +151,8 @@ static void add_picks(struct planner *planner, const struct recipe *recipe, stru
     }
 }
 
-static void add_at_messages(struct planner *planner, const struct recipe *recipe, struct fault fault)
+static void add_at_messages(struct planner *planner, const struct recipe *recipe,
+                            struct fault fault)
 {
     const unsigned *counts = profile_of(planner, fault.part)->messages;
     event_types types = recipe->messages;
@@ -162,7 +166,8 @@ static void add_at_messages(struct planner *planner, const struct recipe *recipe
     }
 }
 
-static void add_in_part(struct planner *planner, const struct recipe *recipe, const struct part *part)
+static void add_in_part(struct planner *planner, const struct recipe *recipe,
+                        const struct part *part)
 {
     const struct baseline *baseline = planner->exam->baseline;
     const struct fault fault = { fault_kind_find(recipe->kind, NULL), recipe->place, .part = part,

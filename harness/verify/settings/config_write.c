@@ -103,8 +103,10 @@ void config_append_for_trial(GString *out, const struct settings *settings, cons
 static const char preamble[] =
     "# Settings for `walfault verify`. Flags override them. Paths are relative to this file.\n"
     "#\n"
-    "# The consumer, the hooks and the template can hold {dsn}, {host}, {port}, {user}, {password},\n"
-    "# {database}, {jdbc_url}, {slot}, {publication}, {sink}, {trial} and {state_dir}. The consumer\n"
+    "# The consumer, the hooks and the template can hold {dsn}, {host}, {port}, {user}, "
+    "{password},\n"
+    "# {database}, {jdbc_url}, {slot}, {publication}, {sink}, {trial} and {state_dir}. The "
+    "consumer\n"
     "# also finds WALFAULT_DSN, WALFAULT_SLOT, WALFAULT_PUBLICATION, WALFAULT_SINK,\n"
     "# WALFAULT_STATE_DIR and WALFAULT_TRIAL in its environment, and PGHOST and its kin.\n";
 

@@ -23,8 +23,8 @@ static bool check_pattern(const char *pattern, const char *expected, const char 
 
 static bool check_slot_name(const char *text, GError **error)
 {
-    return check_pattern("^[a-z0-9_]{1,63}\\z", "up to 63 lower-case letters, digits and underscores",
-                         text, error);
+    return check_pattern("^[a-z0-9_]{1,63}\\z",
+                         "up to 63 lower-case letters, digits and underscores", text, error);
 }
 
 static bool check_name(const char *text, GError **error)
@@ -119,8 +119,8 @@ const struct option verify_options[] = {
       "Accept only SCRAM-SHA-256 from the consumer", .example = "true" },
     { "require-tls", OPTION_FLAG, TRIAL, AT(require_tls), NULL,
       "Accept only TLS from the consumer; the certificate is {root_cert}", .example = "true" },
-    { "schema", OPTION_PATH, TRIAL, AT(schema), "FILE", "SQL that creates the consumer's own tables",
-      .example = "schema.sql" },
+    { "schema", OPTION_PATH, TRIAL, AT(schema), "FILE",
+      "SQL that creates the consumer's own tables", .example = "schema.sql" },
     { "workload", OPTION_PATH, TRIAL, AT(workload), "FILE",
       "SQL to run instead of the built-in workload, with a {token} in each change",
       .example = "workload.sql" },

@@ -113,8 +113,9 @@ static bool store(struct settings *settings, const struct option *option, GError
 static bool check_together(const struct settings *settings, GError **error)
 {
     if (!settings->consumer[0])
-        return bad_input(error, "verify needs a consumer, as in: walfault verify -- ./my-consumer\n"
-                                "Or name it in a walfault.yaml, which walfault verify --init writes.");
+        return bad_input(error,
+                         "verify needs a consumer, as in: walfault verify -- ./my-consumer\n"
+                         "Or name it in a walfault.yaml, which walfault verify --init writes.");
     for (const struct option *option = verify_options; option->name; option++) {
         if (option->sink && settings_given(settings, option->name) &&
             !g_str_equal(option->sink, settings->sink->name))

@@ -84,7 +84,8 @@ static bool open_sink(struct sink *sink, GError **error)
 {
     struct command_sink *command = (struct command_sink *)sink;
     handout_set(sink->handout, "sink", handout_get(sink->handout, "trial"));
-    sink->hint = g_strdup("The command of --sink-read has to print all that it delivered to {sink}.");
+    sink->hint =
+        g_strdup("The command of --sink-read has to print all that it delivered to {sink}.");
     if (!sink->settings->sink_upstream)
         return true;
     g_auto(Address) upstream = { 0 };

@@ -40,8 +40,8 @@ static unsigned deeds_of_text(const struct commits *commits, struct span text)
 {
     unsigned deeds = 0;
     g_autoptr(GMatchInfo) match = NULL;
-    g_regex_match_full(commits->words, text.at ? (const char *)text.at : "", (gssize)text.size, 0, 0,
-                       &match, NULL);
+    g_regex_match_full(commits->words, text.at ? (const char *)text.at : "", (gssize)text.size, 0,
+                       0, &match, NULL);
     for (; g_match_info_matches(match); g_match_info_next(match, NULL))
         deeds |= 1U << (g_match_info_get_match_count(match) - 2);
     return deeds;
@@ -109,7 +109,8 @@ static size_t admit(void *context, const struct flow *flow, const struct frame *
     if (commits->held_id == flow->relay->id && flow->from == held_side)
         return 0;
     bool was_sprung = commits->sink->is_sprung;
-    if ((flow->from == SIDE_CLIENT ? admits_from_client : admits_from_server)(commits, client, frame))
+    if ((flow->from == SIDE_CLIENT ? admits_from_client : admits_from_server)(commits, client,
+                                                                              frame))
         return frame->size;
     if (commits->sink->is_sprung && !was_sprung)
         commits->held_id = flow->relay->id;
@@ -185,7 +186,8 @@ struct commits *commits_new(struct sink *sink, uint16_t *port, GError **error)
         .timer = evtimer_new(sink->loop->base, on_timer, commits),
     };
     commits->rules->tap = &commits->tap;
-    commits->proxy = server_new_proxy(sink->rig->sink_server, commits->rules, silent_journal(), error);
+    commits->proxy =
+        server_new_proxy(sink->rig->sink_server, commits->rules, silent_journal(), error);
     struct address address = { (char *)sink->settings->listen, 0 };
     if (!commits->proxy || !proxy_listen(commits->proxy, &address, error)) {
         commits_free(commits);

@@ -34,8 +34,9 @@ GHashTable *contents_new(const PGresult *rows, const struct ledger *ledger)
     for (int i = 0; i < PQntuples(rows); i++) {
         if (is_sentinel(PQgetvalue(rows, i, COLUMN_ROW), ledger))
             continue;
-        char *key = g_strconcat(PQgetvalue(rows, i, COLUMN_HAS_KEY), PQgetvalue(rows, i, COLUMN_TABLE),
-                                " ", PQgetvalue(rows, i, COLUMN_ROW), NULL);
+        char *key =
+            g_strconcat(PQgetvalue(rows, i, COLUMN_HAS_KEY), PQgetvalue(rows, i, COLUMN_TABLE), " ",
+                        PQgetvalue(rows, i, COLUMN_ROW), NULL);
         g_hash_table_replace(contents, key, GUINT_TO_POINTER(count_in(contents, key) + 1));
     }
     return contents;
@@ -87,8 +88,8 @@ static int compare_differences(const void *a, const void *b)
     return order ? order : strcmp(first->key, second->key);
 }
 
-static GArray *find_differences(GHashTable *expected, GHashTable *actual, const struct ledger *ledger,
-                                struct tolerance tolerance)
+static GArray *find_differences(GHashTable *expected, GHashTable *actual,
+                                const struct ledger *ledger, struct tolerance tolerance)
 {
     GArray *differences = g_array_new(false, false, sizeof(struct difference));
     GHashTable *const sides[] = { expected, actual };
@@ -109,10 +110,10 @@ static GArray *find_differences(GHashTable *expected, GHashTable *actual, const 
 static char *describe(const struct difference *row)
 {
     if (row->expected && row->actual)
-        return g_strdup_printf("%u in the sink, %u on the publisher: %s", row->actual, row->expected,
-                               row_text(row->key));
-    return g_strconcat(row->actual ? "only in the sink: " : "only on the publisher: ",
-                       row_text(row->key), NULL);
+        return g_strdup_printf("%u in the sink, %u on the publisher: %s", row->actual,
+                               row->expected, row_text(row->key));
+    return g_strconcat(
+        row->actual ? "only in the sink: " : "only on the publisher: ", row_text(row->key), NULL);
 }
 
 void contents_compare(GHashTable *expected, GHashTable *actual, const struct ledger *ledger,

@@ -42,7 +42,8 @@ static void watch(struct file_sink *file)
     if (fd < 0)
         return;
     file->watch_fd = fd;
-    file->written = event_new(file->lines.sink.loop->base, fd, EV_READ | EV_PERSIST, on_written, file);
+    file->written =
+        event_new(file->lines.sink.loop->base, fd, EV_READ | EV_PERSIST, on_written, file);
     event_add(file->written, NULL);
 }
 
@@ -95,8 +96,9 @@ static void look(struct file_sink *file)
     if (lines > 0 && file->lines.stopping_fd)
         file->lines.resume_us =
             deadline_in(MIN(PAUSE_US_MAX, lines * file->lines.sink.settings->sink_delay_us));
-    file->next_look_us = file->lines.resume_us > g_get_monotonic_time() ? file->lines.resume_us
-                                                                        : deadline_in(LOOK_PAUSE_US);
+    file->next_look_us = file->lines.resume_us > g_get_monotonic_time()
+                             ? file->lines.resume_us
+                             : deadline_in(LOOK_PAUSE_US);
     lines_resume_writer(&file->lines);
 }
 
@@ -156,7 +158,8 @@ static bool open_sink(struct sink *sink, GError **error)
     file->path = g_build_filename(sink->handout->directory, "sink", NULL);
     handout_set(sink->handout, "sink", file->path);
     sink->abilities = sink->settings->kill ? 0 : CAN_HOLD | CAN_TRAP | CAN_REFUSE;
-    sink->hint = g_strdup("It has to append complete lines to the file in WALFAULT_SINK, or {sink}.");
+    sink->hint =
+        g_strdup("It has to append complete lines to the file in WALFAULT_SINK, or {sink}.");
     return write_private_file(file->path, "", NULL, error) && read_all(sink, error);
 }
 

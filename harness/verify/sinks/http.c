@@ -100,7 +100,8 @@ static void on_timer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
 
 static void reply_in_time(struct http_sink *http, struct evhttp_request *request)
 {
-    const struct delayed_reply delayed = { request, deadline_in(http->sink.settings->sink_delay_us) };
+    const struct delayed_reply delayed = { request,
+                                           deadline_in(http->sink.settings->sink_delay_us) };
     g_queue_push_tail(&http->delayed, g_memdup2(&delayed, sizeof delayed));
     on_timer(-1, EV_TIMEOUT, http);
 }
@@ -114,10 +115,10 @@ static void on_request(struct evhttp_request *request, void *context)
         reply(http, request);
         return;
     }
-    enum snare snare = sink->snare != SNARE_NONE && holds_token(http, request) &&
-                               sink_springs(sink, sink->snare)
-                           ? sink->snare
-                           : SNARE_NONE;
+    enum snare snare =
+        sink->snare != SNARE_NONE && holds_token(http, request) && sink_springs(sink, sink->snare)
+            ? sink->snare
+            : SNARE_NONE;
     if (snare == SNARE_NONE || snare == SNARE_TRAP)
         record(http, request);
     if (snare == SNARE_NONE) {

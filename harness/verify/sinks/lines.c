@@ -54,7 +54,8 @@ bool lines_count_write(struct line_sink *lines)
 {
     struct sink *sink = &lines->sink;
     sink_springs(sink, SNARE_TRAP);
-    /* A write cannot be seen coming, so the one to hold is blocked once the one before has ended. */
+    /* A write cannot be seen coming, so the one to hold is blocked once the one before has ended.
+     */
     if (sink->snare == SNARE_HOLD && sink->countdown > 1)
         return --sink->countdown == 1;
     return false;

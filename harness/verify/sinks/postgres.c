@@ -100,7 +100,8 @@ static bool compare(struct sink *sink, bool had_faults, struct discrepancy *foun
     const struct tolerance tolerance = { had_faults && promise == AT_MOST_ONCE,
                                          had_faults && promise == AT_LEAST_ONCE };
     g_autoptr(GHashTable) actual = contents_new(postgres->rows, sink->ledger);
-    g_autoptr(GHashTable) present = g_ptr_array_steal_index(postgres->states, postgres->states->len - 1);
+    g_autoptr(GHashTable) present =
+        g_ptr_array_steal_index(postgres->states, postgres->states->len - 1);
     contents_compare(present, actual, sink->ledger, tolerance, found);
     for (guint i = 0; found->finding && i < postgres->states->len; i++) {
         g_autoptr(GString) details = g_string_new(NULL);
@@ -124,10 +125,11 @@ static void arm(struct sink *sink)
     struct postgres_sink *postgres = (struct postgres_sink *)sink;
     postgres->is_locked = sink->snare == SNARE_REFUSE;
     if (postgres->is_locked)
-        run(postgres, "begin; set local lock_timeout = 200; do $$ begin execute ("
-                      "select 'lock ' || string_agg(c.oid::regclass::text, ', ') || ' in share mode'"
-                      " from pg_class c join pg_namespace n on n.oid = relnamespace"
-                      " where relkind = 'r' and " OWN_SCHEMA "); end $$");
+        run(postgres,
+            "begin; set local lock_timeout = 200; do $$ begin execute ("
+            "select 'lock ' || string_agg(c.oid::regclass::text, ', ') || ' in share mode'"
+            " from pg_class c join pg_namespace n on n.oid = relnamespace"
+            " where relkind = 'r' and " OWN_SCHEMA "); end $$");
 }
 
 static void unlock(struct postgres_sink *postgres)
@@ -211,7 +213,8 @@ static bool open_sink(struct sink *sink, GError **error)
     postgres->states = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
     struct login login = server_login(sink->rig->sink_server);
     login.host = sink->settings->advertise;
-    if (!create_tables(postgres, error) || !(postgres->commits = commits_new(sink, &login.port, error)))
+    if (!create_tables(postgres, error) ||
+        !(postgres->commits = commits_new(sink, &login.port, error)))
         return false;
     g_autofree char *uri = login_uri(&login, "");
     handout_set(sink->handout, "sink", uri);

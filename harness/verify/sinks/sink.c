@@ -26,12 +26,12 @@ bool check_sink_name(const char *name, GError **error)
     return check_choice("sink", name, names, error);
 }
 
-struct sink *sink_open(struct rig *rig, struct handout *handout, struct ledger *ledger, GArray *trace,
-                       GError **error)
+struct sink *sink_open(struct rig *rig, struct handout *handout, struct ledger *ledger,
+                       GArray *trace, GError **error)
 {
     const struct settings *settings = rig->exam->settings;
     struct sink *sink = g_malloc0(settings->sink->size);
-    *sink = (struct sink){ settings->sink, rig, handout, ledger, trace, settings,
+    *sink = (struct sink){ settings->sink,         rig, handout, ledger, trace, settings,
                            .loop = rig->exam->loop };
     if (sink->kind->open(sink, error))
         return sink;

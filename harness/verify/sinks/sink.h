@@ -58,7 +58,7 @@ struct discrepancy {
 /* Only `open` and `close` are needed. */
 struct sink_kind {
     const char *name;
-    size_t size; /* of its own struct, which starts with a struct sink */
+    size_t size;    /* of its own struct, which starts with a struct sink */
     bool is_polled; /* it learns of deliveries only by reading */
     bool keeps_order;
 
@@ -88,8 +88,8 @@ extern const struct sink_kind sink_stdout, sink_file, sink_http, sink_postgres, 
 const struct sink_kind *sink_kind_find(const char *name);
 bool check_sink_name(const char *name, GError **error);
 
-struct sink *sink_open(struct rig *rig, struct handout *handout, struct ledger *ledger, GArray *trace,
-                       GError **error);
+struct sink *sink_open(struct rig *rig, struct handout *handout, struct ledger *ledger,
+                       GArray *trace, GError **error);
 void sink_free(struct sink *sink);
 
 void sink_arm(struct sink *sink, enum snare snare, unsigned nth);

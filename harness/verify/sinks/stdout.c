@@ -34,7 +34,8 @@ static int read_once(struct pipe_sink *pipe, size_t size)
 static bool drain(struct pipe_sink *pipe)
 {
     bool delivered = false;
-    for (int i = 0, lines; i < DRAIN_READS_MAX && (lines = read_once(pipe, READ_SIZE_MAX)) >= 0; i++)
+    for (int i = 0, lines; i < DRAIN_READS_MAX && (lines = read_once(pipe, READ_SIZE_MAX)) >= 0;
+         i++)
         delivered |= lines > 0;
     return delivered;
 }
@@ -131,7 +132,8 @@ static void arm(struct sink *sink)
     if (!pipe->read_fd)
         return;
     if (sink->snare == SNARE_REFUSE) {
-        /* What was written before the close has been delivered, so none of it may be left unread. */
+        /* What was written before the close has been delivered, so none of it may be left unread.
+         */
         for (int tries = 0; tries < DRAIN_READS_MAX && !sink->is_cut_off; tries++)
             sink->is_cut_off = block(pipe);
         if (sink->is_cut_off)
@@ -160,9 +162,11 @@ static bool open_sink(struct sink *sink, GError **error G_GNUC_UNUSED)
     struct pipe_sink *pipe = (struct pipe_sink *)sink;
     pipe->lines.partial = g_string_new(NULL);
     pipe->timer = evtimer_new(sink->loop->base, on_timer, pipe);
-    /* What stands in for the consumer passes its output on, and would lose some to a closed pipe. */
+    /* What stands in for the consumer passes its output on, and would lose some to a closed pipe.
+     */
     sink->abilities = CAN_HOLD | CAN_STALL | (sink->settings->kill ? 0 : CAN_TRAP | CAN_REFUSE);
-    sink->hint = g_strdup("Only complete lines count. If it delivers elsewhere, say so with --sink.");
+    sink->hint =
+        g_strdup("Only complete lines count. If it delivers elsewhere, say so with --sink.");
     return true;
 }
 

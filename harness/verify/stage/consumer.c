@@ -89,8 +89,8 @@ bool consumer_start(struct consumer *consumer, int stdout_fd, GError **error)
 {
     const struct handout *handout = consumer->handout;
     g_auto(GStrv) arguments = handout_arguments(handout);
-    g_auto(GStrv) environment =
-        g_environ_setenv(g_strdupv(handout->environment), MARK, handout_get(handout, "trial"), true);
+    g_auto(GStrv) environment = g_environ_setenv(g_strdupv(handout->environment), MARK,
+                                                 handout_get(handout, "trial"), true);
     const struct launch launch = {
         .arguments = (const char *const *)arguments,
         .environment = environment,

@@ -45,7 +45,8 @@ size_t gate_admit(struct gate *gate, const struct whereabouts *position, enum ev
     if (gate->state != GATE_SET || gate->stretch != position->stretch || !(gate->types & is) ||
         gate->place == PLACE_AFTER)
         return size;
-    if (gate->place != PLACE_START && count_of_types(position->counts, gate->types) + 1 != gate->nth)
+    if (gate->place != PLACE_START &&
+        count_of_types(position->counts, gate->types) + 1 != gate->nth)
         return size;
     gate->state = GATE_REACHED;
     return gate->place == PLACE_START    ? 0
@@ -55,7 +56,8 @@ size_t gate_admit(struct gate *gate, const struct whereabouts *position, enum ev
 
 void gate_pass(struct gate *gate, const struct whereabouts *position)
 {
-    if (gate->state == GATE_SET && gate->place == PLACE_AFTER && gate->stretch == position->stretch &&
+    if (gate->state == GATE_SET && gate->place == PLACE_AFTER &&
+        gate->stretch == position->stretch &&
         count_of_types(position->counts, gate->types) >= gate->nth)
         gate->state = GATE_REACHED;
 }

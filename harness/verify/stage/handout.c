@@ -92,9 +92,9 @@ void handout_set(struct handout *handout, const char *name, const char *value)
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
         const char *variable = known[i].variable;
         if (variable && g_str_equal(known[i].name, name))
-            handout->environment = value
-                                       ? g_environ_setenv(handout->environment, variable, value, true)
-                                       : g_environ_unsetenv(handout->environment, variable);
+            handout->environment =
+                value ? g_environ_setenv(handout->environment, variable, value, true)
+                      : g_environ_unsetenv(handout->environment, variable);
     }
 }
 
@@ -111,7 +111,8 @@ static void append_escaped(GString *out, const char *before, const char *text)
 
 static void append_place(GString *out, const struct login *login)
 {
-    g_autofree char *address = address_format(&(struct address){ (char *)login->host, login->port });
+    g_autofree char *address =
+        address_format(&(struct address){ (char *)login->host, login->port });
     append_escaped(g_string_append(out, address), "/", login->database);
 }
 
@@ -135,8 +136,12 @@ void handout_set_login(struct handout *handout, const struct login *login)
     append_escaped(jdbc, "&password=", login->password);
     g_string_append(jdbc, needs_tls ? "&sslmode=require" : "");
     const char *const values[][2] = {
-        { "dsn", dsn },          { "host", login->host },         { "port", port },
-        { "user", login->user }, { "password", login->password }, { "database", login->database },
+        { "dsn", dsn },
+        { "host", login->host },
+        { "port", port },
+        { "user", login->user },
+        { "password", login->password },
+        { "database", login->database },
         { "jdbc_url", jdbc->str },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
@@ -165,7 +170,8 @@ char **handout_arguments(const struct handout *handout)
 {
     char **arguments = g_strdupv((char **)handout->exam->settings->consumer);
     bool is_shell = g_regex_match_simple("(^|/)(ba|da|z)?sh$", arguments[0], G_REGEX_RAW, 0) &&
-                    arguments[1] && g_regex_match_simple("^-[a-z]*c$", arguments[1], G_REGEX_RAW, 0);
+                    arguments[1] &&
+                    g_regex_match_simple("^-[a-z]*c$", arguments[1], G_REGEX_RAW, 0);
     for (guint i = 0; arguments[i]; i++) {
         g_autofree char *written = arguments[i];
         arguments[i] = is_shell && i == 2 ? placeholders_fill_for_shell(written, handout->values)
@@ -195,7 +201,8 @@ static GBytes *read_output(const struct log_file *log, GError **error)
 {
     char *text = NULL;
     gsize size = 0;
-    return g_file_get_contents(log->path, &text, &size, error) ? g_bytes_new_take(text, size) : NULL;
+    return g_file_get_contents(log->path, &text, &size, error) ? g_bytes_new_take(text, size)
+                                                               : NULL;
 }
 
 GBytes *handout_run_hook(const struct handout *handout, const char *option, bool regardless,
@@ -211,8 +218,10 @@ GBytes *handout_run_hook(const struct handout *handout, const char *option, bool
     if (!err)
         return NULL;
     const struct launch launch = { (const char *[]){ "/bin/sh", "-c", command, NULL },
-                                   handout->environment, exam->settings->directory,
-                                   .stdout_fd = out->fd, .stderr_fd = err->fd,
+                                   handout->environment,
+                                   exam->settings->directory,
+                                   .stdout_fd = out->fd,
+                                   .stderr_fd = err->fd,
                                    .orphan_signal = SIGKILL };
     struct process process;
     if (!process_start(&process, &launch, error))

@@ -35,8 +35,9 @@ static struct server *create(const struct rig *rig, struct server_plan plan, GEr
 
 static bool move_near_boundary(struct server *server, GError **error)
 {
-    const char *const arguments[] = { "pg_resetwal", "-f", "-e", "1", "-l",
-                                      "000000010000000F000000FF", ".", NULL };
+    const char *const arguments[] = { "pg_resetwal", "-f", "-e",
+                                      "1",           "-l", "000000010000000F000000FF",
+                                      ".",           NULL };
     g_autofree char *output = server_run(server, arguments, rig_deadline(), error);
     return output != NULL;
 }
@@ -44,8 +45,9 @@ static bool move_near_boundary(struct server *server, GError **error)
 static bool allow_plugin(struct server *server, const struct settings *settings, GError **error)
 {
     return server_allow_plugin(server, settings->plugin) ||
-           no_verdict(error, "--plugin: the publisher cannot use an output plugin \"%s\"; is it "
-                             "installed for PostgreSQL %d?",
+           no_verdict(error,
+                      "--plugin: the publisher cannot use an output plugin \"%s\"; is it "
+                      "installed for PostgreSQL %d?",
                       settings->plugin, server->major);
 }
 
@@ -136,8 +138,7 @@ static bool empty_database(struct server *server, GError **error)
         "select format('drop event trigger %I', evtname) from pg_event_trigger"
         " union all select format('drop publication %I', pubname) from pg_publication"
         " union all select format('drop schema if exists %I cascade', nspname) from pg_namespace"
-        "  where " OWN_SCHEMA
-        " union all select 'create schema public'"
+        "  where " OWN_SCHEMA " union all select 'create schema public'"
         " union all select format('select pg_replication_origin_drop(%L)', roname)"
         "  from pg_replication_origin where $1"
         " union all select format('drop owned by %1$I; drop role %1$I', rolname) from pg_roles"
@@ -179,10 +180,11 @@ struct replay_goal {
 static bool has_replayed(void *context)
 {
     const struct replay_goal *goal = context;
-    return server_affirms(goal->standby,
-                          "select pg_last_wal_replay_lsn() >= $1"
-                          " and exists (select from pg_stat_wal_receiver where status = 'streaming')",
-                          (const char *[]){ goal->lsn, NULL }, NULL);
+    return server_affirms(
+        goal->standby,
+        "select pg_last_wal_replay_lsn() >= $1"
+        " and exists (select from pg_stat_wal_receiver where status = 'streaming')",
+        (const char *[]){ goal->lsn, NULL }, NULL);
 }
 
 bool rig_sync_slots(struct rig *rig, GError **error)

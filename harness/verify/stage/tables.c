@@ -53,11 +53,10 @@ static char *dump_rows(struct server *server, GError **error)
         "    from only %s t having count(*) > 0$$, name, columns, name), ' union all ')" TABLES
         " and relkind = 'r' and columns is not null",
         NULL, error);
-    g_autoptr(PGresult) inserts = query ? tables_read(server, *PQgetvalue(query, 0, 0)
-                                                                  ? PQgetvalue(query, 0, 0)
-                                                                  : "select ''",
-                                                      error)
-                                        : NULL;
+    g_autoptr(PGresult) inserts =
+        query ? tables_read(server,
+                            *PQgetvalue(query, 0, 0) ? PQgetvalue(query, 0, 0) : "select ''", error)
+              : NULL;
     GString *text = g_string_new(NULL);
     for (int row = 0; inserts && row < PQntuples(inserts); row++)
         g_string_append(text, PQgetvalue(inserts, row, 0));

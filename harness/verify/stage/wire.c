@@ -9,8 +9,8 @@
 struct wire *wire_new(const struct exam *exam, struct ledger *ledger, GArray *trace,
                       const char *slot)
 {
-    static const char *const closures[CLOSURE_COUNT] = { "cut any", "reset any", "cut any side=client",
-                                                       "freeze any" };
+    static const char *const closures[CLOSURE_COUNT] = { "cut any", "reset any",
+                                                         "cut any side=client", "freeze any" };
     struct wire *wire = g_new(struct wire, 1);
     *wire = (struct wire){
         exam,
@@ -134,8 +134,9 @@ void wire_let_reply_go(struct wire *wire)
 static struct flow *flow_between_messages(struct link *link)
 {
     struct flow *flow = link ? &link->relay.flows[SIDE_SERVER] : NULL;
-    return flow && !flow->sent_early && !flow->message_left && !flow->halted && !flow->opaque ? flow
-                                                                                              : NULL;
+    return flow && !flow->sent_early && !flow->message_left && !flow->halted && !flow->opaque
+               ? flow
+               : NULL;
 }
 
 void wire_poke(struct wire *wire)

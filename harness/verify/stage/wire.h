@@ -17,8 +17,9 @@ struct passed {
     bool is_placed;   /* the open transaction's part is known */
     bool is_new;      /* the frame that is passing has yielded no event yet */
     unsigned changes; /* of the open transaction */
-    uint64_t lsn;     /* the last commit's end or keepalive: all that a keepalive of ours may claim */
-    uint64_t flush;   /* of the last ACK that was forwarded */
+    bool has_sentinel;
+    uint64_t lsn;   /* the last commit's end or keepalive: all that a keepalive of ours may claim */
+    uint64_t flush; /* of the last ACK that was forwarded */
 };
 
 struct wire {
@@ -34,14 +35,14 @@ struct wire {
 
     /* What to hold back. */
     struct gate gate;
-    unsigned held_id;           /* of the connection that reached the gate */
-    uint64_t acks_lost_beyond;  /* the first ACK past this goes no further, nor does what follows */
-    int64_t ack_pause_us;       /* between two ACKs */
+    unsigned held_id;          /* of the connection that reached the gate */
+    uint64_t acks_lost_beyond; /* the first ACK past this goes no further, nor does what follows */
+    int64_t ack_pause_us;      /* between two ACKs */
     int64_t next_ack_us;
-    uint32_t stale_pid;         /* a walsender that may still hold the slot; queries wait for it */
-    bool pauses_at_replies;     /* before the stream, each reply waits for wire_let_reply_go */
+    uint32_t stale_pid;     /* a walsender that may still hold the slot; queries wait for it */
+    bool pauses_at_replies; /* before the stream, each reply waits for wire_let_reply_go */
     bool reply_may_go;
-    bool is_awaited;            /* a query waits for stale_pid */
+    bool is_awaited; /* a query waits for stale_pid */
     bool reply_waits;
     bool pokes_commits;
     bool poke_is_due;

@@ -36,7 +36,8 @@ static bool admits_from_consumer(struct wire *wire, const struct relay *relay,
         catch_ack(wire, flush);
         return flush <= wire->acks_lost_beyond && g_get_monotonic_time() >= wire->next_ack_us;
     }
-    bool waits = type == EVENT_QUERY && relay->session.kind == CONNECTION_LOGICAL && wire->stale_pid;
+    bool waits =
+        type == EVENT_QUERY && relay->session.kind == CONNECTION_LOGICAL && wire->stale_pid;
     wire->is_awaited |= waits;
     return !waits;
 }
@@ -135,7 +136,8 @@ static void note_stream(struct wire *wire, struct relay *relay)
         trace_add(wire->trace, DEED_STREAM, start->start, "The consumer started a stream at %s.",
                   lsn_text(start->start).text);
     else
-        trace_add(wire->trace, DEED_STREAM, 0, "The consumer started a stream at the slot's position.");
+        trace_add(wire->trace, DEED_STREAM, 0,
+                  "The consumer started a stream at the slot's position.");
 }
 
 void wire_forget_stream(struct wire *wire)
@@ -191,6 +193,8 @@ static void trace_transaction(const struct wire *wire, const struct wal_event *e
         g_string_append_printf(text, " %u", event->xid);
     if (passed->position.stretch)
         g_string_append_printf(text, " of \"%s\"", passed->position.stretch->name);
+    else if (passed->has_sentinel)
+        g_string_append(text, ", a sentinel");
     g_string_append_printf(text, ": %u change%s and its %s", passed->changes,
                            plural(passed->changes), event_type_name(event->type));
     if (event->end_lsn)
@@ -215,13 +219,18 @@ static void note_settling(struct wire *wire, const struct wal_event *event)
     if (wire->passed.changes || event->type != EVENT_COMMIT)
         trace_transaction(wire, event);
     wire->passed.changes = 0;
+    wire->passed.has_sentinel = false;
 }
 
 static void note_tokens(struct wire *wire, const struct frame *frame, const struct wal_event *event)
 {
-    /* A plugin that we do not know, or one told to hide its commits, sends only what is committed. */
+    /* A plugin that we do not know, or one told to hide its commits, sends only what is committed.
+     */
     if (ledger_note_sent(wire->ledger, frame->bytes, event) && !wire->passed.in_transaction)
         ledger_note_end(wire->ledger, event->xid, 0, FATE_COMMITTED, MAX(event->lsn, 1) - 1);
+    const struct change *first =
+        ledger_next(wire->ledger, &(struct span){ frame->bytes.at, frame->bytes.size });
+    wire->passed.has_sentinel |= first && first->stretch == &wire->ledger->sentinels;
     whereabouts_count(&wire->passed.position, EVENT_RAW);
 }
 

@@ -29,7 +29,7 @@ static bool report_failure(const struct statement *statement, const char *text,
     bool is_theirs = is_users && (!result || is_mistake(sql_error_code(result)));
     set_error(error, is_theirs ? STATUS_BAD_INPUT : STATUS_NO_VERDICT, "%s:%u: %s%s%s",
               statement->origin, result ? line_of_error(statement, text, result) : statement->line,
-              !result ? "this statement does not finish; does it wait for the other session?"
+              !result   ? "this statement does not finish; does it wait for the other session?"
               : message ? message
                         : "the connection to the server was lost",
               hint ? "\nHint: " : "", hint ? hint : "");
@@ -63,10 +63,10 @@ static bool run_statement(struct writer *writer, const struct statement *stateme
     if (!sql)
         return false;
     g_autofree char *text = ledger_fill(writer->ledger, stretch, pattern, statement->line);
-    g_autofree char *rows = statement->copy_data ? ledger_fill(writer->ledger, stretch,
-                                                               statement->copy_data,
-                                                               statement->line + 1)
-                                                 : NULL;
+    g_autofree char *rows =
+        statement->copy_data
+            ? ledger_fill(writer->ledger, stretch, statement->copy_data, statement->line + 1)
+            : NULL;
     sql->copy_data = rows;
     sql_send(sql, text, NULL);
     g_autoptr(PGresult) result = sql_await(sql, rig_deadline());

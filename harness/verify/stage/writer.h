@@ -22,7 +22,8 @@ bool writer_repeat(struct writer *writer, const GPtrArray *script, struct stretc
 /* Creates the tables, the publication, and the rows that the ledger's parts need beforehand. */
 bool writer_create_tables(struct writer *writer, GError **error);
 
-bool writer_create_slot(struct writer *writer, const char *slot, const char *plugin, GError **error);
+bool writer_create_slot(struct writer *writer, const char *slot, const char *plugin,
+                        GError **error);
 
 bool writer_run_part(struct writer *writer, struct stretch *stretch, GError **error);
 

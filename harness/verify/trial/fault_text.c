@@ -73,8 +73,8 @@ bool fault_parse(struct fault *fault, const char *text, const struct workload *w
     g_autoptr(GRegex) regex = g_regex_new(grammar, G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(regex, line, 0, &match))
-        return bad_input(error, "expected a fault such as \"kill after insert 2 in rows\", not \"%s\"",
-                         text);
+        return bad_input(
+            error, "expected a fault such as \"kill after insert 2 in rows\", not \"%s\"", text);
     g_auto(GStrv) found = g_match_info_fetch_all(match);
     *fault = (struct fault){
         fault_kind_find(found[KIND], error),

@@ -82,7 +82,8 @@ static bool delivers_in_commit_order(const struct ledger *ledger)
 static bool follows_any_change(const struct ledger *ledger)
 {
     for (guint i = 0; i < ledger->changes->len; i++) {
-        if (ledger_change(ledger, i)->stretch->part && ledger_change(ledger, i)->fate == FATE_COMMITTED)
+        if (ledger_change(ledger, i)->stretch->part &&
+            ledger_change(ledger, i)->fate == FATE_COMMITTED)
             return true;
     }
     return false;
@@ -92,15 +93,16 @@ void measure_consumer(struct scene *scene, struct baseline *baseline)
 {
     struct wire *wire = scene->wire;
     if (!follows_any_change(scene->ledger)) {
-        set_error(&scene->error, STATUS_NO_VERDICT,
-                  "the consumer was sent none of the workload's tokens, so nothing could be checked");
+        set_error(
+            &scene->error, STATUS_NO_VERDICT,
+            "the consumer was sent none of the workload's tokens, so nothing could be checked");
         return;
     }
     measure_latency(scene, baseline);
     scene_settle(scene);
     wire_poke(wire);
-    baseline->acks_promptly = scene_wait_while_busy(scene, has_acknowledged_workload, wire,
-                                                    MIN(PROMPT_US + baseline->latency_us, SECONDS(1)));
+    baseline->acks_promptly = scene_wait_while_busy(
+        scene, has_acknowledged_workload, wire, MIN(PROMPT_US + baseline->latency_us, SECONDS(1)));
     baseline_learn(baseline, scene->ledger);
     baseline->sink_abilities = scene->sink->abilities;
     baseline->is_tagged = wire->is_tagged;

@@ -44,7 +44,8 @@ static void write_workload(struct scene *scene)
             continue;
         }
         if (crosses_boundary_at(scene->trial, stretch->part))
-            server_execute(scene->rig->publisher, "select pg_switch_wal()", NULL, scene_error(scene));
+            server_execute(scene->rig->publisher, "select pg_switch_wal()", NULL,
+                           scene_error(scene));
         writer_run_part(&scene->writer, stretch, scene_error(scene));
         scene->wire->workload_end = stretch->end;
     }
@@ -88,7 +89,8 @@ static void play(struct scene *scene, struct baseline *measures)
 {
     const struct trial *trial = scene->trial;
     guint next_fault = 0;
-    bool is_live = trial->is_live || scene->settings->own_slot || (trial_part_traits(trial) & PART_LIVE);
+    bool is_live =
+        trial->is_live || scene->settings->own_slot || (trial_part_traits(trial) & PART_LIVE);
     scene->supervises = true;
     ledger_note_progress(scene->ledger);
     bool goes_on = is_live ? start_live(scene, &next_fault, measures) : start_on_backlog(scene);
@@ -123,7 +125,8 @@ static void note_last_facts(struct scene *scene)
 {
     struct result *result = scene->result;
     unsigned wanted = trial_part_traits(scene->trial) & (PART_SHARES_LSN | PART_ADJACENT);
-    g_autofree char *breakdown = scene->error || result->marks.finding ? find_breakdown(scene) : NULL;
+    g_autofree char *breakdown =
+        scene->error || result->marks.finding ? find_breakdown(scene) : NULL;
     if (breakdown) {
         g_autoptr(GError) effect = g_steal_pointer(&scene->error);
         set_error(&scene->error, STATUS_NO_VERDICT, "%s%s%s", breakdown, effect ? "\n" : "",
@@ -135,7 +138,8 @@ static void note_last_facts(struct scene *scene)
     result->timeline = scene->exam->draws ? timeline_new() : NULL;
     trace_draw(scene->trace, result->timeline ? result->timeline : scene->exam->timeline);
     if (result->summary)
-        timeline_add(result->timeline, &(struct moment){ MOMENT_FAILURE, .label = result->summary });
+        timeline_add(result->timeline,
+                     &(struct moment){ MOMENT_FAILURE, .label = result->summary });
 }
 
 static struct result *conclude(struct scene *scene)
@@ -156,7 +160,12 @@ static struct result *conclude(struct scene *scene)
 static struct result *play_once(struct rig *rig, const struct trial *trial, struct exam *learner)
 {
     const struct exam *exam = rig->exam;
-    struct scene scene = { exam, exam->settings, exam->baseline, trial, rig, exam->loop,
+    struct scene scene = { exam,
+                           exam->settings,
+                           exam->baseline,
+                           trial,
+                           rig,
+                           exam->loop,
                            .result = g_new0(struct result, 1) };
     struct baseline *measures = baseline_new();
     int64_t started_us = g_get_monotonic_time();

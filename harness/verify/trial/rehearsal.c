@@ -30,7 +30,8 @@ static const char model_inserts[] =
     "   and attnum > 0 and not attisdropped and attgenerated = '') columns"
     " where pubname = $1 group by name order by name";
 
-static void add_candidate(GPtrArray *candidates, const char *origin, unsigned line, const char *text)
+static void add_candidate(GPtrArray *candidates, const char *origin, unsigned line,
+                          const char *text)
 {
     GPtrArray *script = candidates->len < CANDIDATES_MAX ? script_parse(origin, text, NULL) : NULL;
     if (!script)
@@ -59,7 +60,8 @@ static void add_model_inserts(GPtrArray *candidates, const struct rig *rig)
     g_autoptr(PGresult) queries = server_query(
         rig->publisher, model_inserts, (const char *[]){ settings->publication, NULL }, NULL);
     for (int i = 0; queries && i < PQntuples(queries); i++) {
-        g_autoptr(PGresult) insert = server_query(rig->publisher, PQgetvalue(queries, i, 0), NULL, NULL);
+        g_autoptr(PGresult) insert =
+            server_query(rig->publisher, PQgetvalue(queries, i, 0), NULL, NULL);
         if (insert && PQntuples(insert))
             add_candidate(candidates, settings->workload, 1, PQgetvalue(insert, 0, 0));
     }
@@ -94,7 +96,8 @@ static void keep_first_that_serves(struct writer *writer, const GPtrArray *candi
         const GPtrArray *candidate = candidates->pdata[i];
         const struct statement *statement = candidate->pdata[0];
         if (can_serve(writer, candidate, slot)) {
-            g_ptr_array_extend_and_steal(kept, script_parse(statement->origin, statement->text, NULL));
+            g_ptr_array_extend_and_steal(kept,
+                                         script_parse(statement->origin, statement->text, NULL));
             ((struct statement *)kept->pdata[0])->line = statement->line;
         }
     }
@@ -114,11 +117,12 @@ bool rehearse_workload(struct rig *rig, struct workload *workload, GError **erro
     if (!begin_rehearsal(&writer, slot, error))
         return false;
     for (guint i = 0; i < workload->parts->len; i++) {
-        if (!writer_run(&writer, ((struct part *)workload->parts->pdata[i])->script, &ledger->existing,
-                        error))
+        if (!writer_run(&writer, ((struct part *)workload->parts->pdata[i])->script,
+                        &ledger->existing, error))
             return false;
     }
-    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) candidates =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     add_users_statements(candidates, workload, "insert\\b");
     add_model_inserts(candidates, rig);
     add_users_statements(candidates, workload, "(update|with|select|merge)\\b");

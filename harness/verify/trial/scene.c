@@ -36,8 +36,9 @@ static bool write_past(struct scene *scene, GError **error)
         return false;
     return !scene->settings->own_slot ||
            (writer_run(&scene->writer, workload->existing_rows, &ledger->existing, error) &&
-            (!workload->handover->len || writer_repeat(&scene->writer, workload->handover,
-                                                       &ledger->extras, EXISTING_ROW_COUNT, error)));
+            (!workload->handover->len ||
+             writer_repeat(&scene->writer, workload->handover, &ledger->extras, EXISTING_ROW_COUNT,
+                           error)));
 }
 
 static bool open_wire(struct scene *scene, GError **error)
@@ -78,8 +79,9 @@ void scene_open(struct scene *scene)
         return;
     scene->ledger->has_slot = true;
     log_file_mark(scene->rig->publisher->log);
-    if ((settings->own_slot || writer_create_slot(&scene->writer, handout_get(scene->handout, "slot"),
-                                                  settings->plugin, error)) &&
+    if ((settings->own_slot ||
+         writer_create_slot(&scene->writer, handout_get(scene->handout, "slot"), settings->plugin,
+                            error)) &&
         open_wire(scene, error) && handout_finish(scene->handout, error) && run_setup(scene, error))
         scene->consumer = consumer_new(scene->handout, scene->trace, error);
 }
@@ -118,10 +120,11 @@ static void append_how_far(const struct scene *scene, GString *out)
 {
     const struct wire *wire = scene->wire;
     if (wire->other_slot && !wire->streams)
-        g_string_append_printf(out,
-                               "the consumer streams the slot \"%s\", not the one in WALFAULT_SLOT\n"
-                               "Name its slot with --slot, or give --own-slot if it creates it.\n",
-                               wire->other_slot);
+        g_string_append_printf(
+            out,
+            "the consumer streams the slot \"%s\", not the one in WALFAULT_SLOT\n"
+            "Name its slot with --slot, or give --own-slot if it creates it.\n",
+            wire->other_slot);
     else if (!wire->connections)
         g_string_append(out, "the consumer never connected\n"
                              "It has to connect to WALFAULT_DSN, or to {dsn} in its arguments.\n");

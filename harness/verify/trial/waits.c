@@ -76,7 +76,8 @@ static void tend(struct scene *scene)
         write_during_handover(scene);
     if (sink->kind->tend)
         sink->kind->tend(sink);
-    if (scene->reads_sink && sink->kind->is_polled && g_get_monotonic_time() >= sink->next_read_us &&
+    if (scene->reads_sink && sink->kind->is_polled &&
+        g_get_monotonic_time() >= sink->next_read_us &&
         (!sink->kind->has_news || sink->kind->has_news(sink)))
         sink_read(sink, scene_error(scene));
     supervise(scene);
@@ -99,8 +100,8 @@ static void notice_idling(struct scene *scene, int64_t waited_us)
     bool may_be_starting = scene->settings->kill && !scene->wire->stream;
     bool is_idle = quiet_for(scene) >= IDLE_US ||
                    g_get_monotonic_time() - scene->ledger->progress_us >= SECONDS(1);
-    if (!rig->on_idle || scene->has_idled || waited_us < LOOK_US_MAX || !is_idle || may_be_starting ||
-        !consumer_is_asleep(scene))
+    if (!rig->on_idle || scene->has_idled || waited_us < LOOK_US_MAX || !is_idle ||
+        may_be_starting || !consumer_is_asleep(scene))
         return;
     scene->has_idled = true;
     rig->on_idle(rig->context);
@@ -149,7 +150,8 @@ static int64_t fixed_deadline(struct wish *wish)
 
 bool scene_wait(struct scene *scene, condition holds, void *context, int64_t duration_us)
 {
-    return wait_for((struct wish){ scene, holds, context, .quiet_us = duration_us }, fixed_deadline);
+    return wait_for((struct wish){ scene, holds, context, .quiet_us = duration_us },
+                    fixed_deadline);
 }
 
 /* A slow starter's time to start, which a busy machine stretches, is not held against it. */
@@ -201,7 +203,8 @@ void scene_settle(struct scene *scene)
 {
     /* Whether a consumer that is not our child is asleep cannot be seen. */
     scene_wait_while_busy(scene, NULL, NULL,
-                          scene->settings->kill ? MIN(scene_reaction_us(scene), IDLE_US) : SETTLE_US);
+                          scene->settings->kill ? MIN(scene_reaction_us(scene), IDLE_US)
+                                                : SETTLE_US);
 }
 
 struct pending {

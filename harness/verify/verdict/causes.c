@@ -7,18 +7,22 @@ static void follow_culprit(const GArray *trace, struct evidence *evidence)
     const struct change *culprit = evidence->culprit;
     /* Of one that was never sent, only its part's place is known. */
     uint64_t commit_lsn = culprit->commit_lsn ? culprit->commit_lsn : culprit->stretch->start;
+    uint64_t next_commit_lsn = UINT64_MAX;
     unsigned streams = 0;
     for (guint i = 0; i < trace->len && commit_lsn; i++) {
         const struct entry *entry = trace_entry(trace, i);
-        bool covers = (entry->deed == DEED_ACK || entry->deed == DEED_STREAM) && entry->lsn > commit_lsn;
+        bool covers =
+            (entry->deed == DEED_ACK || entry->deed == DEED_STREAM) && entry->lsn > commit_lsn;
         streams += entry->deed == DEED_STREAM;
         if (entry->deed == DEED_STREAM)
             evidence->was_sent_again = false;
         if (entry->deed == DEED_SENT && entry->lsn == culprit->commit_lsn)
             evidence->was_sent_again = streams > 1;
+        if (entry->deed == DEED_SENT && entry->lsn > commit_lsn)
+            next_commit_lsn = MIN(next_commit_lsn, entry->lsn);
         if (covers && !evidence->giving_up) {
             evidence->giving_up = entry;
-            evidence->gave_up_after_poke = i && trace_entry(trace, i - 1)->deed == DEED_POKE;
+            evidence->gave_up_with_later = entry->lsn > next_commit_lsn;
         }
     }
 }
@@ -31,8 +35,9 @@ struct evidence evidence_gather(struct scene *scene, enum finding_type finding,
         finding,
         culprit,
         culprit ? culprit->stretch->part : NULL,
-        .is_in_handover = scene->settings->own_slot && culprit &&
-                          (culprit->stretch == &scene->ledger->extras || culprit->is_older_than_slot),
+        .is_in_handover =
+            scene->settings->own_slot && culprit &&
+            (culprit->stretch == &scene->ledger->extras || culprit->is_older_than_slot),
         .has_stream = scene->wire->stream,
         .timeouts = scene_count_timeouts(scene),
         .exits = scene->consumer->exits,
@@ -81,9 +86,9 @@ static bool was_filtered(const struct evidence *evidence)
     return evidence->was_sent_again;
 }
 
-static bool answered_keepalive(const struct evidence *evidence)
+static bool acknowledged_later(const struct evidence *evidence)
 {
-    return evidence->last_fault && evidence->gave_up_after_poke;
+    return evidence->last_fault && evidence->gave_up_with_later;
 }
 
 static bool had_fault(const struct evidence *evidence)
@@ -118,69 +123,116 @@ static bool outlived_connection(const struct evidence *evidence)
 #define WRONG_CONTENTS (FINDINGS(LOST) | FINDINGS(CORRUPT))
 #define REPEATS (FINDINGS(DUPLICATED) | FINDINGS(CORRUPT))
 
-/* The first row that fits is taken. Those marked `early` come before what a fault or a part says. */
+/* The first row that fits is taken. Those marked `early` come before what a fault or a part says.
+ */
 static const struct {
     unsigned findings;
     bool early;
     bool (*fits)(const struct evidence *evidence); /* NULL always does */
     struct cause cause;
 } causes[] = {
-    { FINDINGS(STALLED), true, timed_out,
-      { "The server ends the stream for wal_sender_timeout, and sends the same transaction again. Its "
+    { FINDINGS(STALLED),
+      true,
+      timed_out,
+      { "The server ends the stream for wal_sender_timeout, and sends the same transaction again. "
+        "Its "
         "request for a reply is queued behind that transaction's rows.",
         "Send status updates on a timer while working through the rows, not only when asked." } },
-    { FINDINGS(LOST), true, was_discarded,
+    { FINDINGS(LOST),
+      true,
+      was_discarded,
       { "Different changes were given the same idempotency key, so the sink discarded the later.",
         "Make the key from the commit LSN and the change's ordinal in its transaction. A row's own "
         "LSN is not unique." } },
-    { WRONG_CONTENTS, false, is_in_handover,
-      { "The copy of existing rows and the stream do not meet, or a copy that was cut short is taken "
+    { WRONG_CONTENTS,
+      false,
+      is_in_handover,
+      { "The copy of existing rows and the stream do not meet, or a copy that was cut short is "
+        "taken "
         "for a whole one.",
         "Copy under the slot's snapshot, stream from its consistent point, and mark the copy done "
         "only when its rows are durable." } },
-    { FINDINGS(LOST), false, was_skipped_by_start,
+    { FINDINGS(LOST),
+      false,
+      was_skipped_by_start,
       { "The consumer started from a position past a transaction that it had not delivered.",
-        "Start from 0/0, or from a position that was stored only after all before it was durable." } },
-    { FINDINGS(LOST), false, was_never_sent,
+        "Start from 0/0, or from a position that was stored only after all before it was "
+        "durable." } },
+    { FINDINGS(LOST),
+      false,
+      was_never_sent,
       { "The consumer acknowledged a position of its own making, which passed the next commit.",
         "Acknowledge a commit's end LSN as the server sent it, with nothing added." } },
-    { FINDINGS(LOST), false, was_filtered,
-      { "The server sent the change after the restart, and the consumer skipped it as already seen.",
+    { FINDINGS(LOST),
+      false,
+      was_filtered,
+      { "The server sent the change after the restart, and the consumer skipped it as already "
+        "seen.",
         "Store a position only with its data. Compare commit LSNs and ordinals, never a row's own "
         "LSN, and remember that one commit's end can be the next one's start." } },
-    { FINDINGS(LOST), false, answered_keepalive,
-      { "A keepalive's position was acknowledged, perhaps by the driver, while work was pending.",
-        "While anything is pending, answer keepalives with the last durable position." } },
-    { FINDINGS(LOST), false, had_fault,
+    { FINDINGS(LOST),
+      false,
+      acknowledged_later,
+      { "A later position was acknowledged while this change was pending: a keepalive's, perhaps "
+        "by "
+        "the driver or a timer, or that of a batch or of a faster writer.",
+        "While anything is pending, report only the last position up to which all is durable." } },
+    { FINDINGS(LOST),
+      false,
+      had_fault,
       { "The consumer acknowledged a transaction before the sink had it.",
-        "Acknowledge a commit's end LSN only once it, and all before it, is durable in the sink." } },
-    { FINDINGS(DUPLICATED), false, lost_reply,
-      { "A delivery whose reply was lost was made again, and the sink could not tell it from a new one.",
+        "Acknowledge a commit's end LSN only once it, and all before it, is durable in the "
+        "sink." } },
+    { FINDINGS(DUPLICATED),
+      false,
+      lost_reply,
+      { "A delivery whose reply was lost was made again, and the sink could not tell it from a new "
+        "one.",
         "Give each change a key that is the same every time, or look at the sink before trying "
         "again." } },
-    { REPEATS, false, outlived_connection,
-      { "Rows of an unfinished transaction outlived the connection, and the server sent them again.",
-        "On a disconnect, roll back the open transaction and reset all state of the connection." } },
-    { REPEATS, false, had_fault,
-      { "The server sent a transaction again, as it does whenever an ACK has not reached it, and the "
+    { REPEATS,
+      false,
+      outlived_connection,
+      { "Rows of an unfinished transaction outlived the connection, and the server sent them "
+        "again.",
+        "On a disconnect, roll back the open transaction and reset all state of the "
+        "connection." } },
+    { REPEATS,
+      false,
+      had_fault,
+      { "The server sent a transaction again, as it does whenever an ACK has not reached it, and "
+        "the "
         "consumer delivered it again.",
-        "Store the position in the same step as the data and skip what is not past it, or give each "
+        "Store the position in the same step as the data and skip what is not past it, or give "
+        "each "
         "change a key that is the same every time." } },
-    { FINDINGS(STALLED), false, keeps_exiting,
+    { FINDINGS(STALLED),
+      false,
+      keeps_exiting,
       { "The consumer fails at the same place each time it is started.",
         "Its output should say why. What the server sends again has to be accepted or skipped." } },
-    { FINDINGS(STALLED), false, has_no_stream,
+    { FINDINGS(STALLED),
+      false,
+      has_no_stream,
       { "The stream ended, and the consumer neither reconnected nor exited.",
-        "Take every end of the stream that was not asked for as a reason to do one or the other." } },
-    { FINDINGS(STALLED), false, NULL,
+        "Take every end of the stream that was not asked for as a reason to do one or the "
+        "other." } },
+    { FINDINGS(STALLED),
+      false,
+      NULL,
       { "The consumer is connected, but delivers nothing.",
         "If it waits on a timer longer than this, shorten that or raise --patience." } },
-    { FINDINGS(UNACKNOWLEDGED), false, NULL,
+    { FINDINGS(UNACKNOWLEDGED),
+      false,
+      NULL,
       { "Status updates leave the flush field behind, or none is sent. The write and apply fields "
         "release nothing.",
-        "Report a delivered commit's end LSN as flushed. If that is done on a longer timer, shorten "
+        "Report a delivered commit's end LSN as flushed. If that is done on a longer timer, "
+        "shorten "
         "it or raise --patience." } },
-    { WRONG_CONTENTS | REPEATS, false, NULL,
+    { WRONG_CONTENTS | REPEATS,
+      false,
+      NULL,
       { "The consumer drops or changes this without any fault.",
         "If it does so on purpose, leave the change out of the workload, as with --without." } },
 };
@@ -195,12 +247,13 @@ static const struct cause *first_that_fits(const struct evidence *evidence, bool
     return NULL;
 }
 
-/* Without a fault, the part is to blame. So it is when the consumer was sent the change, skipped it,
- * and the part is about positions. */
+/* Without a fault, the part is to blame. So it is when the consumer was sent the change, skipped
+ * it, and the part is about positions. */
 static bool part_tells(const struct evidence *evidence)
 {
     const struct part *part = evidence->part;
-    if (!part || !part->cause || evidence->is_in_handover || evidence->finding == FINDING_UNACKNOWLEDGED)
+    if (!part || !part->cause || evidence->is_in_handover ||
+        evidence->finding == FINDING_UNACKNOWLEDGED)
         return false;
     if (part->traits & PART_LIVE)
         return true;

@@ -24,7 +24,8 @@ static bool has_copied_again(const struct scene *scene)
 static void note_survivors(struct scene *scene)
 {
     struct server *publisher = scene->rig->publisher;
-    g_autofree char *query = tables_query(publisher, scene->settings->publication, scene_error(scene));
+    g_autofree char *query =
+        tables_query(publisher, scene->settings->publication, scene_error(scene));
     g_autoptr(PGresult) rows = query ? tables_read(publisher, query, scene_error(scene)) : NULL;
     for (int i = 0; rows && i < PQntuples(rows); i++)
         ledger_note_survivors(scene->ledger, span_of_text(PQgetvalue(rows, i, COLUMN_ROW)));
@@ -40,12 +41,9 @@ static bool assess(struct scene *scene, struct discrepancy *found)
     if (sink->kind->compare)
         return sink->kind->compare(sink, had_faults(scene), found, scene_error(scene));
     const struct terms terms = {
-        scene->baseline,
-        scene->settings->promise,
-        had_faults(scene),
-        scene->settings->own_slot && scene->exam->workload->is_builtin,
-        scene->settings->own_slot,
-        has_copied_again(scene),
+        scene->baseline,           scene->settings->promise,
+        had_faults(scene),         scene->settings->own_slot && scene->exam->workload->is_builtin,
+        scene->settings->own_slot, has_copied_again(scene),
     };
     if (terms.copied_again)
         note_survivors(scene);
@@ -95,7 +93,8 @@ static bool await_stragglers(struct scene *scene, struct discrepancy *found)
             wire_poke(scene->wire);
             sentinel_write(scene, 1);
         }
-        scene_wait(scene, NULL, NULL, MAX(pause_us, scene->sink->next_read_us - g_get_monotonic_time()));
+        scene_wait(scene, NULL, NULL,
+                   MAX(pause_us, scene->sink->next_read_us - g_get_monotonic_time()));
     }
     return is_known;
 }
@@ -107,7 +106,8 @@ static char *summarise(const struct scene *scene, const struct discrepancy *foun
         return g_strdup_printf("%u row%s between the sink and the publisher.", count,
                                count == 1 ? " differs" : "s differ");
     if (found->finding == FINDING_LOST)
-        return g_strdup_printf("%u committed change%s never reached the sink.", count, plural(count));
+        return g_strdup_printf("%u committed change%s never reached the sink.", count,
+                               plural(count));
     return g_strdup_printf(found->finding == FINDING_CORRUPT
                                ? "%u change%s that had been rolled back reached the sink."
                                : "%u change%s reached the sink more than once.",
@@ -118,8 +118,9 @@ static void convict(struct scene *scene, enum finding_type finding, char *summar
                     const struct discrepancy *found)
 {
     struct result *result = scene->result;
-    const struct change *culprit =
-        found && found->culprit >= 0 ? ledger_change(scene->ledger, (unsigned)found->culprit) : NULL;
+    const struct change *culprit = found && found->culprit >= 0
+                                       ? ledger_change(scene->ledger, (unsigned)found->culprit)
+                                       : NULL;
     result->marks.status = STATUS_FAILED;
     result->marks.finding = finding;
     result->summary = summary;

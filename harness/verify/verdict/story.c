@@ -29,12 +29,14 @@ static unsigned rank_entry(const GArray *trace, guint index, const struct eviden
     const struct change *culprit = evidence->culprit;
     if (entry->deed == DEED_FAULT || entry == evidence->giving_up)
         return 0;
-    if (entry->deed == DEED_SENT && culprit && culprit->commit_lsn && entry->lsn == culprit->commit_lsn)
+    if (entry->deed == DEED_SENT && culprit && culprit->commit_lsn &&
+        entry->lsn == culprit->commit_lsn)
         return 1;
     if (entry->deed == DEED_STREAM || entry->deed == DEED_CONSUMER)
         return 2;
     unsigned distance = trace->len + index;
-    for (guint i = index - MIN(index, TOLD_ENTRIES_MAX); i < MIN(trace->len, index + TOLD_ENTRIES_MAX); i++) {
+    for (guint i = index - MIN(index, TOLD_ENTRIES_MAX);
+         i < MIN(trace->len, index + TOLD_ENTRIES_MAX); i++) {
         const struct entry *other = trace_entry(trace, i);
         if (other->deed == DEED_FAULT || other == evidence->giving_up)
             distance = MIN(distance, i < index ? index - i : i - index);
@@ -63,15 +65,16 @@ static bool *choose_entries(const GArray *trace, const struct evidence *evidence
 static void append_course(GString *out, const GArray *trace, const struct evidence *evidence)
 {
     g_autofree bool *is_told = choose_entries(trace, evidence);
+    bool has_gap = false;
     for (guint i = 0; i < trace->len; i++) {
         const struct entry *entry = trace_entry(trace, i);
         bool gives_up = entry == evidence->giving_up && evidence->finding == FINDING_LOST;
         g_autofree char *text =
             g_strconcat(entry->text, gives_up ? " That gave up the missing change." : "", NULL);
         if (is_told[i])
-            append_wrapped(out, entry->deed == DEED_FAULT ? "  ! " : "    ", "      ", text);
-        else if (i == 0 || is_told[i - 1])
-            g_string_append(out, "    ...\n");
+            append_wrapped(g_string_append(out, has_gap ? "    ...\n" : ""),
+                           entry->deed == DEED_FAULT ? "  ! " : "    ", "      ", text);
+        has_gap = !is_told[i] && (has_gap || entry->deed != DEED_POKE);
     }
 }
 
@@ -79,8 +82,8 @@ char *story_tell(struct scene *scene, enum finding_type finding, const struct ch
                  const char *details)
 {
     static const char *const headings[FINDING_COUNT] = {
-        [FINDING_LOST] = "Missing",      [FINDING_DUPLICATED] = "Repeated",
-        [FINDING_CORRUPT] = "Wrong",     [FINDING_STALLED] = "Not delivered",
+        [FINDING_LOST] = "Missing",    [FINDING_DUPLICATED] = "Repeated",
+        [FINDING_CORRUPT] = "Wrong",   [FINDING_STALLED] = "Not delivered",
         [FINDING_UNACKNOWLEDGED] = "",
     };
     const struct evidence evidence = evidence_gather(scene, finding, culprit);

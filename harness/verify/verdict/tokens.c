@@ -46,9 +46,10 @@ void change_append(GString *out, const struct ledger *ledger, const struct chang
     if (change->xid)
         g_string_append_printf(out, ", transaction %u", change->xid);
     if (!part)
-        g_string_append(out, change->is_older_than_slot             ? ", a row older than the slot"
-                             : change->stretch == &ledger->extras ? ", written while no stream was open"
-                                                                  : ", a sentinel");
+        g_string_append(out, change->is_older_than_slot ? ", a row older than the slot"
+                             : change->stretch == &ledger->extras
+                                 ? ", written while no stream was open"
+                                 : ", a sentinel");
     else if (g_str_has_prefix(part->name, "line-"))
         g_string_append_printf(out, ", line %u of the workload", change->line);
     else
@@ -73,21 +74,25 @@ static int compare_verdicts(const void *a, const void *b)
                           ((const struct verdict_on_change *)b)->change);
 }
 
-void tokens_compare(const struct ledger *ledger, const struct terms *terms, struct discrepancy *found)
+void tokens_compare(const struct ledger *ledger, const struct terms *terms,
+                    struct discrepancy *found)
 {
     g_autoptr(GArray) wrong = g_array_new(false, false, sizeof(struct verdict_on_change));
     for (guint i = 0; i < ledger->changes->len; i++) {
-        const struct verdict_on_change verdict = judge_change(ledger, terms, ledger_change(ledger, i));
+        const struct verdict_on_change verdict =
+            judge_change(ledger, terms, ledger_change(ledger, i));
         if (verdict.finding == FINDING_DUPLICATED && terms->promise == AT_LEAST_ONCE)
             found->duplicates++;
         else if (verdict.finding)
             g_array_append_val(wrong, verdict);
     }
     g_array_sort(wrong, compare_verdicts);
-    static const enum finding_type by_weight[] = { FINDING_CORRUPT, FINDING_LOST, FINDING_DUPLICATED };
+    static const enum finding_type by_weight[] = { FINDING_CORRUPT, FINDING_LOST,
+                                                   FINDING_DUPLICATED };
     for (size_t weight = 0; weight < G_N_ELEMENTS(by_weight) && !found->count; weight++) {
         for (guint i = 0; i < wrong->len; i++) {
-            const struct verdict_on_change *verdict = &g_array_index(wrong, struct verdict_on_change, i);
+            const struct verdict_on_change *verdict =
+                &g_array_index(wrong, struct verdict_on_change, i);
             if (verdict->finding == by_weight[weight]) {
                 found->finding = verdict->finding;
                 add_detail(found, ledger, verdict);

@@ -15,7 +15,8 @@ struct terms {
     bool copied_again; /* so only what is still in the tables is owed */
 };
 
-void tokens_compare(const struct ledger *ledger, const struct terms *terms, struct discrepancy *found);
+void tokens_compare(const struct ledger *ledger, const struct terms *terms,
+                    struct discrepancy *found);
 
 /* Appends a few words on the change: what it is, and where it was written. */
 void change_append(GString *out, const struct ledger *ledger, const struct change *change);

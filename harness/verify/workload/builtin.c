@@ -23,19 +23,23 @@
     " from generate_series(" first ", " first " + " count " - 1) i;"
 
 #define KINDS_CAUSE "The consumer does not expect every kind of message that it can be sent."
-#define KINDS_FIX "Handle, or skip on purpose, each kind that its protocol version and options allow."
+#define KINDS_FIX                                                                                  \
+    "Handle, or skip on purpose, each kind that its protocol version and options allow."
 #define IDENTITY_CAUSE "The consumer does not find the row that an update or a delete means."
 #define IDENTITY_FIX                                                                               \
     "Find it by all key columns of the old row if one is sent, and else by those of the new row. " \
     "Without a key, match NULLs too, and change only one of several equal rows."
-#define ORDER_CAUSE "Changes to one key, or around a truncate, are applied out of order or not at all."
+#define ORDER_CAUSE                                                                                \
+    "Changes to one key, or around a truncate, are applied out of order or not at all."
 #define ORDER_FIX "Keep the order of each key's changes, and let nothing cross a truncate."
 #define SCHEMA_CAUSE "Rows are decoded with the columns that the table had at another time."
 #define SCHEMA_FIX "Replace a table's description at each relation message."
 #define VALUE_CAUSE "A legal value is changed, or refused and then skipped."
 #define VALUE_FIX "Carry values as text, and stop rather than go past a change that failed."
-#define STREAM_CAUSE "Streamed rows are published before their commit, or an abort drops the wrong ones."
-#define STREAM_FIX "Stage rows by subtransaction, drop only those that aborted, and publish at the commit."
+#define STREAM_CAUSE                                                                               \
+    "Streamed rows are published before their commit, or an abort drops the wrong ones."
+#define STREAM_FIX                                                                                 \
+    "Stage rows by subtransaction, drop only those that aborted, and publish at the commit."
 #define PREPARE_CAUSE "A prepared transaction is taken for a committed one, or is forgotten."
 #define PREPARE_FIX                                                                                \
     "Publish at commit_prepared. Acknowledge nothing past a prepare until its rows are durable."
@@ -75,8 +79,8 @@ const struct part_source builtin_parts[] = {
       .cause = "One transaction's end is the next one's commit LSN, and the consumer skips what "
                "equals its stored position.",
       .fix = "Skip only commits below a stored end LSN, or store and compare commit LSNs." },
-    { "rollback",
-      .script = "begin;" ITEM "rollback; begin;" ITEM "savepoint s;" ITEM "rollback to s;" ITEM "commit;" },
+    { "rollback", .script = "begin;" ITEM "rollback; begin;" ITEM "savepoint s;" ITEM
+                            "rollback to s;" ITEM "commit;" },
     { "update",
       "begin; update wf_items set note = '{token}' where id = 'plain';"
       "update wf_items set note = '{token}', amount = null where id = 'emptied'; commit;",
@@ -171,8 +175,9 @@ const struct part_source builtin_parts[] = {
       .cause = "Changes arrive under the names of partitions, and the consumer knows only their "
                "parent.",
       .fix = "Map each partition to its parent, and report tables that are not known." },
-    { "unpublished", .script = "insert into " UNPUBLISHED_TABLE " values (1);"
-                     "begin; insert into " UNPUBLISHED_TABLE " values (2);" ITEM "commit;" },
+    { "unpublished", .script =
+                         "insert into " UNPUBLISHED_TABLE " values (1);"
+                         "begin; insert into " UNPUBLISHED_TABLE " values (2);" ITEM "commit;" },
     { "large", ITEMS("large", "null"), .traits = PART_LARGE,
       .cause = "The consumer cannot get through a large transaction.",
       .fix = "Deliver its rows as they come, and keep sending status updates meanwhile." },
@@ -182,12 +187,15 @@ const struct part_source builtin_parts[] = {
       .cause = STREAM_CAUSE, .fix = STREAM_FIX },
     { "two-phase",
       "begin;" ITEM ITEM "prepare transaction 'wf_kept';" ITEM "commit prepared 'wf_kept';",
-      .traits = PART_TWO_PHASE | PART_NEEDS_OWN_SERVER, .cause = PREPARE_CAUSE, .fix = PREPARE_FIX },
+      .traits = PART_TWO_PHASE | PART_NEEDS_OWN_SERVER, .cause = PREPARE_CAUSE,
+      .fix = PREPARE_FIX },
     { "two-phase-rollback",
       "begin;" ITEM "prepare transaction 'wf_undone';" SYNC "rollback prepared 'wf_undone';" ITEM,
-      .traits = PART_TWO_PHASE | PART_NEEDS_OWN_SERVER, .cause = PREPARE_CAUSE, .fix = PREPARE_FIX },
+      .traits = PART_TWO_PHASE | PART_NEEDS_OWN_SERVER, .cause = PREPARE_CAUSE,
+      .fix = PREPARE_FIX },
     { "large-in-pieces",
-      "do $$ begin for piece in 0..49 loop " BULK("piece * 100", "100") " commit; end loop; end $$;" ITEM,
+      "do $$ begin for piece in 0..49 loop " BULK("piece * 100",
+                                                  "100") " commit; end loop; end $$;" ITEM,
       .traits = PART_ON_REQUEST },
     { "large-at-once", "begin;" BULK("5000", "5000") ITEM "commit;", .traits = PART_ON_REQUEST },
     { 0 },

@@ -30,7 +30,8 @@ GPtrArray *script_new(void)
 bool statement_matches(const struct statement *statement, const char *pattern)
 {
     const GRegexCompileFlags flags = G_REGEX_CASELESS | G_REGEX_DOTALL | G_REGEX_ANCHORED;
-    return statement->text && g_regex_match_simple(pattern, statement->text, flags | G_REGEX_RAW, 0);
+    return statement->text &&
+           g_regex_match_simple(pattern, statement->text, flags | G_REGEX_RAW, 0);
 }
 
 bool statement_has_token(const struct statement *statement)
@@ -205,7 +206,7 @@ static bool scan_all(struct scanner *scanner, GError **error)
     while (*scanner->at) {
         bool scanned = is_blank(scanner->at) || *scanner->at == ';' ? skip_lexeme(scanner, error)
                        : *scanner->at == '\\'                       ? scan_command(scanner, error)
-                                                                    : scan_statement(scanner, error);
+                                              : scan_statement(scanner, error);
         if (!scanned)
             return false;
     }

@@ -12,10 +12,10 @@ enum { SESSION_COUNT = 2 };
 struct statement {
     const char *origin; /* interned */
     unsigned line;
-    unsigned session;      /* from 0 */
-    char *text;            /* NULL for \sync */
-    char *copy_data;       /* the rows of a COPY FROM STDIN, or NULL */
-    bool leaves_open;      /* a transaction is open after it, in some session */
+    unsigned session; /* from 0 */
+    char *text;       /* NULL for \sync */
+    char *copy_data;  /* the rows of a COPY FROM STDIN, or NULL */
+    bool leaves_open; /* a transaction is open after it, in some session */
 };
 
 /* Returns an array of struct statement. A transaction that is never ended is an error. */

@@ -25,8 +25,10 @@ void workload_free(struct workload *workload)
 {
     if (!workload)
         return;
-    GPtrArray *const arrays[] = { workload->tables,        workload->sink_tables, workload->parts,
-                                  workload->existing_rows, workload->sentinel,    workload->handover };
+    GPtrArray *const arrays[] = {
+        workload->tables,        workload->sink_tables, workload->parts,
+        workload->existing_rows, workload->sentinel,    workload->handover
+    };
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_ptr_array_unref(arrays[i]);
     g_free(workload);
@@ -61,8 +63,13 @@ static void add_builtin_parts(struct workload *workload, const struct settings *
     for (const struct part_source *source = builtin_parts; source->name; source++) {
         struct part *part = g_new(struct part, 1);
         *part = (struct part){
-            g_strdup(source->name), builtin_script(source->before), builtin_script(source->script),
-            source->traits, source->needs, source->cause, source->fix,
+            g_strdup(source->name),
+            builtin_script(source->before),
+            builtin_script(source->script),
+            source->traits,
+            source->needs,
+            source->cause,
+            source->fix,
             reason_to_leave_out(source, settings, is_given_server),
         };
         g_ptr_array_add(workload->parts, part);
@@ -129,10 +136,11 @@ static bool add_users_parts(struct workload *workload, const char *path, GError 
         previous = statement;
     }
     return has_token ||
-           bad_input(error,
-                     "%s:1: no statement holds a {token}, so no change could be followed to the "
-                     "sink; write one into each, as in: insert into orders (note) values ('{token}')",
-                     path);
+           bad_input(
+               error,
+               "%s:1: no statement holds a {token}, so no change could be followed to the "
+               "sink; write one into each, as in: insert into orders (note) values ('{token}')",
+               path);
 }
 
 static GPtrArray *part_names(const struct workload *workload)

@@ -32,7 +32,8 @@ struct workload {
     GPtrArray *handover;
 };
 
-struct workload *workload_new(const struct settings *settings, bool is_given_server, GError **error);
+struct workload *workload_new(const struct settings *settings, bool is_given_server,
+                              GError **error);
 void workload_free(struct workload *workload);
 
 typedef struct workload Workload;
