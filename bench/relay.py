@@ -188,9 +188,7 @@ def main() -> None:
     banner = subprocess.check_output(["haproxy", "-v"], text=True)
     version = measure.find(r"version ([\d.]+)", banner)
     congestion = Path("/proc/sys/net/ipv4/tcp_congestion_control").read_text().strip()
-    print(
-        f"Median (lowest–highest) of {ROUNDS} interleaved runs unless stated, with HAProxy {version}."
-    )
+    print(f"Median (lowest–highest) of {ROUNDS} interleaved runs unless stated. HAProxy {version}.")
     print(f"Machine: {measure.describe_machine()}, congestion control {congestion}.")
     print(f"Other load: {busy_before:.0%} of the CPU before, {measure.busy_share():.0%} after.")
 

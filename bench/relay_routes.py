@@ -117,10 +117,8 @@ def sql(server: Route, text: str) -> str:
 
 def fill_slot(server: Route, statements: str) -> None:
     """Leaves the slot "backlog" with what `statements` do to the table items."""
-    sql(
-        server,
-        "create table items (id int primary key, note text); create publication pub for table items",
-    )
+    sql(server, "create table items (id int primary key, note text)")
+    sql(server, "create publication pub for table items")
     sql(server, "select pg_create_logical_replication_slot('backlog', 'pgoutput')")
     sql(server, statements)
 

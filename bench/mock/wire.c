@@ -32,7 +32,8 @@ void send_all(int fd, struct span bytes)
 {
     while (bytes.size) {
         ssize_t sent = send(fd, bytes.at, bytes.size, MSG_NOSIGNAL);
-        require(sent > 0, "the other side takes what is sent");
+        if (sent <= 0)
+            exit(EXIT_FAILURE); /* The other side has gone, and says why if that is wrong. */
         bytes = span_skip(bytes, (size_t)sent);
     }
 }

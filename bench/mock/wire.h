@@ -1,6 +1,6 @@
 /* wire.h: what the mock walsender and its client share: blocking socket calls, and the stream.
  *
- * - Any failure ends the program with a message, so that a broken run never yields a figure.
+ * - Any failure ends the program, so that a broken run never yields a figure.
  * - The stream is one block of transactions, repeated. Both ends build it, so the client can check
  *   every byte at the speed of memcmp. */
 #pragma once
