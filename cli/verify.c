@@ -191,7 +191,7 @@ static int verify(const struct settings *settings, const struct source_request *
 static int write_example(const struct settings *settings, const char *path)
 {
     g_autoptr(GError) error = NULL;
-    if (!config_write_example(settings, path, &error))
+    if (!settings_write_example(settings, path, &error))
         return report_error(error);
     printf("Wrote %s. Edit it, then run: walfault verify\n", path);
     return finish_output(STATUS_PASSED);
@@ -207,7 +207,7 @@ int command_verify(char **arguments)
     g_autoptr(Settings) settings = settings_new();
     const char *config = line.config ? line.config : CONFIG_NAME;
     if (!line.init && (line.config || access(config, F_OK) == 0) &&
-        !config_load(settings, config, &error))
+        !settings_load(settings, config, &error))
         return report_error(error);
     give_flags(settings, &line);
     if (line.init)

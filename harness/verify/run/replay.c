@@ -45,7 +45,7 @@ char *replay_save(const struct exam *exam, const struct trial *trial, const stru
     g_autofree char *about = g_strdup_printf("%s: %s", kind, result->summary);
     append_scenario_text(text, about);
     g_string_append(text, "\nsteps:\n  - trial:\n");
-    config_append_for_trial(text, exam->settings, INDENT, folder);
+    settings_append_for_trial(text, exam->settings, INDENT, folder);
     append_trial(text, exam->workload, trial);
     g_autofree char *name = g_strdup_printf("%s-%u.yaml", kind, number);
     g_autofree char *path = g_build_filename(folder, name, NULL);
@@ -108,7 +108,7 @@ bool replay_read(struct replay *replay, const struct node *map, bool is_given_se
 {
     static const char *const own_keys[] = { "parts", "faults", "live", NULL };
     replay->settings = settings_new();
-    if (!config_read(replay->settings, map, OPTION_IN_TRIAL, own_keys, error))
+    if (!settings_read(replay->settings, map, OPTION_IN_TRIAL, own_keys, error))
         return false;
     if (!node_get(map, "consumer"))
         return node_reject(map, error, "a trial needs a consumer");

@@ -7,18 +7,18 @@
 
 #define CONFIG_NAME "walfault.yaml"
 
-bool config_load(struct settings *settings, const char *path, GError **error);
+bool settings_load(struct settings *settings, const char *path, GError **error);
 
 /* Takes only options that have all of `traits`. The keys in `others` are left to the caller. */
-bool config_read(struct settings *settings, const struct node *map, unsigned traits,
-                 const char *const *others, GError **error);
+bool settings_read(struct settings *settings, const struct node *map, unsigned traits,
+                   const char *const *others, GError **error);
 
 /* Appends the options that bear on a trial, for a scenario file in `folder`. */
-void config_append_for_trial(GString *out, const struct settings *settings, const char *indent,
-                             const char *folder);
+void settings_append_for_trial(GString *out, const struct settings *settings, const char *indent,
+                               const char *folder);
 
 /* Appends a scalar that a scenario will read as exactly `text`. */
 void append_scenario_text(GString *out, const char *text);
 
 /* Writes a new file that explains every option, and sets those that were given. */
-bool config_write_example(const struct settings *settings, const char *path, GError **error);
+bool settings_write_example(const struct settings *settings, const char *path, GError **error);

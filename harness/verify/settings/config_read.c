@@ -61,8 +61,8 @@ static bool reject_key(const struct node *key, unsigned traits, const char *cons
     return node_reject(key, error, "%s", message);
 }
 
-bool config_read(struct settings *settings, const struct node *map, unsigned traits,
-                 const char *const *others, GError **error)
+bool settings_read(struct settings *settings, const struct node *map, unsigned traits,
+                   const char *const *others, GError **error)
 {
     if (map->kind != NODE_MAP)
         return node_reject(map, error, "expected keys with values, such as \"sink: http\"");
@@ -89,11 +89,11 @@ bool config_read(struct settings *settings, const struct node *map, unsigned tra
     return true;
 }
 
-bool config_load(struct settings *settings, const char *path, GError **error)
+bool settings_load(struct settings *settings, const char *path, GError **error)
 {
     g_autofree char *text = text_file_read(path, error);
     if (text && g_regex_match_simple("\\A(\\s++|#.*+)*+\\z", text, 0, 0))
         return true;
     g_autoptr(Node) root = text ? node_parse(path, text, error) : NULL;
-    return root && config_read(settings, root, 0, (const char *[]){ NULL }, error);
+    return root && settings_read(settings, root, 0, (const char *[]){ NULL }, error);
 }

@@ -84,8 +84,8 @@ static char *path_from(const char *folder, const char *path)
     return g_string_free(g_string_append(relative, rest), false);
 }
 
-void config_append_for_trial(GString *out, const struct settings *settings, const char *indent,
-                             const char *folder)
+void settings_append_for_trial(GString *out, const struct settings *settings, const char *indent,
+                               const char *folder)
 {
     for (const struct option *option = verify_options; option->name; option++) {
         const struct given *given = settings_given(settings, option->name);
@@ -110,7 +110,7 @@ static const char preamble[] =
     "# also finds WALFAULT_DSN, WALFAULT_SLOT, WALFAULT_PUBLICATION, WALFAULT_SINK,\n"
     "# WALFAULT_STATE_DIR and WALFAULT_TRIAL in its environment, and PGHOST and its kin.\n";
 
-bool config_write_example(const struct settings *settings, const char *path, GError **error)
+bool settings_write_example(const struct settings *settings, const char *path, GError **error)
 {
     g_autoptr(GString) text = g_string_new(preamble);
     for (const struct option *option = verify_options; option->name; option++) {
