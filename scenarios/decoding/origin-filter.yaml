@@ -1,19 +1,18 @@
 about: A transaction that was replayed from elsewhere names its origin, and a consumer can have it left out.
 steps:
   - sql: create table t (id int primary key, v text); create publication p for table t
+  - sql: select pg_replication_origin_create('elsewhere')
   - slot: reader
   - slot: plain
     plugin: test_decoding
   - sql:
-      - select pg_replication_origin_create('elsewhere')
       - select pg_replication_origin_session_setup('elsewhere')
       - insert into t values (1, 'replayed')
     session: replayer
 
   - read: reader
     publication: p
-  - expect: [..., origin name=elsewhere]
-  - expect: [relation, "insert new.id=1 xid=${begin.xid}", commit]
+  - expect: [begin, origin name=elsewhere, relation, insert new.id=1, commit]
 
   - sql: select count(*) from pg_logical_slot_peek_changes('plain', null, null) where data like 'table%'
     returns: 1

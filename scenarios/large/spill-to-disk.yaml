@@ -18,5 +18,7 @@ steps:
   - expect: [begin, relation, insert count=5000, commit]
   - until: select count(*) from pg_ls_dir('pg_replslot/reader') file where file like '%.spill'
     returns: 0
-  - until: select spill_txns, spill_count > 10, stream_txns, stream_count from pg_stat_replication_slots where slot_name = 'reader'
+  - until: |
+      select spill_txns, spill_count > 10, stream_txns, stream_count
+      from pg_stat_replication_slots where slot_name = 'reader'
     returns: [1, true, 0, 0]

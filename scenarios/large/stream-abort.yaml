@@ -16,7 +16,12 @@ steps:
   - expect: stream_abort xid=${xid} subxid=${xid}
 
   # For a savepoint it is the xid that those rows came with.
-  - sql: begin; insert into t values (0, 'kept'); savepoint s; insert into t select generate_series(1, 5000); select txid_current()
+  - sql: |
+      begin;
+      insert into t values (0, 'kept');
+      savepoint s;
+      insert into t select generate_series(1, 5000);
+      select txid_current()
     save: xid
   - expect: [stream_start, relation, "insert new.v=kept xid=${xid}", ..., insert new.id=1, ..., nothing]
   - sql: select ${insert.xid} <> ${xid}

@@ -1,4 +1,6 @@
-about: FOR ALL TABLES takes in new tables at once, though subscribers need a refresh. It omits unlogged tables and sequences.
+about:
+  FOR ALL TABLES takes in new tables at once, though subscribers need a refresh.
+  It omits unlogged tables and sequences.
 steps:
   - sql: create table t (id int primary key, v text); create sequence counter
     at: [publisher, subscriber]

@@ -1,4 +1,6 @@
-about: A subscription gets only its publications' tables and operations. The first copy takes no notice of the operations.
+about:
+  A subscription gets only its publications' tables and operations.
+  The first copy takes no notice of the operations.
 steps:
   - sql: create table t (id int primary key, v text); create table other (id int)
     at: [publisher, subscriber]

@@ -1,4 +1,6 @@
-about: wal_level = logical costs no WAL for inserts and plain updates. Deletes cost a little, and REPLICA IDENTITY FULL a lot.
+about:
+  wal_level = logical costs no WAL for inserts and plain updates.
+  Deletes cost a little, and REPLICA IDENTITY FULL a lot.
 publisher:
   settings: {full_page_writes: "off"}
 servers:
@@ -31,7 +33,11 @@ steps:
     save: replica
 
   # The bytes at logical, for each byte at replica.
-  - sql: select round(c.inserts / r.inserts, 1), round(c.updates / r.updates, 1), round(c.deletes / r.deletes, 1) from cost c, unnest(array['${replica}'::cost]) r
+  - sql: |
+      select round(l.inserts / r.inserts, 1), round(l.updates / r.updates, 1), round(l.deletes / r.deletes, 1)
+      from cost l, unnest(array['${replica}'::cost]) r
     returns: [1.0, 1.0, 1.2]
-  - sql: select round(c.full_updates / r.full_updates, 1), round(c.full_deletes / r.full_deletes, 1) from cost c, unnest(array['${replica}'::cost]) r
+  - sql: |
+      select round(l.full_updates / r.full_updates, 1), round(l.full_deletes / r.full_deletes, 1)
+      from cost l, unnest(array['${replica}'::cost]) r
     returns: [1.2, 1.8]

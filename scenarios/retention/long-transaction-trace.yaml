@@ -10,7 +10,9 @@ steps:
 
   # pg_waldump reads the server's files, so the server is asked to run it. It always ends on an error: an invalid
   # record length where the WAL ends, or an invalid magic number if the last record is still being written.
-  - sql: select format('"%s/pg_waldump" --start %s', setting, restart_lsn) from pg_config, pg_replication_slots where name = 'BINDIR'
+  - sql: |
+      select format('"%s/pg_waldump" --start %s', setting, restart_lsn)
+      from pg_config, pg_replication_slots where name = 'BINDIR'
     save: waldump
   - sql: copy dump from program '${waldump} 2>errors; cat errors' (format csv, delimiter '|', quote '`')
   - sql: select bool_or(line ~ 'RUNNING_XACTS .* oldestRunningXid ${xid}\M') from dump

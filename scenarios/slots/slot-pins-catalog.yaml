@@ -1,4 +1,8 @@
-about: An unread slot keeps dead catalog rows, so that old changes decode with the names of their time. User rows still go.
+about:
+  An unread slot keeps dead catalog rows, so that old changes decode with the names of their time.
+  User rows still go.
+publisher:
+  settings: {log_min_messages: info}
 steps:
   - sql: create table t (id int primary key, old_name text); create table other (id int)
   - slot: plain
@@ -13,18 +17,25 @@ steps:
       - drop table t
       - insert into other values (1)
       - delete from other
-      - vacuum pg_attribute, other
+      - vacuum other
+      - vacuum verbose pg_attribute
   - sql: select pg_relation_size('other')
     returns: 0
-  - until: select n_dead_tup > 0 from pg_stat_sys_tables where relname = 'pg_attribute' and vacuum_count = 1
+  - log: '[1-9]\d* dead row versions cannot be removed yet'
+    postgres: 14
+  - log: '[1-9]\d* are dead but not yet removable'
+    postgres: ">=15"
   - sql: select data from pg_logical_slot_peek_changes('plain', null, null) where data like 'table public.t:%'
     returns:
       - "table public.t: INSERT: id[integer]:1 old_name[text]:'a'"
       - "table public.t: INSERT: id[integer]:2 new_name[text]:'b'"
 
-  # What keeps dead user rows is an open snapshot.
+  # What keeps dead user rows is an open snapshot, or a prepared transaction.
   - sql: begin isolation level repeatable read; select 1
     session: snapshot
   - sql: [insert into other values (1), delete from other, vacuum other]
-  - sql: select pg_relation_size('other')
-    returns: 8192
+  - &kept {sql: select pg_relation_size('other'), returns: 8192}
+  - sql: prepare transaction 'g'
+    session: snapshot
+  - sql: [insert into other values (2), delete from other, vacuum other]
+  - *kept

@@ -7,7 +7,9 @@ steps:
   - subscribe: sub
     publication: p
     with: {enabled: false}
-  - sql: select format('pg_%s_sync_%s_%s', srsubid, srrelid, system_identifier) from pg_subscription_rel, pg_control_system()
+  - sql: |
+      select format('pg_%s_sync_%s_%s', srsubid, srrelid, system_identifier)
+      from pg_subscription_rel, pg_control_system()
     at: subscriber
     save: slot
 

@@ -1,4 +1,6 @@
-about: Locks on the subscriber's tables hold up the copy without any error. Two workers wait, and the third table queues.
+about:
+  Locks on the subscriber's tables hold up the copy without any error.
+  Two workers wait, and the third table queues.
 steps:
   - sql: create table a (id int); create table b (id int); create table c (id int)
     at: [publisher, subscriber]
@@ -9,7 +11,9 @@ steps:
   - subscribe: sub
     publication: p
 
-  - until: select wait_event_type, wait_event from pg_stat_subscription join pg_stat_activity using (pid) where relid > 0
+  - until: |
+      select wait_event_type, wait_event
+      from pg_stat_subscription join pg_stat_activity using (pid) where relid > 0
     at: subscriber
     returns: [[Lock, relation], [Lock, relation]]
   - sql: show max_sync_workers_per_subscription

@@ -41,9 +41,11 @@ steps:
 
   # s: it has caught up, and leaves. The apply worker has yet to reach the same position.
   - clear: delay query match='^START_REPLICATION SLOT "pg_'
-  - sql: insert into t values (2, 'b')
   - log: logical replication table synchronization worker for subscription "sub", table "t" has finished
     at: subscriber
+  - sql: select srsubstate from pg_subscription_rel
+    at: subscriber
+    returns: s
 
   # r: ready. The apply worker has taken over.
   - clear: all

@@ -16,7 +16,8 @@ steps:
   # The consumer gets no error. Only the server's log gives the reason.
   - expect: [keepalive reply=true, closed code=none]
   - log: terminating walsender process due to replication timeout
-  - sql: select '${keepalive.sent_at}'::timestamptz - '${last_heard}' >= '0.5s', clock_timestamp() - '${last_heard}' >= '1s'
+  - sql: |
+      select '${keepalive.sent_at}'::timestamptz - '${last_heard}' >= '0.5s', clock_timestamp() - '${last_heard}' >= '1s'
     returns: [true, true]
   - log: '"type":"keepalive".*"reply":true'
     at: proxy

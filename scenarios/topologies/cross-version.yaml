@@ -13,8 +13,14 @@ steps:
     to: subscriber
     publication: p
 
-  - sql: insert into there values (3, 'inserted'); update there set v = 'updated' where id = 1; delete from there where id = 2
-  - sql: insert into back values (3, 'inserted'); update back set v = 'updated' where id = 1; delete from back where id = 2
+  - sql: |
+      insert into there values (3, 'inserted');
+      update there set v = 'updated' where id = 1;
+      delete from there where id = 2
+  - sql: |
+      insert into back values (3, 'inserted');
+      update back set v = 'updated' where id = 1;
+      delete from back where id = 2
     at: subscriber
   - same: [there, back]
 
