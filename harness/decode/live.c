@@ -4,8 +4,8 @@
 #include "decoder/events/scalars.h"
 #include "harness/decode/connect.h"
 #include "harness/decode/manual.h"
-#include "harness/decode/progress.h"
 #include "harness/decode/pacing.h"
+#include "harness/decode/progress.h"
 
 #include <unistd.h>
 
@@ -45,9 +45,9 @@ static bool lose_connection(struct live *live, GError **error)
         g_autofree char *text = explain_server_error(result);
         return no_verdict(error, "lost the connection's stream: %s\n" RESUME_ADVICE, text);
     }
-    return no_verdict(error,
-                      "lost the connection: the server, or something on the way, closed it. The "
-                      "server's log tells a shutdown from its wal_sender_timeout.\n" RESUME_ADVICE);
+    return no_verdict(
+        error, "lost the connection: the server, or something on the way, closed it.\n"
+               "The server's log tells a shutdown from its wal_sender_timeout.\n" RESUME_ADVICE);
 }
 
 /* The write position moves no slot, but a server that is shutting down waits for it. */

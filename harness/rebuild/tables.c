@@ -82,6 +82,8 @@ struct table table_new(enum table_kind kind, struct supply *supply)
 {
     enum { FURTHER_COLUMNS = 3 };
     struct table table = { .kind = kind, .name = next_name(supply) };
+    if (kind == TABLE_NO_IDENTITY)
+        table.name = (struct name){ "journal" };
     bool has_all = kind == TABLE_OF_SCALARS || kind == TABLE_OF_ARRAYS;
     for (unsigned type = 0; type < (has_all ? column_type_count : 1); type++) {
         if (column_types[type].since <= supply->major)

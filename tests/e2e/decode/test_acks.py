@@ -8,8 +8,8 @@ import subprocess
 
 import pytest
 
-from support.postgres import Database, running_server
 from support.decode import Decode
+from support.postgres import Database, running_server
 from support.program import wait_until
 from support.watch import slot_column
 

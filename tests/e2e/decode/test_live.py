@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from support.decode import Decode
 from support.postgres import Database, reserve_port, running_server
 from support.program import WALFAULT, wait_until, walfault
 from support.watch import slot_column
@@ -105,7 +106,9 @@ def test_a_terminal_gets_aligned_text_that_cannot_steer_it(published):
     )
     assert all(line.isprintable() for line in lines)
     assert "\x1b[32minsert\x1b[0m" in on_terminal(command)
-    assert all(line.isprintable() for line in on_terminal([*command, "--format=json"]).split("\r\n"))
+    assert all(
+        line.isprintable() for line in on_terminal([*command, "--format=json"]).split("\r\n")
+    )
 
 
 @pytest.mark.parametrize(
@@ -170,3 +173,19 @@ def test_a_broken_stream_is_explained(published, backlog, start_proxy, rule, sta
     assert message in result.stderr
     assert ("will be sent again" in result.stderr) == (status == 3)
     assert len(result.events) == (3 if status == 3 else 4)
+
+
+def test_tcpdump_sees_what_the_reader_saw(published, backlog, tmp_path):
+    published.sql("insert into t select i, repeat('x', 500) from generate_series(1, 40) as i")
+    command = ["tcpdump", "-i", "lo", "--immediate-mode", "-B65536", "-U", "-w", "-"]
+    command += ["port", str(published.server.port)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as tcpdump:
+        if b"listening on" not in tcpdump.stderr.readline():
+            pytest.skip("this user may not capture packets")
+        piped = Decode(tmp_path / "piped", ["-"], stdin=tcpdump.stdout)
+        try:
+            live = backlog(dsn=published.dsn(host="::1")).events
+            assert piped.events(len(live)) == [event | {"conn": 1} for event in live]
+        finally:
+            tcpdump.terminate()
+        assert piped.wait() == 0
