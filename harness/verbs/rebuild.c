@@ -2,9 +2,9 @@
  * compares them with the publisher's. It drops what it has made, so it can be used many times. */
 #include "base/text.h"
 #include "decoder/events/scalars.h"
+#include "harness/rebuild/churn.h"
 #include "harness/rebuild/compare.h"
 #include "harness/rebuild/replica.h"
-#include "harness/rebuild/workload.h"
 #include "harness/verbs/verb.h"
 
 #define NAME "walfault_rebuild" /* of the slot and of the publication */
@@ -32,7 +32,7 @@ static bool check_seed(const char *text, GError **error)
 
 static bool check_transactions(const char *text, GError **error)
 {
-    return check_range(text, WORKLOAD_ROUND, TRANSACTIONS_MAX, error);
+    return check_range(text, CHURN_ROUND, TRANSACTIONS_MAX, error);
 }
 
 static const struct key keys[] = {
@@ -49,8 +49,8 @@ struct rebuild {
     struct stage *stage;
     const struct step *step;
     const struct plugin *plugin;
-    struct sql *sessions[WORKLOAD_SESSIONS];
-    struct workload *workload;
+    struct sql *sessions[CHURN_SESSIONS];
+    struct churn *workload;
     struct reader *reader;
     struct replica *replica;
     event_types seen;
@@ -58,9 +58,9 @@ struct rebuild {
 
 static void rebuild_clear(struct rebuild *rebuild)
 {
-    for (unsigned i = 0; i < WORKLOAD_SESSIONS; i++)
+    for (unsigned i = 0; i < CHURN_SESSIONS; i++)
         sql_free(rebuild->sessions[i]);
-    workload_free(rebuild->workload);
+    churn_free(rebuild->workload);
     g_clear_pointer(&rebuild->reader, reader_free);
     replica_free(rebuild->replica);
 }
@@ -100,8 +100,8 @@ static bool execute(struct rebuild *rebuild, unsigned session, const char *text,
 static bool execute_all(struct rebuild *rebuild, const GArray *statements, GError **error)
 {
     for (guint i = 0; i < statements->len; i++) {
-        const struct workload_statement *statement =
-            &g_array_index(statements, struct workload_statement, i);
+        const struct churn_statement *statement =
+            &g_array_index(statements, struct churn_statement, i);
         if (!execute(rebuild, statement->session, statement->sql, error))
             return false;
     }
@@ -113,9 +113,9 @@ static void plan_workload(struct rebuild *rebuild)
     const struct step *step = rebuild->step;
     const char *format = node_get_text(node_get(step->map, "options"), "format-version");
     bool is_format_1 = rebuild->plugin == &plugin_wal2json && g_strcmp0(format, "2") != 0;
-    rebuild->workload = workload_new(&(struct workload_plan){
+    rebuild->workload = churn_new(&(struct churn_plan){
         .seed = get_number(step, "seed", 1),
-        .transactions = get_number(step, "transactions", WORKLOAD_ROUND),
+        .transactions = get_number(step, "transactions", CHURN_ROUND),
         .major = PQserverVersion(rebuild->sessions[0]->pg) / 10000,
         .may_prepare = server_affirms(rebuild->stage->publisher,
                                       "select current_setting('max_prepared_transactions') <> '0'",
@@ -133,7 +133,7 @@ static bool set_up(struct rebuild *rebuild, GError **error)
 {
     struct stage *stage = rebuild->stage;
     const struct login login = server_login(stage->publisher);
-    for (unsigned i = 0; i < WORKLOAD_SESSIONS; i++) {
+    for (unsigned i = 0; i < CHURN_SESSIONS; i++) {
         rebuild->sessions[i] = sql_connect(stage->loop, &login, rebuild->step->deadline_us, error);
         if (!rebuild->sessions[i])
             return false;
@@ -176,7 +176,7 @@ static bool start_reading(struct rebuild *rebuild, GError **error)
 static bool replay(struct rebuild *rebuild, GError **error)
 {
     struct reader *reader = rebuild->reader;
-    const GPtrArray *end = replica_rows(rebuild->replica, WORKLOAD_END_TABLE);
+    const GPtrArray *end = replica_rows(rebuild->replica, CHURN_END_TABLE);
     while (end->len == 0) {
         struct wal_event event;
         if (!loop_wait(rebuild->stage->loop, reader_has_news, reader, rebuild->step->deadline_us))

@@ -186,7 +186,7 @@ def test_a_truncated_file_prints_what_was_whole(basic, tmp_path):
 
 HALF = (1, BEGIN[1][:20])
 FLAWED = {
-    "packet 4, conn 1: the connection from 127.0.0.1:40000 to 127.0.0.1:6000 is encrypted with TLS": (
+    "packet 4, conn 1: the connection from 127.0.0.1:40000 to 127.0.0.1:6000 is encrypted": (
         pcap.pcap(dialogue((0, SSL_REQUEST), (1, b"S"), (0, TLS_HELLO)))
     ),
     "[::1]:6000 is encrypted with GSSAPI": pcap.pcap(

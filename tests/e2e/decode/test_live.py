@@ -1,4 +1,4 @@
-"""`walfault decode DSN`: where it starts and stops, what it prints, and what it says when it can't."""
+"""`walfault decode DSN`: where it starts and stops, what it prints, and how it explains failure."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The rebuild verb has to notice a stream that is wrong in any way. scenarios/rebuild/ has the rest."""
+"""The rebuild verb has to notice a stream that is wrong. scenarios/rebuild/ has the right ones."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-#include "harness/rebuild/workload.h"
+#include "harness/rebuild/churn.h"
 
 enum { TXN_TABLES = 2, TABLE_ROWS_MAX = 300, SAVEPOINT_DEPTH_MAX = 2 };
 
@@ -9,7 +9,7 @@ enum txn_trait {
     TXN_INTERRUPTED = 1 << 3, /* another runs in the middle of it */
 };
 
-static const unsigned txn_round[WORKLOAD_ROUND] = {
+static const unsigned txn_round[CHURN_ROUND] = {
     0,
     TXN_INTERRUPTED,
     TXN_PREPARED,
@@ -29,8 +29,8 @@ struct txn {
 };
 
 struct writer {
-    const struct workload_plan *plan;
-    struct workload *workload;
+    const struct churn_plan *plan;
+    struct churn *workload;
     GArray *out;
     struct supply supply;
     bool is_taken[TABLE_KIND_COUNT];
@@ -48,7 +48,7 @@ static void say(struct writer *writer, unsigned session, const char *format, ...
 {
     va_list arguments;
     va_start(arguments, format);
-    const struct workload_statement statement = { session, g_strdup_vprintf(format, arguments) };
+    const struct churn_statement statement = { session, g_strdup_vprintf(format, arguments) };
     va_end(arguments);
     g_array_append_val(writer->out, statement);
 }
@@ -278,33 +278,33 @@ static void write_txn(struct writer *writer, unsigned session, unsigned traits)
 
 static void write_setup(struct writer *writer)
 {
-    for (unsigned session = 0; session < WORKLOAD_SESSIONS; session++)
+    for (unsigned session = 0; session < CHURN_SESSIONS; session++)
         say(writer, session,
             "set search_path = " REBUILD_SCHEMA_SQL ", " REBUILD_TYPES_SCHEMA
             "; select setseed(%u / 1e6)",
             below(writer, 1000000));
     g_autoptr(GString) sql = g_string_new(NULL);
     append_schema_setup(sql, writer->plan->major);
-    say(writer, 0, "%s; create table \"" WORKLOAD_END_TABLE "\" (id int)", sql->str);
+    say(writer, 0, "%s; create table \"" CHURN_END_TABLE "\" (id int)", sql->str);
     for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++)
         create_table(writer, 0, kind);
 }
 
 static void clear_statement(void *statement)
 {
-    g_free(((struct workload_statement *)statement)->sql);
+    g_free(((struct churn_statement *)statement)->sql);
 }
 
 static GArray *new_statements(void)
 {
-    GArray *statements = g_array_new(false, false, sizeof(struct workload_statement));
+    GArray *statements = g_array_new(false, false, sizeof(struct churn_statement));
     g_array_set_clear_func(statements, clear_statement);
     return statements;
 }
 
-struct workload *workload_new(const struct workload_plan *plan)
+struct churn *churn_new(const struct churn_plan *plan)
 {
-    struct workload *workload = g_new0(struct workload, 1);
+    struct churn *workload = g_new0(struct churn, 1);
     workload->all_tables = g_array_new(false, false, sizeof(struct table));
     g_autoptr(GRand) random = g_rand_new_with_seed(plan->seed);
     struct writer writer = { plan, workload, .supply = { random, plan->major } };
@@ -316,13 +316,13 @@ struct workload *workload_new(const struct workload_plan *plan)
     writer.out = workload->statements = new_statements();
     unsigned allowed = plan->may_prepare ? ~0U : ~(unsigned)TXN_PREPARED;
     for (unsigned i = 0; i < plan->transactions; i++)
-        write_txn(&writer, 0, txn_round[i % WORKLOAD_ROUND] & allowed);
+        write_txn(&writer, 0, txn_round[i % CHURN_ROUND] & allowed);
     settle_prepared(&writer);
-    say(&writer, 0, "insert into \"" WORKLOAD_END_TABLE "\" values (1)");
+    say(&writer, 0, "insert into \"" CHURN_END_TABLE "\" values (1)");
     return workload;
 }
 
-void workload_free(struct workload *workload)
+void churn_free(struct churn *workload)
 {
     if (!workload)
         return;
