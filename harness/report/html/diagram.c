@@ -54,8 +54,14 @@ static void append_message(GString *out, const struct timeline_entry *entry)
 
 static void append_note(GString *out, const struct timeline_entry *entry, unsigned parties)
 {
-    unsigned reach = entry->from == 0 || entry->from + 1 == parties ? 1 : 3;
-    open_cell(out, "note", lifeline(entry->from) - reach, lifeline(entry->from) + reach);
+    bool is_first = entry->from == PARTY_PUBLISHER;
+    bool is_last = entry->from + 1 == parties;
+    open_cell(out,
+              is_first  ? "note first"
+              : is_last ? "note last"
+                        : "note",
+              lifeline(entry->from) - (is_first ? 1 : 3),
+              lifeline(entry->from) + (is_last ? 1 : 3));
     append_label(g_string_append(out, "<span>"), entry);
     g_string_append(out, "</span></div>");
 }

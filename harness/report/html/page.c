@@ -9,10 +9,11 @@
 /* Past these sizes of the page, no more pictures are drawn for passes, and then for problems. */
 enum { PASSES_DRAWN_SIZE_MAX = 2 << 20, PROBLEMS_DRAWN_SIZE_MAX = 16 << 20, OPEN_MAX = 10 };
 
+static const enum verdict order[] = { VERDICT_FAILED, VERDICT_INCONCLUSIVE, VERDICT_PASSED,
+                                      VERDICT_SKIPPED };
+
 static char *summary_text(const struct tally *tally)
 {
-    static const enum verdict order[] = { VERDICT_FAILED, VERDICT_INCONCLUSIVE, VERDICT_PASSED,
-                                          VERDICT_SKIPPED };
     GString *text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
         if (tally->counts[order[i]])
@@ -46,7 +47,7 @@ static void append_heading(GString *out, const struct outcome *outcome)
     append_between(out, "<h2>", outcome->name, "</h2><span class=\"facts\">");
     if (outcome->skipped) {
         append_escaped(out, outcome->message);
-    } else {
+    } else if (outcome->duration_us) {
         if (outcome->postgres)
             append_between(out, "PostgreSQL ", outcome->postgres, " · ");
         append_escaped(out, duration_text(outcome->duration_us).text);
@@ -84,10 +85,14 @@ static void append_outcome(GString *out, const struct outcome *outcome, guint in
     g_string_append(out, "</details>\n");
 }
 
+/* A pass with a message is advice. */
+static bool has_news(const struct outcome *outcome)
+{
+    return outcome->status != STATUS_PASSED || (outcome->message && !outcome->skipped);
+}
+
 char *report_as_html(const GPtrArray *outcomes, const char *command)
 {
-    static const enum verdict order[] = { VERDICT_FAILED, VERDICT_INCONCLUSIVE, VERDICT_SKIPPED,
-                                          VERDICT_PASSED };
     GString *out = g_string_new(NULL);
     append_top(out, outcomes, command);
     unsigned problems = 0;
@@ -96,7 +101,7 @@ char *report_as_html(const GPtrArray *outcomes, const char *command)
             const struct outcome *outcome = outcomes->pdata[j];
             if (outcome_verdict(outcome) == order[i])
                 append_outcome(out, outcome, j,
-                               outcomes->len == 1 || (outcome->status && problems++ < OPEN_MAX));
+                               outcomes->len == 1 || (has_news(outcome) && problems++ < OPEN_MAX));
         }
     }
     return g_string_free(g_string_append(out, "</body></html>\n"), false);

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from support.program import PATIENCE, walfault
+from support.program import PATIENCE, ROOT, walfault
 from support.runs import FAILING, IDLE_RULE, PASSING, SKIPPED, output_of, write_files
 
 AWKWARD_NAME = "<img src=x>&\"' # TODO \x1b[31m\nok 9"
@@ -57,14 +57,15 @@ onload = () => {
     fetching: all(page, '[src], [href]:not([href^="#"])').length,
     text: page.body.textContent,
     tooWide: page.documentElement.scrollWidth > 1280,
-    onFirstScreen: ['.message', '.failing', '.hit', '.plot'].map(
+    onFirstScreen: ['.message', '.failure', '.row.fault', '.plot'].map(
         selector => box(selector).top > 0 && box(selector).bottom < 800),
-    failing: first.querySelector('.failing .across').textContent,
+    failing: first.querySelector('.failing .across')?.textContent ?? null,
     fault: first.querySelector('.faults').textContent,
     rows: all(first, '.row').length,
     gaps: all(first, '.gap').length,
     data: span('.arrow.right'),
-    dropped: span('.fault .arrow'),
+    dropped: first.querySelector('.hit') && span('.fault .arrow'),
+    parties: all(first, '.parties > div').map(party => party.textContent),
     sent: box('path.sent').height,
     acknowledged: first.querySelector('path.acknowledged').getTotalLength(),
   });
@@ -162,6 +163,20 @@ def test_every_report_tells_the_same_and_text_stays_text(tmp_path):
     check_json(json.loads((tmp_path / "r.json").read_text()))
     check_junit(ElementTree.parse(tmp_path / "r.xml").getroot())
     check_page(in_browser(tmp_path))
+
+
+def test_the_reports_of_a_finding(tmp_path):
+    flags = ["--only", "kill", "--fail-fast", "-j2", "--html", "r.html", "--junit", "r.xml"]
+    consumer = ["env", "-u", "PYTHONUNBUFFERED", ROOT / "examples/python/ack_first.py"]
+    result = walfault("verify", *flags, "--", *consumer, cwd=tmp_path)
+    assert result.returncode == 1, result.stdout + result.stderr
+    (failure,) = ElementTree.parse(tmp_path / "r.xml").iter("failure")
+    assert "never reached the sink" in failure.get("message")
+    page = in_browser(tmp_path)
+    assert page.title.startswith("1 failed") and page.outcomes[0][0].startswith("lost")
+    assert page.parties == ["publisher", "proxy", "consumer", "sink"]
+    assert "SIGKILL" in page.fault and page.sent > 100 and page.acknowledged > 0
+    assert page.onFirstScreen == [True] * 4 and not page.tooWide
 
 
 def test_prove_reads_the_tap(tmp_path):
