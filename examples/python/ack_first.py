@@ -1,14 +1,14 @@
 #!/usr/bin/python3
-"""WRONG on purpose: to_stdout.py with its last two lines swapped, so a crash can lose rows."""
-
-import sys
+"""WRONG on purpose: it acknowledges a transaction before it prints it, so a crash can lose rows."""
 
 from pgoutput import Change, Commit, Stream
 
 stream = Stream()
+lines = []
 for event in stream:
     if isinstance(event, Change):
-        print(event.to_json())
+        lines.append(event.to_json() + "\n")
     elif isinstance(event, Commit):
-        stream.acknowledge(event)
-        sys.stdout.flush()
+        stream.acknowledge(event)  # This belongs after the print.
+        print(*lines, sep="", end="", flush=True)
+        lines.clear()
