@@ -6,6 +6,7 @@ import socket
 import struct
 
 URI = re.compile(r"postgres(?:ql)?://([^:@]+)(?::([^@]*))?@([^:/]+):(\d+)/([^?]+)")
+CLEARTEXT_REQUEST = struct.pack("!I", 3)
 
 
 class ServerError(OSError):
@@ -67,7 +68,9 @@ class Connection:
         pairs = "".join(f"{name}\0{value}\0" for name, value in parameters.items())
         self.send(b"", struct.pack("!I", 3 << 16) + pairs.encode() + b"\0")
         while (message := self.receive())[0] != b"Z":
-            if message[0] == b"R" and any(message[1][:4]):
+            if message == (b"R", CLEARTEXT_REQUEST):
+                self.send(b"p", password.encode() + b"\0")
+            elif message[0] == b"R" and any(message[1][:4]):
                 from base.scram import log_in
 
                 log_in(self, password)
