@@ -54,7 +54,9 @@ embed_text(harness/report/html/page.css)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(walfault ${cli_sources})
-target_link_libraries(walfault PRIVATE harness)
+# Whole, so that a function which two files define is an error.
+target_link_libraries(walfault PRIVATE -Wl,--whole-archive harness proxy decoder base
+                      -Wl,--no-whole-archive)
 
 include(cmake/install.cmake)
 add_subdirectory(bench EXCLUDE_FROM_ALL)

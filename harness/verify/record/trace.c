@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 enum { ENTRIES_MAX = 5000 };
 
 static void entry_clear(void *entry)
@@ -40,6 +42,28 @@ void trace_add_delivery(GArray *trace, unsigned count)
     last->text = g_strdup_printf("The sink got %u token%s.", last->count, plural(last->count));
 }
 
+/* A diagram shows who did a thing by where it stands, so the label need not begin with that. */
+static void set_label(struct moment *moment, const char *sentence)
+{
+    static const struct {
+        const char *words;
+        enum party party;
+    } subjects[] = {
+        { "The server ", PARTY_PUBLISHER },
+        { "The publisher ", PARTY_PUBLISHER },
+        { "The consumer ", PARTY_CONSUMER },
+        { "The sink ", PARTY_SINK },
+    };
+    moment->label = sentence;
+    for (size_t i = 0; i < G_N_ELEMENTS(subjects); i++) {
+        if (!g_str_has_prefix(sentence, subjects[i].words))
+            continue;
+        moment->label += strlen(subjects[i].words);
+        if (moment->kind == MOMENT_FAULT)
+            moment->from = subjects[i].party;
+    }
+}
+
 void trace_draw(const GArray *trace, struct timeline *timeline)
 {
     static const struct moment shapes[DEED_COUNT] = {
@@ -54,7 +78,7 @@ void trace_draw(const GArray *trace, struct timeline *timeline)
     for (guint i = 0; timeline && i < trace->len; i++) {
         const struct entry *entry = trace_entry(trace, i);
         struct moment moment = shapes[entry->deed];
-        moment.label = entry->text;
+        set_label(&moment, entry->text);
         moment.at_us = entry->at_us;
         moment.sent = entry->deed == DEED_SENT ? entry->lsn : 0;
         moment.acknowledged = entry->deed == DEED_ACK ? entry->lsn : 0;

@@ -28,7 +28,7 @@ SIGNALS = [signal.SIGKILL, signal.SIGINT, signal.SIGTERM]
 CASES = [(command, kind) for command in ("run", "verify") for kind in ("local", "docker", "given")]
 QUICK_CASES = [("run", "local"), ("run", "docker"), ("verify", "local"), ("verify", "given")]
 
-# Long enough to reach the second scenario or trial.
+# Long enough to reach the second scenario or trial. Many rounds go on further.
 LATEST_SECONDS = {"local": 3, "docker": 8, "given": 4}
 
 BUSY = """
@@ -84,7 +84,7 @@ def test_nothing_is_left(command, kind, home, request):
         for turn in range(-(-ROUNDS // len(CASES)) or 1):
             number = SIGNALS[turn % len(SIGNALS)]
             send = chance.choice([os.kill, os.killpg])
-            delay = chance.uniform(0, LATEST_SECONDS[kind])
+            delay = chance.uniform(0, LATEST_SECONDS[kind] * (3 if ROUNDS else 1))
             print(f"{send.__name__} {number.name} after {delay:.3f}s")
             pid = strike(home, [command, "-j2", *flags, *ARGUMENTS[command]], send, number, delay)
             if number == signal.SIGKILL:
