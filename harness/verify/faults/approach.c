@@ -157,6 +157,9 @@ static void approach(struct scene *scene, const struct fault *fault, const struc
         if (fault->place == PLACE_START)
             scene_await_deliveries(scene);
         scene_settle(scene);
+        /* A graceful stop is at its hardest while a batch is still pending. */
+        if (fault->kind->traits & FAULT_ASKS_TO_STOP)
+            return;
         wire_poke(scene->wire);
         scene_settle(scene);
     }

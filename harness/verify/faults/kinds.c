@@ -19,7 +19,7 @@
 const struct fault_kind fault_kinds[] = {
     { "kill", "The consumer was killed with SIGKILL", strike_kill, PLACES_ALL,
       .traits = FAULT_KILLS },
-    { "term", "The consumer got SIGTERM", strike_term, .places = PLACES_ALL },
+    { "term", "The consumer got SIGTERM", strike_term, PLACES_ALL, .traits = FAULT_ASKS_TO_STOP },
     { "cut", "The connection was closed", strike_cut, PLACES_ALL, .traits = FAULT_DISCONNECTS },
     { "reset", "The connection was reset", strike_reset, PLACES_ALL, .traits = FAULT_DISCONNECTS },
     { "error", "The server ended the connection with error 57P01", strike_error, BETWEEN_MESSAGES,

@@ -22,7 +22,8 @@ enum fault_trait {
     FAULT_NEEDS_STANDBY = 1 << 7,
     FAULT_CROSSES_BOUNDARY = 1 << 8,
     FAULT_ON_REQUEST = 1 << 9,
-    FAULT_CONVICTS = 1 << 10, /* a probe that gives a finding rather than advice */
+    FAULT_ASKS_TO_STOP = 1 << 10,
+    FAULT_CONVICTS = 1 << 11, /* a probe that gives a finding rather than advice */
 };
 
 struct fault_kind {

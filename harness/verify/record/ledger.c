@@ -168,6 +168,7 @@ unsigned ledger_note_sent(struct ledger *ledger, struct span message, const stru
         if (change == previous)
             continue;
         count++;
+        change->send_rank = ++ledger->sendings;
         count_as_progress(ledger, change, change->sent++ == 0);
         if (change->fate == FATE_COMMITTED)
             continue;
@@ -190,6 +191,7 @@ unsigned ledger_note_copied(struct ledger *ledger, struct span message)
         count_as_progress(ledger, change,
                           !change->was_copied && change->stretch != &ledger->extras);
         change->was_copied = true;
+        change->send_rank = ++ledger->sendings;
     }
     return count;
 }
@@ -212,9 +214,18 @@ unsigned ledger_note_bound_for_sink(struct ledger *ledger, struct span message)
     return count;
 }
 
+unsigned ledger_earliest_sent(const struct ledger *ledger, struct span text)
+{
+    unsigned rank = UINT_MAX;
+    for (const struct change *change; (change = ledger_next(ledger, &text));)
+        rank = MIN(rank, change->send_rank);
+    return rank;
+}
+
 void ledger_note_end(struct ledger *ledger, uint32_t xid, uint32_t subxid, enum fate fate,
                      uint64_t commit_lsn)
 {
+    ledger->commits++;
     for (guint i = ledger->open->len; i-- > 0;) {
         struct change *change = ledger_change(ledger, g_array_index(ledger->open, unsigned, i));
         /* Not every plugin names the transaction in every message. */
@@ -223,6 +234,7 @@ void ledger_note_end(struct ledger *ledger, uint32_t xid, uint32_t subxid, enum 
             continue;
         change->fate = fate;
         change->commit_lsn = commit_lsn;
+        change->commit_rank = ledger->commits;
         g_array_remove_index_fast(ledger->open, i);
     }
 }

@@ -44,6 +44,8 @@ struct change {
     uint32_t xid;
     uint32_t subxid;
     uint64_t commit_lsn;
+    unsigned commit_rank; /* the order of first commits, which not every plugin's LSNs show */
+    unsigned send_rank;   /* of the last time that it passed, from 1 */
 
     unsigned delivered;      /* occurrences in the sink */
     unsigned most_delivered; /* at any time */
@@ -63,6 +65,8 @@ struct ledger {
     bool has_slot;  /* what is written from now on is not older than it */
     unsigned epoch; /* grows with each fault, after which a repeat is progress again */
 
+    unsigned commits;
+    unsigned sendings;
     unsigned first_deliveries;
     unsigned sentinels_arrived; /* one more than the number of the newest in the sink */
     int64_t progress_us;        /* when the workload last came nearer to the sink */
@@ -103,6 +107,9 @@ unsigned ledger_note_sent(struct ledger *ledger, struct span message,
                           const struct wal_event *event);
 unsigned ledger_note_copied(struct ledger *ledger, struct span message);
 unsigned ledger_note_bound_for_sink(struct ledger *ledger, struct span message);
+
+/* Returns the lowest send_rank of the text's tokens, or UINT_MAX. */
+unsigned ledger_earliest_sent(const struct ledger *ledger, struct span text);
 
 /* Ends a transaction, or only one of its subtransactions if `subxid` is not 0. */
 void ledger_note_end(struct ledger *ledger, uint32_t xid, uint32_t subxid, enum fate fate,

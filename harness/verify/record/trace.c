@@ -24,10 +24,17 @@ void trace_add(GArray *trace, enum deed deed, uint64_t lsn, const char *format, 
         return;
     va_list arguments;
     va_start(arguments, format);
-    const struct entry entry = { deed, lsn, 0, g_get_monotonic_time(),
-                                 g_strdup_vprintf(format, arguments) };
+    const struct entry entry = {
+        deed, lsn, 0, 0, g_get_monotonic_time(), g_strdup_vprintf(format, arguments)
+    };
     va_end(arguments);
     g_array_append_val(trace, entry);
+}
+
+void trace_set_end(GArray *trace, uint64_t end_lsn)
+{
+    if (trace->len < ENTRIES_MAX)
+        g_array_index(trace, struct entry, trace->len - 1).end_lsn = end_lsn;
 }
 
 void trace_add_delivery(GArray *trace, unsigned count)
@@ -80,7 +87,7 @@ void trace_draw(const GArray *trace, struct timeline *timeline)
         struct moment moment = shapes[entry->deed];
         set_label(&moment, entry->text);
         moment.at_us = entry->at_us;
-        moment.sent = entry->deed == DEED_SENT ? entry->lsn : 0;
+        moment.sent = entry->end_lsn;
         moment.acknowledged = entry->deed == DEED_ACK ? entry->lsn : 0;
         timeline_add(timeline, &moment);
     }

@@ -19,6 +19,7 @@ enum deed {
 struct entry {
     enum deed deed;
     uint64_t lsn;
+    uint64_t end_lsn; /* of a transaction */
     unsigned count;
     int64_t at_us;
     char *text; /* a sentence */
@@ -29,6 +30,9 @@ GArray *trace_new(void);
 
 void trace_add(GArray *trace, enum deed deed, uint64_t lsn, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+
+/* Gives the transaction that was just added its end. */
+void trace_set_end(GArray *trace, uint64_t end_lsn);
 
 /* Joins a delivery that came just before. */
 void trace_add_delivery(GArray *trace, unsigned count);

@@ -181,7 +181,7 @@ static struct shrunk shrink_slow(const struct shrinker *shrinker, struct lead *l
                          (gint)MIN(trials->len, pool_is_narrow(shrinker->pool) ? 1 : RERUNS));
     g_ptr_array_add(trials, trial_copy(lead->trial));
     g_autoptr(GPtrArray) results = play_all(shrinker, trials, true, NEVER);
-    return (struct shrunk){ lead, MIN(1, adopt_first(shrinker, lead, trials, results)), 1 };
+    return (struct shrunk){ lead, adopt_first(shrinker, lead, trials, results) > 0, 1 };
 }
 
 struct shrunk shrink(const struct exam *exam, struct pool *pool, const GPtrArray *leads)

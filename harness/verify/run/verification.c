@@ -9,6 +9,7 @@
 #include "harness/verify/run/walk.h"
 #include "harness/verify/sinks/sink.h"
 #include "harness/verify/trial/play.h"
+#include "harness/verify/verdict/story.h"
 
 static void charge_free(struct charge *charge)
 {
@@ -111,7 +112,9 @@ static void add_charge(struct verification *verification, const struct exam *exa
     g_autofree char *name = g_strdup_printf("%s: %s", finding_names[finding], charge->title);
     g_autofree char *details = charge_details(charge);
     struct outcome *outcome = verification_add_outcome(verification, name, exam->source);
-    outcome_set(outcome, STATUS_FAILED, charge->result->summary, details);
+    g_autofree char *message =
+        g_strconcat(charge->result->summary, "\n", story_cause(charge->result->story), NULL);
+    outcome_set(outcome, STATUS_FAILED, g_strchomp(message), details);
     outcome->file = g_strdup(replay);
     outcome->duration_us = charge->result->marks.duration_us;
     outcome->timeline = g_steal_pointer(&charge->result->timeline);

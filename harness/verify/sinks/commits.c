@@ -15,8 +15,9 @@ struct client {
     bool in_transaction;
     bool is_committing;
     bool is_busy;
-    unsigned tokens; /* sent since the last commit */
-    int64_t due_us;  /* of the message that --sink-delay holds, or 0 */
+    unsigned tokens;   /* sent since the last commit */
+    unsigned earliest; /* the lowest send_rank among them */
+    int64_t due_us;    /* of the message that --sink-delay holds, or 0 */
 };
 
 static void client_free(struct client *client)
@@ -80,14 +81,23 @@ static bool delay_has_passed(struct commits *commits, struct client *client,
     return left_us <= 0;
 }
 
+static unsigned earliest_with(const struct commits *commits, const struct client *client,
+                              const struct frame *frame)
+{
+    unsigned rank = ledger_earliest_sent(commits->sink->ledger, frame->bytes);
+    return client->tokens ? MIN(rank, client->earliest) : rank;
+}
+
 static bool admits_from_client(struct commits *commits, struct client *client,
                                const struct frame *frame)
 {
     struct sink *sink = commits->sink;
     if (sink->settings->sink_delay_us && !delay_has_passed(commits, client, frame))
         return false;
-    return !(sink->snare == SNARE_HOLD && is_commit(client, deeds_of(commits, client, frame)) &&
-             sink_springs(sink, SNARE_HOLD));
+    if (sink->snare != SNARE_HOLD || !is_commit(client, deeds_of(commits, client, frame)))
+        return true;
+    return sink_lets_overtake(sink, earliest_with(commits, client, frame)) ||
+           !sink_springs(sink, SNARE_HOLD);
 }
 
 static bool admits_from_server(struct commits *commits, struct client *client,
@@ -135,6 +145,7 @@ static void pass_from_client(struct commits *commits, struct client *client,
     unsigned deeds = deeds_of(commits, client, frame);
     client->is_committing |= is_commit(client, deeds);
     client->in_transaction = (client->in_transaction || (deeds & BEGINS)) && !(deeds & COMMITS);
+    client->earliest = earliest_with(commits, client, frame);
     client->tokens += ledger_note_bound_for_sink(commits->sink->ledger, frame->bytes);
     client->due_us = 0;
     if (client->is_committing && client->tokens && !commits->has_seen_one) {

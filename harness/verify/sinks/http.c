@@ -61,11 +61,13 @@ static GString *request_text(struct evhttp_request *request, const char *dedupe,
     return g_string_append(g_string_append_c(text, '\n'), evhttp_request_get_uri(request));
 }
 
-static bool holds_token(const struct http_sink *http, struct evhttp_request *request)
+static bool springs_snare(struct sink *sink, struct evhttp_request *request)
 {
     g_autofree char *key = NULL;
     g_autoptr(GString) text = request_text(request, "none", &key);
-    return ledger_next(http->sink.ledger, &(struct span){ (const uint8_t *)text->str, text->len });
+    unsigned rank =
+        ledger_earliest_sent(sink->ledger, (struct span){ (const uint8_t *)text->str, text->len });
+    return rank != UINT_MAX && !sink_lets_overtake(sink, rank) && sink_springs(sink, sink->snare);
 }
 
 static void record(struct http_sink *http, struct evhttp_request *request)
@@ -115,10 +117,7 @@ static void on_request(struct evhttp_request *request, void *context)
         reply(http, request);
         return;
     }
-    enum snare snare =
-        sink->snare != SNARE_NONE && holds_token(http, request) && sink_springs(sink, sink->snare)
-            ? sink->snare
-            : SNARE_NONE;
+    enum snare snare = sink->snare && springs_snare(sink, request) ? sink->snare : SNARE_NONE;
     if (snare == SNARE_NONE || snare == SNARE_TRAP)
         record(http, request);
     if (snare == SNARE_NONE) {

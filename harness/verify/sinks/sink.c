@@ -52,6 +52,7 @@ void sink_arm(struct sink *sink, enum snare snare, unsigned nth)
 {
     sink->snare = snare;
     sink->countdown = nth;
+    sink->first_rank = snare == SNARE_HOLD && nth == 1 ? sink->ledger->sendings + 1 : UINT_MAX;
     sink->is_sprung = false;
     if (sink->kind->arm)
         sink->kind->arm(sink);
@@ -98,6 +99,11 @@ bool sink_springs(struct sink *sink, enum snare snare)
     sink->is_sprung = --sink->countdown == 0;
     ledger_note_activity(sink->ledger);
     return sink->is_sprung;
+}
+
+bool sink_lets_overtake(const struct sink *sink, unsigned rank)
+{
+    return rank != UINT_MAX && rank > sink->first_rank;
 }
 
 char *sink_advertise(const struct sink *sink, uint16_t port)

@@ -35,7 +35,8 @@ struct sink {
     pid_t group; /* the consumer's, if we may stop and limit it; else 0 */
 
     enum snare snare;
-    unsigned countdown; /* the deliveries until it springs, that one included */
+    unsigned countdown;  /* the deliveries until it springs, that one included */
+    unsigned first_rank; /* the send_rank of the first token since it was set */
     bool is_sprung;
     bool is_cut_off; /* the consumer has to be started again to reach it */
     bool has_hampered;
@@ -104,6 +105,10 @@ bool sink_record(struct sink *sink, struct span text);
 
 /* For the kinds. Counts a delivery against the snare if that is `snare`, and says if it springs. */
 bool sink_springs(struct sink *sink, enum snare snare);
+
+/* For the kinds. Whether a delivery whose earliest token has this send_rank has overtaken the first
+ * one. A hold lets it by, since it is the slow writer whom a fast one may acknowledge past. */
+bool sink_lets_overtake(const struct sink *sink, unsigned rank);
 
 /* Returns the address at which the consumer finds a port of ours. */
 char *sink_advertise(const struct sink *sink, uint16_t port);

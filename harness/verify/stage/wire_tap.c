@@ -200,6 +200,7 @@ static void trace_transaction(const struct wire *wire, const struct wal_event *e
     if (event->end_lsn)
         g_string_append_printf(text, ", ending at %s", lsn_text(event->end_lsn).text);
     trace_add(wire->trace, DEED_SENT, wire->commit_lsn, "The server sent %s.", text->str);
+    trace_set_end(wire->trace, wire->commit_end);
 }
 
 static void note_settling(struct wire *wire, const struct wal_event *event)

@@ -62,19 +62,19 @@ static bool has_acknowledged_workload(void *wire)
 
 static bool delivers_in_commit_order(const struct ledger *ledger)
 {
-    g_autoptr(GArray) by_rank = g_array_new(false, true, sizeof(uint64_t));
+    g_autoptr(GArray) by_rank = g_array_new(false, true, sizeof(unsigned));
     g_array_set_size(by_rank, ledger->first_deliveries + 1);
     for (guint i = 0; i < ledger->changes->len; i++) {
         const struct change *change = ledger_change(ledger, i);
         if (change->sent == 1 && !change->was_copied && change->delivery_rank < by_rank->len)
-            g_array_index(by_rank, uint64_t, change->delivery_rank) = change->commit_lsn;
+            g_array_index(by_rank, unsigned, change->delivery_rank) = change->commit_rank;
     }
-    uint64_t highest = 0;
+    unsigned highest = 0;
     for (guint rank = 1; rank < by_rank->len; rank++) {
-        uint64_t commit_lsn = g_array_index(by_rank, uint64_t, rank);
-        if (commit_lsn && commit_lsn < highest)
+        unsigned commit_rank = g_array_index(by_rank, unsigned, rank);
+        if (commit_rank && commit_rank < highest)
             return false;
-        highest = MAX(highest, commit_lsn);
+        highest = MAX(highest, commit_rank);
     }
     return true;
 }

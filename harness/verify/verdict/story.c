@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "harness/verify/verdict/causes.h"
 
+#define CAUSE_LABEL "Likely cause: "
+
 enum { LINE_SIZE_MAX = 96, TOLD_ENTRIES_MAX = 14, TOLD_FAULTS_MAX = 24 };
 
 void append_wrapped(GString *out, const char *first, const char *indent, const char *text)
@@ -97,8 +99,13 @@ char *story_tell(struct scene *scene, enum finding_type finding, const struct ch
     }
     if (finding == FINDING_STALLED || scene->consumer->exits || !evidence.last_fault)
         consumer_append_output(scene->consumer, story);
-    append_wrapped(story, "Likely cause: ", "    ", cause.cause);
+    append_wrapped(story, CAUSE_LABEL, "    ", cause.cause);
     append_wrapped(story, "Fix: ", "    ", cause.fix);
     handout_hide_password(scene->handout, story);
     return g_string_free(story, false);
+}
+
+const char *story_cause(const char *story)
+{
+    return g_strrstr(story, CAUSE_LABEL);
 }
