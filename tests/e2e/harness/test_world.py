@@ -12,7 +12,7 @@ import psycopg2
 import pytest
 
 from support.postgres import postgres_bin, unprivileged
-from support.program import PATIENCE, WALFAULT, wait_until, walfault
+from support.program import PATIENCE, ROOT, WALFAULT, wait_until, walfault
 from support.runs import PASSING, in_background, processes_in, write_files
 
 
@@ -198,3 +198,30 @@ def test_a_temporary_folder_that_cannot_be_used(home):
     program = shutil.copy(WALFAULT, home)
     code, output = run(home, PASSING, env={"TMPDIR": "/proc"}, program=program, **unprivileged())
     assert code == 3 and "set TMPDIR" in output
+
+
+CONSUMER = ROOT / "examples/python/to_stdout.py"
+BRIEFLY = ["verify", "-j1", "--only", "reset", "--budget", "1ms"]
+
+
+def verify(home, script, *flags):
+    """In the script, $0 is a correct consumer."""
+    command = [*BRIEFLY, *flags, "--", "sh", "-c", script, CONSUMER]
+    result = walfault(*command, cwd=home, env={"TMPDIR": home / "tmp"})
+    print(result.stdout[:5000], result.stderr)
+    assert not os.listdir(home / "tmp") and not processes_in(home)
+    return result.returncode, result.stdout + result.stderr
+
+
+def test_a_consumer_that_forks_daemons_and_floods_its_stderr(home):
+    script = """setsid -f env -i sleep 600 >&2
+                head -c 20000000 /dev/zero >&2; exec "$0"
+             """
+    code, output = verify(home, script, "--junit", "/dev/full")
+    assert "PASS" in output and len(output) < 20000
+    assert code == 3 and "cannot write /dev/full" in output
+
+
+def test_a_consumer_that_ignores_sigterm_and_floods_its_sink(home):
+    code, output = verify(home, "trap '' TERM; cat /dev/zero", "--patience", "1s")
+    assert code == 3 and len(output) < 20000
