@@ -1,5 +1,6 @@
 #include "harness/verify/trial/play.h"
 
+#include "base/linux.h"
 #include "harness/system/shortage.h"
 #include "harness/verify/faults/approach.h"
 #include "harness/verify/trial/measure.h"
@@ -7,7 +8,7 @@
 #include "harness/verify/trial/sentinel.h"
 #include "harness/verify/verdict/judge.h"
 
-enum { LSN_TRIES_MAX = 3 };
+enum { LSN_TRIES_MAX = 3, STARTUP_ROUNDS_MAX = 4 };
 
 /* With --own-slot, another slot is that of a table sync. */
 static bool has_streamed(void *context)
@@ -18,7 +19,12 @@ static bool has_streamed(void *context)
 
 static bool await_first_stream(struct scene *scene)
 {
-    scene_wait_patiently(scene, has_streamed, scene);
+    /* One that is still computing, as a JVM on a busy machine, is not stuck. */
+    for (int round = 1;
+         !scene_wait_patiently(scene, has_streamed, scene) && round < STARTUP_ROUNDS_MAX &&
+         !scene_is_over(scene) && !group_is_asleep(scene->consumer->group);
+         round++)
+        ledger_note_progress(scene->ledger);
     if (!scene->wire->streams && !scene->result->marks.fired)
         scene_give_up_on_consumer(scene);
     return scene->wire->streams && !scene_is_over(scene);

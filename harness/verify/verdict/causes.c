@@ -38,6 +38,7 @@ struct evidence evidence_gather(struct scene *scene, enum finding_type finding,
         .is_in_handover =
             scene->settings->own_slot && culprit &&
             (culprit->stretch == &scene->ledger->extras || culprit->is_older_than_slot),
+        .was_hampered = scene->sink->has_hampered,
         .has_stream = scene->wire->stream,
         .timeouts = scene_count_timeouts(scene),
         .exits = scene->consumer->exits,
@@ -89,6 +90,11 @@ static bool was_filtered(const struct evidence *evidence)
 static bool acknowledged_later(const struct evidence *evidence)
 {
     return evidence->last_fault && evidence->gave_up_with_later;
+}
+
+static bool survived_failed_write(const struct evidence *evidence)
+{
+    return evidence->was_hampered && !evidence->exits;
 }
 
 static bool had_fault(const struct evidence *evidence)
@@ -177,6 +183,13 @@ static const struct {
         "by "
         "the driver or a timer, or that of a batch or of a faster writer.",
         "While anything is pending, report only the last position up to which all is durable." } },
+    { FINDINGS(LOST),
+      false,
+      survived_failed_write,
+      { "The consumer acknowledged a transaction before its write, or after that write had failed. "
+        "A file is held up by making writes fail.",
+        "Acknowledge a commit's end LSN only once it has been written and flushed without an "
+        "error." } },
     { FINDINGS(LOST),
       false,
       had_fault,

@@ -14,6 +14,7 @@ struct evidence {
     bool gave_up_with_later;               /* and covers the next transaction too */
     bool was_sent_again;                   /* on the last connection, after a fault */
     bool is_in_handover;
+    bool was_hampered;
     bool has_stream;
     size_t timeouts;
     unsigned exits;
