@@ -30,9 +30,10 @@ static void tell_what_the_client_had(const struct watch *watch, GString *text)
                               "whatever the client has yet to read.");
 }
 
-static void report(struct watch *watch, const char *kind, enum side side, const char *outcome)
+static void report(struct watch *watch, enum quiet_level level, enum side side, const char *outcome)
 {
-    const struct quiet *quiet = &watch->run.quiet[side];
+    struct quiet *quiet = &watch->run.quiet[side];
+    quiet->reported = level;
     g_autoptr(GString) text = g_string_new(NULL);
     g_string_printf(text, "nothing came from the %s for %s after %s, %s.", side_name(side),
                     time_phrase(silence_of(watch, side)).text, mention_phrase(&quiet->last).text,
@@ -46,7 +47,7 @@ static void report(struct watch *watch, const char *kind, enum side side, const 
         g_string_append_printf(text, " The proxy's rule \"%s\" last fired here %s ago.",
                                watch->fault->str,
                                time_phrase(watch->now_us - watch->fault_us).text);
-    watch_report(watch, kind, "%s", text->str);
+    watch_report(watch, level == QUIET_REACHED ? "timeout" : "silence", "%s", text->str);
 }
 
 static struct phrase against_timeout(const struct watch *watch, const char *before)
@@ -60,29 +61,27 @@ static struct phrase against_timeout(const struct watch *watch, const char *befo
 
 static void tick_client(struct watch *watch)
 {
-    struct quiet *client = &watch->run.quiet[SIDE_CLIENT];
+    const struct quiet *client = &watch->run.quiet[SIDE_CLIENT];
     int64_t timeout_us = watch->audit->timeout_us;
     int64_t silence_us = silence_of(watch, SIDE_CLIENT);
     if (silence_us - timeout_us >= timeout_us / 4 && client->reported < QUIET_REACHED) {
-        client->reported = QUIET_REACHED;
-        report(watch, "timeout", SIDE_CLIENT,
+        report(watch, QUIET_REACHED, SIDE_CLIENT,
                against_timeout(watch, "and no close has come through, though that is past").text);
     } else if (silence_us >= timeout_us / 4 * 3 && client->reported < QUIET_NEARING) {
-        client->reported = QUIET_NEARING;
-        report(watch, "silence", SIDE_CLIENT, against_timeout(watch, "which nears").text);
+        report(watch, QUIET_NEARING, SIDE_CLIENT, against_timeout(watch, "which nears").text);
     }
 }
 
 static void tick_server(struct watch *watch)
 {
-    struct quiet *server = &watch->run.quiet[SIDE_SERVER];
+    const struct quiet *server = &watch->run.quiet[SIDE_SERVER];
     int64_t quarter_us = watch->audit->timeout_us / 4;
     bool was_asked = watch->now_us - quarter_us >= server->asked_us;
     if (server->reported || silence_of(watch, SIDE_SERVER) < 3 * quarter_us ||
-        !(was_asked || (watch->run.in_txn && watch->run.quiet[SIDE_CLIENT].reported == 0)))
+        !(was_asked ||
+          (watch->run.in_txn && watch->run.quiet[SIDE_CLIENT].reported == QUIET_UNREPORTED)))
         return;
-    server->reported = QUIET_NEARING;
-    report(watch, "silence", SIDE_SERVER,
+    report(watch, QUIET_NEARING, SIDE_SERVER,
            watch->run.in_txn ? "in the middle of a transaction" : "though it owes an answer");
 }
 
@@ -108,9 +107,10 @@ static void judge_close_by_server(struct watch *watch)
     bool fits_request =
         asked_after_us >= 100000 && ABS(silence_us - 2 * asked_after_us) <= silence_us / 5;
     if (fits_setting && client->reported < QUIET_REACHED)
-        report(watch, "timeout", SIDE_CLIENT, against_timeout(watch, "so " AS_LOGGED " at").text);
+        report(watch, QUIET_REACHED, SIDE_CLIENT,
+               against_timeout(watch, "so " AS_LOGGED " at").text);
     else if (!fits_setting && fits_request)
-        report(watch, "timeout", SIDE_CLIENT,
+        report(watch, QUIET_REACHED, SIDE_CLIENT,
                "and then " AS_LOGGED ". That looks like its wal_sender_timeout: give it as "
                "--sender-timeout");
 }
@@ -122,7 +122,7 @@ static void on_close(struct watch *watch, enum parting parting)
         judge_close_by_server(watch);
     else if (parting == PARTING_CLIENT &&
              watch->now_us - ANSWER_WAIT_MIN_US >= run->quiet[SIDE_SERVER].asked_us)
-        report(watch, "timeout", SIDE_SERVER,
+        report(watch, QUIET_REACHED, SIDE_SERVER,
                "and the client gave up, as a subscriber does at wal_receiver_timeout");
 }
 

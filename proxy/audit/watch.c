@@ -71,10 +71,12 @@ void watch_close(struct watch *watch, enum parting parting, int64_t now_us)
 {
     if (watch->parting != PARTING_UNSEEN)
         return;
-    watch->parting = parting;
     set_time(watch, now_us);
     if (watch->run.slot)
         RUN_CHECKS(close, watch, parting)
+    /* A capture has no ticks of its own, so what was due before the close is said now. */
+    watch_tick(watch, now_us);
+    watch->parting = parting;
 }
 
 void watch_free(struct watch *watch, int64_t now_us)

@@ -54,10 +54,12 @@ struct mention {
     GString *table;
 };
 
+enum quiet_level { QUIET_UNREPORTED, QUIET_NEARING, QUIET_REACHED };
+
 struct quiet {
     int64_t since_us;
     int64_t asked_us; /* when the other side first asked it for a reply since then, or NEVER */
-    enum { QUIET_UNREPORTED, QUIET_NEARING, QUIET_REACHED } reported;
+    enum quiet_level reported;
     struct mention last;
 };
 

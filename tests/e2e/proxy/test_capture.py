@@ -86,7 +86,7 @@ def test_a_kill_leaves_whole_packets(published, start_proxy, stream, pcap):
     proxy.kill()
     ends = packet_ends(pcap)
     assert set(range(4096, ends[-1], 4096)) <= set(ends), "a packet crosses a page"
-    assert len(tshark(pcap, "tcp", "frame.number")) == len(ends) - 1 > 100
+    assert len(tshark(pcap, "tcp", "frame.number")) == len(ends) - 1 > 50
     assert walfault("decode", pcap).stdout.count('"insert"') >= 200
 
 

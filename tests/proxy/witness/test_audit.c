@@ -1,6 +1,7 @@
 /* Stories are in the words of script.h, and these: "@7" connects and starts at position 7, "+2s"
- * lets time pass, "xc" and "xs" are a close by the client and by the server, "?B7" is sent by the
- * server but withheld, and "new" makes the slot anew. */
+ * lets time pass, "~2s" does so without ticks as in a capture, "xc" and "xs" are a close by the
+ * client and by the server, "?B7" is sent by the server but withheld, and "new" makes the slot
+ * anew. */
 #include "base/units.h"
 #include "proxy/witness/follower.h"
 #include "tests/support/script.h"
@@ -67,6 +68,8 @@ static void play_word(struct stage *stage, const char *word)
     if (word[0] == '+' && parse_duration(word + 1, &pause_us)) {
         for (int i = 0; i < 20; i++)
             audit_tick(stage->audit, stage->now_us += pause_us / 20);
+    } else if (word[0] == '~' && parse_duration(word + 1, &pause_us)) {
+        stage->now_us += pause_us;
     } else if (word[0] == '@') {
         g_autofree char *start = g_strdup_printf(
             "START_REPLICATION SLOT s LOGICAL 0/%lX (proto_version '3', publication_names 'p')",
@@ -138,6 +141,9 @@ static const struct {
     { "@0 k1 a1 +1s k1! +1s xs", "timeout", "give it as --sender-timeout", NULL },
     { "@0 k1 a1 +1s k1! +100ms xs", "", "", "2s" },
     { "@0 k1 +3s xs", "silence timeout", "No request for a reply has got through", "2s" },
+    { "@0 k1 a1 ~3s xs", "timeout", "for 3s after ack of 0/1, so the server closed", "2s" },
+    { "@0 k1 a1 ~50s xc", "silence", "for 50s", NULL },
+    { "@0 k1 a1 k2000000 ~20s a1 ~9s xc", "idle", "for 29s", NULL },
     { "@0 k1 +1h", "", "", "0" },
     { "@0 k1 +1s a1! +1s xc", "timeout", "nothing came from the server for 2s", NULL },
     { "@0 k1 +1s a1! xc", "", "", NULL },
