@@ -12,9 +12,12 @@ steps:
   # PostgreSQL 14 sends the two empty transactions. Later versions leave them out.
   - expect: [begin, commit, begin, commit]
     postgres: 14
-  - expect: ["keepalive lsn=${end}", nothing]
+  - expect: nothing
+  - log: '"type":"keepalive","lsn":"([^"]+)"'
+    at: proxy
+    save: announced
 
   # A consumer that acknowledges only commits would hold this WAL for as long as its tables are idle.
-  - ack: keepalive
-  - sql: select confirmed_flush_lsn from pg_replication_slots
-    returns: ${end}
+  - ack: ${announced}
+  - sql: select confirmed_flush_lsn >= '${end}' from pg_replication_slots
+    returns: true

@@ -8,9 +8,15 @@ steps:
   - slot: reader
   - slot: polled
     plugin: test_decoding
-  - sql:
-      - insert into t values (1, 'a')
-      - insert into t values (2, 'b')
+
+  # Every 15s the server notes its running transactions in the WAL, and an ACK that reaches such a note does get
+  # the slot saved. Writing in one go, and past the last commit, keeps a note from landing there.
+  - sql: |
+      do $$ begin
+        insert into t values (1, 'a'); commit;
+        insert into t values (2, 'b'); commit;
+        insert into t values (0, 'padding'); rollback;
+      end $$
 
   - read: reader
     publication: p
