@@ -178,15 +178,27 @@ static struct command *plan_start(struct sql *sql, const struct slot_request *re
     return result ? start_command_new(request, plugin, publications, error) : NULL;
 }
 
+/* A server that waits for other transactions would not notice us leave, and make the slot later. */
+static void cancel_command(struct sql *sql)
+{
+    PGcancel *cancel = PQgetCancel(sql->pg);
+    char complaint[256];
+    PQcancel(cancel, complaint, sizeof complaint);
+    PQfreeCancel(cancel);
+}
+
 static bool create_slot(struct sql *sql, const char *slot, const char *plugin, GError **error)
 {
     g_autoptr(GString) command = g_string_new("CREATE_REPLICATION_SLOT ");
     append_quoted(command, slot, '"');
     append_quoted(g_string_append(command, " LOGICAL "), plugin, '"');
     sql_send(sql, g_string_append(command, " NOEXPORT_SNAPSHOT")->str, NULL);
-    if (!loop_wait_for_fd(sql->loop, PQsocket(sql->pg), EV_READ, deadline_in(SECONDS(2))))
+    if (!loop_wait_for_fd(sql->loop, PQsocket(sql->pg), EV_READ, deadline_in(SECONDS(2))) &&
+        !sql->loop->interrupted_by)
         print_note("slot \"%s\" can be made once the open transactions have ended; waiting", slot);
     g_autoptr(PGresult) result = await_answer(sql, NEVER, error);
+    if (sql->busy)
+        cancel_command(sql);
     if (result)
         print_note("created slot \"%s\" for %s; it keeps WAL until you run "
                    "select pg_drop_replication_slot('%s')",

@@ -119,13 +119,20 @@ static bool has_reached_end(const struct live *live)
            (live->ends_at_us != NEVER && g_get_monotonic_time() >= live->ends_at_us);
 }
 
-/* A proxy may yet repeat the last transaction, or deliver an earlier one. The next keepalive shows
- * that it has not, unless keepalives are being dropped too. */
+/* Faults on the way must not spoil the end. After the last commit a proxy may yet repeat it, or
+ * deliver an earlier one; the next keepalive shows that it has not. And where that keepalive or the
+ * commit was dropped, a second of silence has to do. */
 static void plan_end(struct live *live, const struct wal_event *event)
 {
+    bool is_keepalive = event->type == EVENT_KEEPALIVE;
     bool has_reached = progress_has_reached(&live->progress, live->until);
-    live->wants_keepalive = has_reached && event->type != EVENT_KEEPALIVE;
-    live->ends_at_us = live->wants_keepalive ? deadline_in(SECONDS(1)) : has_reached ? 0 : NEVER;
+    live->wants_keepalive = has_reached && !is_keepalive;
+    if (has_reached)
+        live->ends_at_us = is_keepalive ? 0 : deadline_in(SECONDS(1));
+    else if (is_keepalive && event->lsn >= live->until)
+        live->ends_at_us = MIN(live->ends_at_us, deadline_in(SECONDS(1)));
+    else
+        live->ends_at_us = NEVER;
 }
 
 static void take_event(struct live *live, const struct wal_event *event)

@@ -189,3 +189,19 @@ def test_tcpdump_sees_what_the_reader_saw(published, backlog, tmp_path):
         finally:
             tcpdump.terminate()
         assert piped.wait() == 0
+
+
+@pytest.mark.parametrize(("rule", "count"), [("drop commit", 3), ("duplicate txn", 8)])
+def test_until_ends_and_shows_all_whatever_a_proxy_does(published, backlog, start_proxy, rule, count):
+    published.sql("insert into t values (1)")
+    assert len(backlog(dsn=published.dsn(start_proxy(rule).port)).events) == count
+
+
+def test_an_interrupted_create_leaves_no_slot(published, follow):
+    with published.connect().cursor() as blocker:
+        blocker.execute("begin; insert into t values (1)")
+        running = follow("--slot", "new", "--create")
+        assert "once the open transactions have ended" in running.notes(1)[0]
+        running.process.send_signal(signal.SIGINT)
+        assert running.wait() == 0
+        wait_until(lambda: published.value("select count(*) from pg_replication_slots") == 1)
