@@ -29,7 +29,7 @@ OUT = BUILD / "bench-verify"
 SPEED_ROUNDS = 3
 TRANSACTIONS_MAX, FAULTS_MAX = 3, 2
 
-Item = TypeVar("Item")
+Item = TypeVar("Item", Case, Subject)
 Result = TypeVar("Result")
 
 
@@ -64,8 +64,7 @@ def choose(items: Sequence[Item], options: argparse.Namespace) -> list[Item]:
     by_consumer: dict[str, list[Item]] = {}
     for item in items:
         if re.search(options.match, str(item)):
-            name = re.split(f" (?:{'|'.join(manifest.SINKS)}) ", str(item))[0]
-            by_consumer.setdefault(name, []).append(item)
+            by_consumer.setdefault(item.consumer, []).append(item)
     if options.one_sink:
         return [group[turn % len(group)] for turn, group in enumerate(by_consumer.values())]
     return [item for group in by_consumer.values() for item in group]
@@ -168,7 +167,7 @@ def measure_advice(options: argparse.Namespace) -> bool:
         for case, verdict in zip(advised, verdicts, strict=True)
     ]
     measure.print_table(["advice", "given", "twin spared"], rows)
-    return all(map(all, verdicts))
+    return all(given and spared for given, spared in verdicts)
 
 
 def trials_in_30_seconds(subject: Subject) -> float:
@@ -218,12 +217,13 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    if not choose([*manifest.CASES, *manifest.CORRECT], options):
+    if not choose(manifest.CASES, options) and not choose(manifest.CORRECT, options):
         sys.exit(f"no consumer matches {options.match!r}")
     print(f"{measure.describe_machine()}, {measure.busy_share():.0%} busy beforehand\n")
     with ExitStack() as stack:
-        for _ in os.sched_getaffinity(0) if options.busy else ():
-            stack.enter_context(measure.running(["sh", "-c", "while :; do :; done"]))
+        if options.busy:
+            for _ in os.sched_getaffinity(0):
+                stack.enter_context(measure.running(["sh", "-c", "while :; do :; done"]))
         verdicts = [PARTS[part](options) for part in options.part or PARTS]
     sys.exit(0 if all(verdicts) else 1)
 

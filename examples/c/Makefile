@@ -3,11 +3,12 @@
 OUT ?= ../../build/examples
 CFLAGS ?= -O2 -Wall -Wextra
 packages = libpq glib-2.0 yajl
+shared = pgoutput.c json.c
 
-all: $(addprefix $(OUT)/, to_stdout to_file to_http to_postgres ack_first)
+all: $(patsubst %.c, $(OUT)/%, $(filter-out $(shared), $(wildcard *.c)))
 
 $(OUT)/to_http: packages += libcurl
 
-$(OUT)/%: %.c pgoutput.c pgoutput.h
+$(OUT)/%: %.c $(shared) $(shared:.c=.h)
 	@mkdir -p $(OUT)
-	$(CC) $(CFLAGS) -o $@ $< pgoutput.c $(shell pkg-config --cflags --libs $(packages))
+	$(CC) $(CFLAGS) -o $@ $< $(shared) $(shell pkg-config --cflags --libs $(packages))

@@ -1,4 +1,5 @@
 /* WRONG on purpose: to_stdout.c, but it acknowledges before it flushes, so a crash loses rows. */
+#include "json.h"
 #include "pgoutput.h"
 
 #include <err.h>

@@ -39,8 +39,5 @@ static inline bool is_change(const struct event *event)
     return event->kind != BEGIN && event->kind != COMMIT;
 }
 
-/* One line, which starts {"position":[COMMIT_LSN,COUNT] and has no newline. The caller frees it. */
-char *change_to_json(const struct event *change);
-
 /* The value of an environment variable that must be set. */
 const char *setting(const char *name);

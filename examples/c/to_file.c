@@ -1,4 +1,5 @@
 /* Appends each change to a file exactly once. The file's last line says how far it has come. */
+#include "json.h"
 #include "pgoutput.h"
 
 #include <err.h>

@@ -1,4 +1,5 @@
 /* POSTs each change: exactly once, if the receiver honours Idempotency-Key. */
+#include "json.h"
 #include "pgoutput.h"
 
 #include <curl/curl.h>

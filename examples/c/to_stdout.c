@@ -1,4 +1,5 @@
 /* Prints each change as a line of JSON, at least once. */
+#include "json.h"
 #include "pgoutput.h"
 
 #include <err.h>

@@ -1,9 +1,10 @@
 """Reads manifest.toml as cases, and runs `walfault verify` on them. Tests and bench share it."""
 
 import json
+import os
 import subprocess
 import tomllib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -61,24 +62,33 @@ class Case:
     def __str__(self) -> str:
         return f"{self.wrong} {self.mistake}"
 
+    @property
+    def consumer(self) -> str:
+        return self.wrong.consumer
+
     def replay_for_twin(self, replay: Path) -> Path:
         """Writes a copy of the replay that runs the closest twin instead."""
         head, key, rest = replay.read_text().partition("consumer:")
-        rest = rest.replace(self.wrong.command()[-1], self.twins[0].command()[-1], 1)
+        wrong, twin = self.wrong.command()[-1], self.twins[0].command()[-1]
+        if wrong not in rest:
+            raise ValueError(f"{replay} does not run {wrong}")
         copy = replay.with_name("twin.yaml")
-        copy.write_text(head + key + rest)
+        copy.write_text(head + key + rest.replace(wrong, twin, 1))
         return copy
 
 
-def verify(walfault: Path, out: Path, *arguments: str) -> Run:
+def verify(
+    walfault: Path, out: Path, *arguments: str, variables: Mapping[str, str] | None = None
+) -> Run:
     out.mkdir(parents=True, exist_ok=True)
     report = out / "report.json"
     report.unlink(missing_ok=True)
     command = [str(walfault), "verify", "--out", str(out), "--json", str(report), *arguments]
-    done = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
-    (out / "output.txt").write_bytes(done.stdout)
+    environment = {**os.environ, **(variables or {})}
+    with (out / "output.txt").open("w") as file:
+        status = subprocess.call(command, stdout=file, stderr=file, env=environment)
     data = json.loads(report.read_text()) if report.exists() else {}
-    return Run(done.returncode, done.stdout.decode(errors="replace"), data)
+    return Run(status, (out / "output.txt").read_text(errors="replace"), data)
 
 
 def usual_promise(sink: str) -> str:
