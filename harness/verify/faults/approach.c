@@ -1,7 +1,5 @@
 #include "harness/verify/faults/approach.h"
 
-#include "decoder/events/scalars.h"
-
 enum { PROBE_PAUSE_US = 200000, COPY_OVER_US = 500000 };
 
 unsigned fault_sink_needs(const struct fault *fault)
@@ -18,13 +16,8 @@ static const struct stretch *stretch_of(const struct scene *scene, const struct 
 
 static bool has_applied_ack(void *context)
 {
-    const struct scene *scene = context;
-    const struct wire *wire = scene->wire;
-    return !server_affirms(scene->rig->publisher,
-                           "select active and confirmed_flush_lsn < $2 from pg_replication_slots"
-                           " where slot_name = $1",
-                           (const char *[]){ wire->slot, lsn_text(wire->passed.flush).text, NULL },
-                           NULL);
+    struct scene *scene = context;
+    return !scene->wire->stream || scene_slot_has_passed(scene, scene->wire->passed.flush);
 }
 
 /* Otherwise luck would decide whether the last ACK counts. */
@@ -124,10 +117,12 @@ static void spring_snare(struct scene *scene, const struct fault *fault, const s
     scene_await_deliveries(scene);
     scene_settle(scene);
     scene->supervises = false;
+    scene->sink->keeps_refusing = snare == SNARE_REFUSE && fault->is_patient;
     sink_arm(scene->sink, snare, fault->nth);
     if (snare != SNARE_TRAP)
-        trace_add(scene->trace, DEED_FAULT, 0, "The sink was set to %s delivery %u from here.",
-                  snare == SNARE_HOLD ? "hold up" : "fail", fault->nth);
+        trace_add(scene->trace, DEED_FAULT, 0, "The sink was set to %s delivery %u from here%s.",
+                  snare == SNARE_HOLD ? "hold up" : "fail", fault->nth,
+                  scene->sink->keeps_refusing ? ", and all others for a while" : "");
     const struct stretch *later =
         next && next->part != fault->part ? stretch_of(scene, next) : NULL;
     scene->wire->pokes_commits = snare == SNARE_HOLD;
@@ -137,8 +132,12 @@ static void spring_snare(struct scene *scene, const struct fault *fault, const s
     scene_wait_while_busy(scene, has_sprung, scene, scene_reaction_us(scene));
     if (snare != SNARE_TRAP) {
         bool can_tell = !scene->sink->kind->is_polled || fault->nth == 1;
-        scene_wait_while_busy(scene, can_tell ? has_given_up_undelivered : NULL, scene,
-                              fault->is_patient ? slow_timer_us(scene) : scene_reaction_us(scene));
+        condition has_erred = can_tell ? has_given_up_undelivered : NULL;
+        /* An outage is kept short, or a consumer's back-off would outgrow the patience. */
+        if (fault->is_patient)
+            scene_wait(scene, has_erred, scene,
+                       slow_timer_us(scene) / (snare == SNARE_REFUSE ? 3 : 1));
+        scene_wait_while_busy(scene, has_erred, scene, scene_reaction_us(scene));
         scene_settle(scene);
     }
     wire_set_gate(scene->wire, (struct gate){ .state = GATE_REACHED });
@@ -182,6 +181,8 @@ static char *describe_place(const struct scene *scene, const struct fault *fault
 
 static void strike(struct scene *scene, const struct fault *fault)
 {
+    if (scene_is_over(scene))
+        return;
     g_autofree char *place = describe_place(scene, fault);
     if (fault->kind->traits & FAULT_KILLS)
         freeze_consumer(scene);
@@ -190,8 +191,6 @@ static void strike(struct scene *scene, const struct fault *fault)
         trace_add(scene->trace, DEED_FAULT, 0, "%s%s.", fault->kind->deed, place);
     if (fault->kind->strike)
         fault->kind->strike(scene, fault);
-    sink_release(scene->sink, true);
-    scene->supervises = true;
     scene->ledger->epoch++;
 }
 
@@ -207,9 +206,12 @@ guint faults_run(struct scene *scene, guint first, bool only_in_copy)
         if (!await_gate(scene))
             continue;
         approach(scene, fault, index + 1 < trial->faults->len ? fault + 1 : NULL);
-        scene->result->marks.fired |= 1U << index;
-        if (!scene_is_over(scene))
+        if (scene->sink->is_sprung || !(fault->kind->traits & FAULT_AT_SINK)) {
+            scene->result->marks.fired |= 1U << index;
             strike(scene, fault);
+        }
+        sink_release(scene->sink, true);
+        scene->supervises = true;
     }
     set_gate(scene, NULL);
     return index;

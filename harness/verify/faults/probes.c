@@ -1,12 +1,11 @@
 /* Probes watch for a habit. Each ends as soon as the consumer has shown the good one. */
 #include "base/linux.h"
-#include "decoder/events/scalars.h"
 #include "harness/verify/faults/strikes.h"
 #include "harness/verify/trial/sentinel.h"
 #include "harness/verify/verdict/advice.h"
 #include "harness/verify/verdict/judge.h"
 
-enum { NUDGE_PAUSE_US_MIN = 50000, NUDGE_PAUSE_US_MAX = 500000 };
+enum { NUDGE_PAUSE_US_MIN = 50000, NUDGE_PAUSE_US_MAX = 500000, NUDGE_COMMITS_MAX = 64 };
 
 /* Half of what the part "large-at-once" holds. */
 enum { GROWTH_SIZE_MAX = 5000 * 3000 / 2 };
@@ -22,33 +21,36 @@ static bool is_acknowledged(void *context)
     return goal->wire->acknowledged >= goal->lsn;
 }
 
-static void write_and_ask(struct scene *scene)
+/* A consumer may acknowledge only every so many commits. */
+static void write_and_ask(struct scene *scene, unsigned round)
 {
+    const struct ledger *ledger = scene->ledger;
+    bool keeps_up = ledger->sentinels_arrived + NUDGE_COMMITS_MAX >= ledger->changes->len;
     wire_poke(scene->wire);
-    sentinel_write(scene, 1);
+    sentinel_write(scene, keeps_up ? MIN(round * round, NUDGE_COMMITS_MAX) : 1, 1);
 }
 
-static void write_unpublished(struct scene *scene)
+static void write_unpublished(struct scene *scene, unsigned round G_GNUC_UNUSED)
 {
     writer_pass_time(&scene->writer, &(uint64_t){ 0 }, scene_error(scene));
 }
 
 /* Returns whether the slot came to `lsn` within the patience, by whatever means. */
-static bool slot_reaches(struct scene *scene, uint64_t lsn, void (*nudge)(struct scene *))
+static bool slot_reaches(struct scene *scene, uint64_t lsn,
+                         void (*nudge)(struct scene *, unsigned round))
 {
     int64_t deadline_us = deadline_in(scene->settings->patience_us);
-    for (int64_t pause_us = NUDGE_PAUSE_US_MIN; g_get_monotonic_time() < deadline_us;
-         pause_us = MIN(2 * pause_us, NUDGE_PAUSE_US_MAX)) {
-        if (scene_wait(scene, is_acknowledged, &(struct goal){ scene->wire, lsn }, pause_us) ||
-            scene_is_over(scene))
-            return true;
-        nudge(scene);
+    bool is_reached = false;
+    scene->reads_sink = true;
+    for (unsigned round = 1;
+         !is_reached && !scene_is_over(scene) && g_get_monotonic_time() < deadline_us; round++) {
+        is_reached = scene_wait(scene, is_acknowledged, &(struct goal){ scene->wire, lsn },
+                                MIN(round * NUDGE_PAUSE_US_MIN, NUDGE_PAUSE_US_MAX));
+        if (!is_reached)
+            nudge(scene, round);
     }
-    return server_affirms(scene->rig->publisher,
-                          "select confirmed_flush_lsn >= $2 from pg_replication_slots"
-                          " where slot_name = $1",
-                          (const char *[]){ scene->wire->slot, lsn_text(lsn).text, NULL },
-                          scene_error(scene));
+    scene->reads_sink = false;
+    return is_reached || scene_is_over(scene) || scene_slot_has_passed(scene, lsn);
 }
 
 static bool catch_up(struct scene *scene)

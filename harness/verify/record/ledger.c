@@ -14,7 +14,7 @@ struct ledger *ledger_new(uint64_t large_rows)
         .changes = g_array_new(false, true, sizeof(struct change)),
         .parts = g_ptr_array_new_with_free_func(g_free),
         .existing.name = EXISTING_ROWS,
-        .extras.name = "hand-over",
+        .extras.name = "extras",
         .sentinels = { "sentinel", .start = UINT64_MAX },
         .open = g_array_new(false, false, sizeof(unsigned)),
         .epoch = 1,
@@ -83,7 +83,7 @@ int change_compare(const struct change *a, const struct change *b)
 void ledger_append_token(const struct ledger *ledger, const struct change *change, GString *out)
 {
     g_string_append_printf(out, "wf%s%0*uz", ledger->nonce, DIGIT_COUNT,
-                           (unsigned)(change - ledger_change(ledger, 0)));
+                           change_number(ledger, change));
 }
 
 /* Returns how many tokens a placeholder stands for. */
@@ -147,11 +147,18 @@ void ledger_note_progress(struct ledger *ledger)
     ledger->progress_us = ledger->activity_us = g_get_monotonic_time();
 }
 
-/* Sentinels keep coming, and so would hide a consumer that is stuck. */
+/* New sentinels keep coming, and so would hide a consumer that is stuck. */
 static void count_as_progress(struct ledger *ledger, const struct change *change, bool is_new)
 {
-    if (is_new && change->stretch != &ledger->sentinels)
+    if (is_new && (change->stretch != &ledger->sentinels ||
+                   change_number(ledger, change) < ledger->sentinels_before))
         ledger_note_progress(ledger);
+}
+
+static void rank_sending(struct ledger *ledger, struct change *change)
+{
+    if (change->send_rank <= ledger->ranks_from)
+        change->send_rank = ++ledger->sendings;
 }
 
 static const char *table_of(const struct wal_event *event)
@@ -168,11 +175,11 @@ unsigned ledger_note_sent(struct ledger *ledger, struct span message, const stru
         if (change == previous)
             continue;
         count++;
-        change->send_rank = ++ledger->sendings;
+        rank_sending(ledger, change);
         count_as_progress(ledger, change, change->sent++ == 0);
         if (change->fate == FATE_COMMITTED)
             continue;
-        unsigned number = (unsigned)(change - ledger_change(ledger, 0));
+        unsigned number = change_number(ledger, change);
         if (change->fate != FATE_OPEN)
             g_array_append_val(ledger->open, number);
         change->fate = FATE_OPEN;
@@ -189,9 +196,11 @@ unsigned ledger_note_copied(struct ledger *ledger, struct span message)
     unsigned count = 0;
     for (struct change *change; (change = ledger_next(ledger, &message)); count++) {
         count_as_progress(ledger, change,
-                          !change->was_copied && change->stretch != &ledger->extras);
-        change->was_copied = true;
-        change->send_rank = ++ledger->sendings;
+                          !change->was_copied && !change->sent &&
+                              change->stretch != &ledger->extras);
+        /* One that is read back after it was sent is still one change. */
+        change->was_copied |= !change->sent;
+        rank_sending(ledger, change);
     }
     return count;
 }
@@ -255,7 +264,7 @@ unsigned ledger_note_delivered(struct ledger *ledger, struct span text)
         change->most_delivered = change->delivered;
         if (!change->delivery_rank)
             change->delivery_rank = ++ledger->first_deliveries;
-        unsigned number = (unsigned)(change - ledger_change(ledger, 0));
+        unsigned number = change_number(ledger, change);
         if (change->stretch == &ledger->sentinels)
             ledger->sentinels_arrived = MAX(ledger->sentinels_arrived, number + 1);
         note_arrival(ledger, change);

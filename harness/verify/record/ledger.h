@@ -45,7 +45,7 @@ struct change {
     uint32_t subxid;
     uint64_t commit_lsn;
     unsigned commit_rank; /* the order of first commits, which not every plugin's LSNs show */
-    unsigned send_rank;   /* of the last time that it passed, from 1 */
+    unsigned send_rank;   /* when it passed, from 1; see ranks_from */
 
     unsigned delivered;      /* occurrences in the sink */
     unsigned most_delivered; /* at any time */
@@ -59,7 +59,7 @@ struct ledger {
     GArray *changes;
     GPtrArray *parts; /* their stretches, in the order of the WAL */
     struct stretch existing;
-    struct stretch extras; /* always owed: writes during a hand-over or a gap */
+    struct stretch extras; /* always owed: writes during a hand-over, or after a fault */
     struct stretch sentinels;
     GArray *open;   /* the numbers of changes whose fate is open */
     bool has_slot;  /* what is written from now on is not older than it */
@@ -67,7 +67,9 @@ struct ledger {
 
     unsigned commits;
     unsigned sendings;
+    unsigned ranks_from; /* a token that has passed since this sending keeps its rank */
     unsigned first_deliveries;
+    unsigned sentinels_before;  /* those with lower numbers stand before the one that is awaited */
     unsigned sentinels_arrived; /* one more than the number of the newest in the sink */
     int64_t progress_us;        /* when the workload last came nearer to the sink */
     int64_t activity_us;        /* when anything last happened */
@@ -82,6 +84,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)
 static inline struct change *ledger_change(const struct ledger *ledger, unsigned number)
 {
     return &g_array_index(ledger->changes, struct change, number);
+}
+
+static inline unsigned change_number(const struct ledger *ledger, const struct change *change)
+{
+    return (unsigned)(change - ledger_change(ledger, 0));
 }
 
 struct stretch *ledger_add_part(struct ledger *ledger, const struct part *part);

@@ -103,6 +103,10 @@ static void report_walk(GString *out, const struct exam *exam,
         add_note(out, "%u of %u planned trials were not run%s.", exploration->left,
                  exploration->planned,
                  exploration->budget_ended ? "; a longer --budget would run them" : "");
+    if (walk_is_hurried(exam->settings))
+        add_note(
+            out,
+            "No trial waited for a slow timer; that takes a --budget of a third of --patience.");
     if (exploration->missed)
         add_note(out, "%u fault%s did not come to strike.", exploration->missed,
                  plural(exploration->missed));

@@ -44,6 +44,7 @@ static const struct recipe classics[] = {
 /* These wait for timers, so they start early and overlap with the rest. */
 static const struct recipe slow[] = {
     { "kill", PLACE_HOLDING, FIRST, ONCE, .traits = RECIPE_PATIENT },
+    { "sink-error", PLACE_HOLDING, FIRST, ONCE, .traits = RECIPE_PATIENT },
     { "error", PLACE_AFTER, FIRST, ONCE, COMMITS },
     { "split", PLACE_INSIDE, FIRST, ONCE, .messages = EVENTS(INSERT) },
     { "restart", PLACE_ACK, FIRST, ONCE },
@@ -70,6 +71,9 @@ static const struct recipe each_kind[] = {
     { "split", PLACE_HEADER, FIRST, ONCE, .messages = EVENTS(INSERT) },
     { "split", PLACE_INSIDE, FIRST, ONCE, .messages = EVENTS(INSERT), .traits = RECIPE_PATIENT },
     { "sink-stall", PLACE_HOLDING, FIRST, ONCE },
+    { "sink-stall", PLACE_HOLDING, FIRST, IN(PART_ONE_KEY) },
+    { "sink-error", PLACE_HOLDING, FIRST, IN(PART_ONE_KEY) },
+    { "sink-cut", PLACE_HOLDING, FIRST, IN(PART_ONE_KEY) },
     { "sink-cut", PLACE_HOLDING, FIRST, TYPICAL },
     { "kill", PLACE_HOLDING, FEW, TYPICAL },
     { "kill", PLACE_DELIVERY, FEW, TYPICAL },
@@ -95,7 +99,8 @@ static const struct recipe kills[] = {
 /* A consumer that reconnects by itself carries state over. */
 static const struct recipe cuts[] = {
     { "cut", PLACE_AFTER, FEW, TYPICAL, ANY },
-    { "cut", PLACE_ACK, FIRST, IN(POSITIONS | PART_LIVE | PART_TYPICAL) },
+    { "cut", PLACE_ACK, FIRST, ONCE },
+    { "cut", PLACE_ACK, FIRST, IN(POSITIONS | PART_LIVE) },
     { "cut", PLACE_AFTER, PICK_MIDWAY, IN(POSITIONS | PART_LIVE | PART_LARGE), ROWS },
     { "cut", PLACE_AFTER, FIRST, IN(PART_LIVE), ANY },
     { "cut", PLACE_AFTER, PICK_LAST, IN(PART_LARGE), ROWS },
@@ -103,7 +108,8 @@ static const struct recipe cuts[] = {
     { "cut", PLACE_DELIVERY, FIRST, TYPICAL },
     { "cut", PLACE_INSIDE, FIRST, ONCE, ANY },
     { "cut", PLACE_HEADER, FIRST, ONCE, .messages = EVENTS(INSERT) | EVENTS(COMMIT) },
-    { "lost-acks", PLACE_AFTER, ENDS, IN(POSITIONS | PART_TYPICAL | PART_LIVE), COMMITS },
+    { "lost-acks", PLACE_AFTER, ENDS, ONCE, COMMITS },
+    { "lost-acks", PLACE_AFTER, ENDS, IN(POSITIONS | PART_LIVE), COMMITS },
     { "reset", PLACE_AFTER, FIRST, ONCE, ANY },
     { "error", PLACE_AFTER, FIRST, ONCE, ANY },
     { 0 },

@@ -94,7 +94,7 @@ static bool read_faults(const struct replay *replay, const struct node *lines, G
         struct fault fault;
         if (!fault_parse(&fault, line->text, replay->exam->workload, error))
             return node_locate(line, error);
-        if (!fault.part && !replay->settings->own_slot)
+        if (!fault.part && !replay->settings->copies_rows)
             return node_reject(line, error, "there are " EXISTING_ROWS " only with own-slot: true");
         if (fault.part && !add_part(replay, fault.part, line, error))
             return false;

@@ -39,8 +39,7 @@ static const char *memory_obstacle(const struct exam *exam)
                                                                                  : NULL;
 }
 
-/* A trial that waits for slow timers would outlast the budget several times over. */
-static bool is_hurried(const struct settings *settings)
+bool walk_is_hurried(const struct settings *settings)
 {
     return settings->budget_us < settings->patience_us / 3;
 }
@@ -51,6 +50,8 @@ const char *walk_obstacle(const struct exam *exam, const struct fault_kind *kind
     bool is_named = words_include(settings->only, kind->name);
     if (settings->only[0] && !is_named)
         return "--only";
+    if (words_include(settings->without, kind->name))
+        return "--without";
     if ((kind->traits & FAULT_NEEDS_OWN_SERVER) && exam->source->is_given)
         return "not on a given server";
     if (kind->sink_needs & ~exam->baseline->sink_abilities)
@@ -58,7 +59,7 @@ const char *walk_obstacle(const struct exam *exam, const struct fault_kind *kind
     if ((kind->traits & FAULT_ON_REQUEST) && !settings->failover && !is_named)
         return "needs --failover";
     if ((kind->traits & (FAULT_IS_PROBE | FAULT_CONVICTS)) == FAULT_IS_PROBE &&
-        is_hurried(settings) && !is_named)
+        walk_is_hurried(settings) && !is_named)
         return "too slow for this --budget";
     return g_str_equal(kind->name, "memory") && !is_named ? memory_obstacle(exam) : NULL;
 }
@@ -104,7 +105,7 @@ static bool is_possible(const struct planner *planner, const struct fault *fault
 {
     return !walk_obstacle(planner->exam, fault->kind) &&
            !(fault_sink_needs(fault) & ~planner->exam->baseline->sink_abilities) &&
-           (!fault->is_patient || !is_hurried(planner->exam->settings));
+           (!fault->is_patient || !walk_is_hurried(planner->exam->settings));
 }
 
 static void add_fault(const struct planner *planner, struct trial *trial, const struct fault *fault)
@@ -207,7 +208,7 @@ static bool is_in_scope(const struct planner *planner, const struct recipe *reci
 
 static void add_recipe(struct planner *planner, const struct recipe *recipe)
 {
-    if (recipe->scope == SCOPE_COPY && planner->exam->settings->own_slot)
+    if (recipe->scope == SCOPE_COPY && planner->exam->settings->copies_rows)
         add_in_part(planner, recipe, NULL);
     if (recipe->scope == SCOPE_TYPICAL || recipe->scope == SCOPE_ONCE)
         add_in_part(planner, recipe, planner->typical);
@@ -220,7 +221,10 @@ static void add_recipe(struct planner *planner, const struct recipe *recipe)
 static void add_backlog(struct planner *planner)
 {
     const struct settings *settings = planner->exam->settings;
-    if (settings->only[0] && !words_include(settings->only, BACKLOG_TRIAL))
+    /* Without a slot, nothing can be written for a consumer before it starts. */
+    bool is_wanted =
+        settings->only[0] ? words_include(settings->only, BACKLOG_TRIAL) : !settings->own_slot;
+    if (!is_wanted || words_include(settings->without, BACKLOG_TRIAL))
         return;
     struct trial *trial = trial_of_whole_workload(planner->exam->workload);
     for (guint i = trial->parts->len; i-- > 0;) {

@@ -13,3 +13,7 @@ GPtrArray *walk_plan(const struct exam *exam);
 
 /* Returns why a kind of fault is not tried at all, or NULL. */
 const char *walk_obstacle(const struct exam *exam, const struct fault_kind *kind);
+
+/* Whether trials that wait for slow timers are left out, since they would outlast the budget
+ * several times over. */
+bool walk_is_hurried(const struct settings *settings);

@@ -147,6 +147,8 @@ bool settings_finish(struct settings *settings, GError **error)
         if (g_ascii_strcasecmp(settings->promise_name, promise_names[promise]) == 0)
             settings->promise = promise;
     }
+    settings->own_slot |= settings->no_copy;
+    settings->copies_rows = settings->own_slot && !settings->no_copy;
     bool listens_everywhere =
         g_str_equal(settings->listen, "0.0.0.0") || g_str_equal(settings->listen, "::");
     if (!settings->advertise)

@@ -26,6 +26,8 @@ struct settings {
     const char *slot;
     const char *publication;
     bool own_slot;
+    bool no_copy;
+    bool copies_rows; /* follows from those two */
     bool require_scram;
     bool require_tls;
     const char *listen;
@@ -51,7 +53,8 @@ struct settings {
 
     int64_t budget_us;
     int64_t patience_us;
-    uint64_t jobs; /* 0 leaves it to us */
+    int64_t grace_us; /* 0 leaves it to us */
+    uint64_t jobs;    /* 0 leaves it to us */
     uint64_t seed;
     const char *const *only;
     bool failover;

@@ -148,7 +148,8 @@ static void cancel_waiter(struct postgres_sink *postgres)
                        " where not granted and $1 = any (pg_blocking_pids(pid))",
                        (const char *[]){ pid, NULL }, NULL)) {
         sink_springs(&postgres->sink, SNARE_REFUSE);
-        unlock(postgres);
+        if (!postgres->sink.keeps_refusing)
+            unlock(postgres);
     }
 }
 
@@ -203,8 +204,8 @@ static bool create_tables(struct postgres_sink *postgres, GError **error)
     g_autoptr(Ledger) scrap = ledger_new(1);
     struct writer writer = { rig, scrap, .elsewhere = postgres->session };
     return writer_run(&writer, rig->exam->workload->sink_tables, &scrap->existing, error) &&
-           tables_copy(postgres->sink.settings->own_slot ? NULL : rig->publisher, rig->sink_server,
-                       error);
+           tables_copy(postgres->sink.settings->copies_rows ? NULL : rig->publisher,
+                       rig->sink_server, error);
 }
 
 static bool open_sink(struct sink *sink, GError **error)

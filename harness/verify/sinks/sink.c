@@ -52,6 +52,7 @@ void sink_arm(struct sink *sink, enum snare snare, unsigned nth)
 {
     sink->snare = snare;
     sink->countdown = nth;
+    sink->ledger->ranks_from = sink->ledger->sendings;
     sink->first_rank = snare == SNARE_HOLD && nth == 1 ? sink->ledger->sendings + 1 : UINT_MAX;
     sink->is_sprung = false;
     if (sink->kind->arm)
@@ -95,7 +96,7 @@ bool sink_record(struct sink *sink, struct span text)
 bool sink_springs(struct sink *sink, enum snare snare)
 {
     if (sink->snare != snare || sink->is_sprung)
-        return false;
+        return sink->snare == snare && sink->keeps_refusing;
     sink->is_sprung = --sink->countdown == 0;
     ledger_note_activity(sink->ledger);
     return sink->is_sprung;
@@ -115,7 +116,7 @@ void discrepancy_add(struct discrepancy *found, const char *line, const struct c
                      const struct ledger *ledger)
 {
     if (found->culprit < 0 && change)
-        found->culprit = (int)(change - ledger_change(ledger, 0));
+        found->culprit = (int)change_number(ledger, change);
     if (found->count++ < DETAILS_MAX) {
         append_shortened(found->details, line, DETAIL_SIZE_MAX);
         g_string_append_c(found->details, '\n');

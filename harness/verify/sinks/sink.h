@@ -38,7 +38,8 @@ struct sink {
     unsigned countdown;  /* the deliveries until it springs, that one included */
     unsigned first_rank; /* the send_rank of the first token since it was set */
     bool is_sprung;
-    bool is_cut_off; /* the consumer has to be started again to reach it */
+    bool keeps_refusing; /* not only once */
+    bool is_cut_off;     /* the consumer has to be started again to reach it */
     bool has_hampered;
 
     int64_t next_read_us;

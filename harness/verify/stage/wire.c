@@ -19,6 +19,7 @@ struct wire *wire_new(const struct exam *exam, struct ledger *ledger, GArray *tr
         wire_tap(wire),
         rule_set_new(0),
         .acks_lost_beyond = UINT64_MAX,
+        .given_slot = slot,
         .slot = g_strdup(slot),
         .copy.stretch = &ledger->existing,
     };

@@ -50,9 +50,10 @@ struct wire {
     void *context;
 
     /* What has been seen. */
-    char *slot;
-    char *other_slot;     /* one that the consumer streamed instead */
-    struct relay *stream; /* of our slot; NULL while there is none */
+    const char *given_slot; /* borrowed */
+    char *slot;             /* differs if the consumer makes its own, by another name */
+    char *other_slot;       /* one that the consumer streamed instead */
+    struct relay *stream;   /* of our slot; NULL while there is none */
     struct passed passed;
     struct whereabouts copy; /* through the queries and rows before the stream */
     unsigned connections;

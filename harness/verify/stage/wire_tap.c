@@ -118,8 +118,11 @@ static bool asks_for(const struct command *start, const char *name)
 static void note_stream(struct wire *wire, struct relay *relay)
 {
     const struct command *start = relay->session.command;
-    /* A subscription's table sync streams too, from slots of its own. */
-    bool is_own = wire->exam->settings->own_slot && !g_str_has_prefix(start->slot, "pg_");
+    /* A table sync streams too, from slots of its own. */
+    const struct settings *settings = wire->exam->settings;
+    bool is_own = g_str_equal(start->slot, wire->given_slot) ||
+                  (settings->own_slot && !settings->slot && !wire->stream &&
+                   !g_str_has_prefix(start->slot, "pg_"));
     if (!g_str_equal(start->slot, wire->slot)) {
         char **kept = is_own ? &wire->slot : &wire->other_slot;
         g_free(*kept);

@@ -155,11 +155,16 @@ static bool query_lsn(const struct writer *writer, const char *text, uint64_t *l
     return result && lsn_parse(PQgetvalue(result, 0, 0), lsn);
 }
 
+bool writer_find_end(struct writer *writer, uint64_t *lsn, GError **error)
+{
+    return query_lsn(writer, "select pg_current_wal_flush_lsn()", lsn, error);
+}
+
 bool writer_run_part(struct writer *writer, struct stretch *stretch, GError **error)
 {
     return query_lsn(writer, "select pg_current_wal_insert_lsn()", &stretch->start, error) &&
            writer_run(writer, stretch->part->script, stretch, error) &&
-           query_lsn(writer, "select pg_current_wal_flush_lsn()", &stretch->end, error);
+           writer_find_end(writer, &stretch->end, error);
 }
 
 bool writer_pass_time(struct writer *writer, uint64_t *lsn, GError **error)

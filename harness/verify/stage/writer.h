@@ -27,5 +27,8 @@ bool writer_create_slot(struct writer *writer, const char *slot, const char *plu
 
 bool writer_run_part(struct writer *writer, struct stretch *stretch, GError **error);
 
+/* Gives the position after the last commit. */
+bool writer_find_end(struct writer *writer, uint64_t *lsn, GError **error);
+
 /* Writes WAL that holds no published change, and gives a position inside it. */
 bool writer_pass_time(struct writer *writer, uint64_t *lsn, GError **error);

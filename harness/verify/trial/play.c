@@ -61,20 +61,20 @@ static void write_workload(struct scene *scene)
 /* Returns false if the consumer is stuck before the workload has begun. */
 static bool start_live(struct scene *scene, guint *next_fault, struct baseline *measures)
 {
-    bool own_slot = scene->settings->own_slot;
+    bool copies = scene->settings->copies_rows;
     int64_t started_us = g_get_monotonic_time();
-    scene->wire->pauses_at_replies = own_slot;
+    scene->wire->pauses_at_replies = copies;
     *next_fault = faults_run(scene, 0, true);
     if (!await_first_stream(scene))
         return false;
     measures->startup_us = g_get_monotonic_time() - started_us;
     /* A sentinel would take ids from under a user's workload. */
-    bool opens = own_slot ? scene->exam->workload->handover->len
-                          : !scene->baseline && scene->exam->workload->is_builtin;
+    bool opens = copies ? scene->exam->workload->handover->len
+                        : !scene->baseline && scene->exam->workload->is_builtin;
     if (opens && !sentinel_send_through(scene, 0))
         return false;
     scene->wire->pauses_at_replies = false;
-    if (own_slot)
+    if (copies)
         scene_await_deliveries(scene);
     if (*next_fault < scene->trial->faults->len)
         wire_set_gate(scene->wire, (struct gate){ .state = GATE_REACHED });
@@ -105,6 +105,8 @@ static void play(struct scene *scene, struct baseline *measures)
         faults_run(scene, next_fault, false);
     if (scene_is_over(scene) || scene->result->marks.finding)
         return;
+    if (goes_on && scene->result->marks.fired)
+        sentinel_write_owed(scene);
     bool came_through = goes_on && sentinel_send_through(scene, 0);
     int64_t through_us = g_get_monotonic_time();
     if (!came_through && !scene->baseline && !scene->ledger->first_deliveries)

@@ -133,7 +133,7 @@ bool rehearse_workload(struct rig *rig, struct workload *workload, GError **erro
                          "published table, which is how a trial finds its end; add an insert whose "
                          "key is a default or a {token}",
                          rig->exam->settings->workload);
-    if (!rig->exam->settings->own_slot)
+    if (!rig->exam->settings->copies_rows)
         return true;
     if (!begin_rehearsal(&writer, slot, error))
         return false;

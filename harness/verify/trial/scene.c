@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "decoder/events/scalars.h"
 #include "harness/system/files.h"
 #include "harness/system/strays.h"
 #include "harness/verify/faults/kinds.h"
@@ -34,7 +35,7 @@ static bool write_past(struct scene *scene, GError **error)
         ledger_add_part(ledger, scene->trial->parts->pdata[i]);
     if (!writer_create_tables(&scene->writer, error))
         return false;
-    return !scene->settings->own_slot ||
+    return !scene->settings->copies_rows ||
            (writer_run(&scene->writer, workload->existing_rows, &ledger->existing, error) &&
             (!workload->handover->len ||
              writer_repeat(&scene->writer, workload->handover, &ledger->extras, EXISTING_ROW_COUNT,
@@ -109,6 +110,14 @@ void scene_close(struct scene *scene)
     g_regex_unref((GRegex *)scene->timeouts.regex);
     g_array_unref(scene->trace);
     ledger_free(scene->ledger);
+}
+
+bool scene_slot_has_passed(struct scene *scene, uint64_t lsn)
+{
+    return server_affirms(scene->rig->publisher,
+                          "select confirmed_flush_lsn >= $2 from pg_replication_slots"
+                          " where slot_name = $1",
+                          (const char *[]){ scene->wire->slot, lsn_text(lsn).text, NULL }, NULL);
 }
 
 size_t scene_count_timeouts(struct scene *scene)

@@ -80,6 +80,9 @@ bool scene_has_lost_patience(const struct scene *scene);
 /* How long this consumer may take over a delivery or an ACK, when nothing is wrong. */
 int64_t scene_reaction_us(const struct scene *scene);
 
+/* Whether the slot's confirmed position has come to `lsn`. */
+bool scene_slot_has_passed(struct scene *scene, uint64_t lsn);
+
 /* How often the publisher has ended a stream for the consumer's silence. */
 size_t scene_count_timeouts(struct scene *scene);
 

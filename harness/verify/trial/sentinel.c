@@ -3,6 +3,7 @@
 enum {
     PAUSE_US_MIN = 20000,
     PAUSE_US_MAX = 100000,
+    SKIPPED_US = 500000,
     SINGLE_ROW_ROUNDS = 3,
     ROWS_MAX = 128,
     LOUD_EXITS = 4,
@@ -13,18 +14,30 @@ struct round {
     unsigned first; /* the number of the first token that counts */
     unsigned newest;
     int64_t pause_us;
+    int64_t written_us;
     int64_t sent_us;
 };
 
-void sentinel_write(struct scene *scene, unsigned rows)
+void sentinel_write(struct scene *scene, unsigned transactions, unsigned rows)
 {
     struct sink *sink = scene->sink;
     const struct workload *workload = scene->exam->workload;
     /* A user's sentinel may change other rows too, and the newest may never be delivered. */
-    if (sink->kind->remember && (!workload->is_builtin || scene->settings->compare))
+    if (sink->kind->remember && scene->wire->workload_end &&
+        (!workload->is_builtin || scene->settings->compare))
         sink->kind->remember(sink, scene_error(scene));
-    writer_repeat(&scene->writer, workload->sentinel, &scene->ledger->sentinels, rows,
-                  scene_error(scene));
+    for (unsigned i = 0; i < transactions && !scene_is_over(scene); i++)
+        writer_repeat(&scene->writer, workload->sentinel, &scene->ledger->sentinels, rows,
+                      scene_error(scene));
+}
+
+void sentinel_write_owed(struct scene *scene)
+{
+    const GPtrArray *script = scene->exam->workload->sentinel;
+    /* The next sentinel would overwrite the token of an update. */
+    if (statement_matches(script->pdata[0], "insert\\b") &&
+        writer_repeat(&scene->writer, script, &scene->ledger->extras, 1, scene_error(scene)))
+        writer_find_end(&scene->writer, &scene->wire->workload_end, scene_error(scene));
 }
 
 bool scene_has_stopped_loudly(const struct scene *scene)
@@ -46,7 +59,8 @@ static bool is_decided_or_due(void *context)
     if (!round->sent_us && ledger_change(scene->ledger, round->newest)->sent)
         round->sent_us = now_us;
     int64_t since_us = MAX(round->sent_us, scene->ledger->progress_us);
-    bool was_skipped = scene->wire->stream && now_us > scene->ledger->activity_us + PAUSE_US_MAX;
+    bool was_skipped = scene->wire->stream &&
+                       now_us > MAX(round->written_us, scene->ledger->activity_us) + SKIPPED_US;
     return has_arrived(round) || scene_has_stopped_loudly(scene) ||
            ((round->sent_us || was_skipped) && now_us > since_us + round->pause_us);
 }
@@ -59,16 +73,21 @@ unsigned sentinel_send_through(struct scene *scene, int64_t pause_us)
     struct round round = { scene, ledger->changes->len, .pause_us = pause_us };
     size_t timeouts = scene_count_timeouts(scene);
     unsigned count = 0;
+    ledger->sentinels_before = round.first;
     ledger_note_progress(ledger);
     scene->reads_sink = true;
     for (unsigned rows = 1; !has_arrived(&round) && !scene_has_stopped_loudly(scene);) {
         round.newest = ledger->changes->len;
         round.sent_us = 0;
-        sentinel_write(scene, rows);
+        round.written_us = g_get_monotonic_time();
+        unsigned deliveries = ledger->first_deliveries;
+        sentinel_write(scene, 1, rows);
         if (!scene_wait_patiently(scene, is_decided_or_due, &round) ||
             (!has_arrived(&round) && scene_has_lost_patience(scene)))
             break;
-        rows = ++count < SINGLE_ROW_ROUNDS ? 1 : MIN(2 * rows, ROWS_MAX);
+        /* One that is delivering needs no larger ones. */
+        bool is_hungry = ++count >= SINGLE_ROW_ROUNDS && ledger->first_deliveries == deliveries;
+        rows = is_hungry ? MIN(2 * rows, ROWS_MAX) : 1;
         round.pause_us = MIN(PAUSE_US_MIN + count * PAUSE_US_MIN / 4, PAUSE_US_MAX);
         /* It came out of the buffers of a connection that the server had given up. */
         if (has_arrived(&round) && scene_count_timeouts(scene) > timeouts) {

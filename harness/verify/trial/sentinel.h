@@ -11,8 +11,11 @@
  * 0, the time before the second is the usual one for this consumer. */
 unsigned sentinel_send_through(struct scene *scene, int64_t pause_us);
 
-/* Writes one, without waiting. */
-void sentinel_write(struct scene *scene, unsigned rows);
+/* Writes some, without waiting. */
+void sentinel_write(struct scene *scene, unsigned transactions, unsigned rows);
+
+/* Writes one change that is owed, as sentinels are not: the first that is new after a fault. */
+void sentinel_write_owed(struct scene *scene);
 
 /* Whether the consumer has answered a gap in its history by exiting again and again. */
 bool scene_has_stopped_loudly(const struct scene *scene);

@@ -36,7 +36,7 @@ struct evidence evidence_gather(struct scene *scene, enum finding_type finding,
         culprit,
         culprit ? culprit->stretch->part : NULL,
         .is_in_handover =
-            scene->settings->own_slot && culprit &&
+            scene->settings->copies_rows && culprit && culprit->fate != FATE_COMMITTED &&
             (culprit->stretch == &scene->ledger->extras || culprit->is_older_than_slot),
         .was_hampered = scene->sink->has_hampered,
         .has_stream = scene->wire->stream,
@@ -70,6 +70,12 @@ static bool is_in_handover(const struct evidence *evidence)
 static bool was_discarded(const struct evidence *evidence)
 {
     return evidence->culprit && evidence->culprit->was_discarded;
+}
+
+static bool came_in_part(const struct evidence *evidence)
+{
+    return evidence->culprit && evidence->culprit->delivered &&
+           evidence->culprit->op != EVENT_DELETE;
 }
 
 static bool was_skipped_by_start(const struct evidence *evidence)
@@ -150,6 +156,13 @@ static const struct {
       { "Different changes were given the same idempotency key, so the sink discarded the later.",
         "Make the key from the commit LSN and the change's ordinal in its transaction. A row's own "
         "LSN is not unique." } },
+    { FINDINGS(LOST),
+      true,
+      came_in_part,
+      { "The change came fewer times than without faults: of its several deliveries, only some "
+        "were made.",
+        "Acknowledge only when all are made. If the others were log lines, keep those out of the "
+        "sink." } },
     { WRONG_CONTENTS,
       false,
       is_in_handover,

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "decoder/events/scalars.h"
 #include "harness/verify/faults/kinds.h"
 #include "harness/verify/stage/tables.h"
 #include "harness/verify/trial/sentinel.h"
+#include "harness/verify/verdict/spool.h"
 #include "harness/verify/verdict/story.h"
 #include "harness/verify/verdict/tokens.h"
 
@@ -18,7 +18,7 @@ static bool had_faults(const struct scene *scene)
 
 static bool has_copied_again(const struct scene *scene)
 {
-    return scene->wire->copied_again && (scene->settings->own_slot || scene->may_stop);
+    return scene->wire->copied_again && (scene->settings->copies_rows || scene->may_stop);
 }
 
 static void note_survivors(struct scene *scene)
@@ -41,9 +41,12 @@ static bool assess(struct scene *scene, struct discrepancy *found)
     if (sink->kind->compare)
         return sink->kind->compare(sink, had_faults(scene), found, scene_error(scene));
     const struct terms terms = {
-        scene->baseline,           scene->settings->promise,
-        had_faults(scene),         scene->settings->own_slot && scene->exam->workload->is_builtin,
-        scene->settings->own_slot, has_copied_again(scene),
+        .baseline = scene->baseline,
+        .promise = scene->settings->promise,
+        .had_faults = had_faults(scene),
+        .owes_older_rows = scene->settings->copies_rows && scene->exam->workload->is_builtin,
+        .copies_rows = scene->settings->copies_rows,
+        .copied_again = has_copied_again(scene),
     };
     if (terms.copied_again)
         note_survivors(scene);
@@ -56,18 +59,26 @@ static int64_t grace_us(const struct scene *scene)
 {
     const struct baseline *baseline = scene->baseline;
     bool may_retry = trial_fault_traits(scene->trial) & FAULT_AT_SINK;
+    if (scene->settings->grace_us)
+        return scene->settings->grace_us;
     if (!baseline)
         return MIN(SECONDS(3), scene->settings->patience_us);
     return MIN(SECONDS(may_retry ? 5 : 1) + 4 * (baseline->latency_us + baseline->lag_us),
                scene->settings->patience_us);
 }
 
-static bool slot_has_passed(const struct scene *scene, uint64_t lsn)
+/* A consumer that still has the change in a store of its own may yet deliver it. */
+static bool is_spooled(struct scene *scene, const struct discrepancy *found)
 {
-    return server_affirms(scene->rig->publisher,
-                          "select confirmed_flush_lsn >= $2 from pg_replication_slots"
-                          " where slot_name = $1",
-                          (const char *[]){ scene->wire->slot, lsn_text(lsn).text, NULL }, NULL);
+    if (found->finding != FINDING_LOST || found->culprit < 0)
+        return false;
+    g_autoptr(GString) token = g_string_new(NULL);
+    ledger_append_token(scene->ledger, ledger_change(scene->ledger, (unsigned)found->culprit),
+                        token);
+    return spool_in_folder(handout_get(scene->handout, "state_dir"), token->str) ||
+           (scene->rig->sink_server &&
+            !ledger_change(scene->ledger, (unsigned)found->culprit)->delivered &&
+            spool_in_database(scene->rig->sink_server, token->str));
 }
 
 /* Returns whether `found` holds the sink's last state. */
@@ -80,18 +91,20 @@ static bool await_stragglers(struct scene *scene, struct discrepancy *found)
          pause_us = MIN(2 * pause_us, LOOK_PAUSE_US_MAX)) {
         scene_settle(scene);
         int64_t waited_us = g_get_monotonic_time() - MAX(through_us, scene->ledger->progress_us);
-        bool is_given_up = slot_has_passed(scene, scene->wire->workload_end);
-        scene->result->marks.took_patience = waited_us >= scene->settings->patience_us;
+        bool is_given_up = scene_slot_has_passed(scene, scene->wire->workload_end);
+        scene->result->marks.took_patience =
+            waited_us >= MAX(scene->settings->patience_us, scene->settings->grace_us);
         is_known = assess(scene, found);
         bool has_moved = scene->ledger->progress_us > g_get_monotonic_time() - waited_us;
         if (is_known && (!found->finding || found->is_final))
             break;
         if (!has_moved && (scene->result->marks.took_patience ||
-                           (is_known && is_given_up && waited_us >= grace_us(scene))))
+                           (is_known && is_given_up && waited_us >= grace_us(scene) &&
+                            !is_spooled(scene, found))))
             break;
         if (!is_given_up) {
             wire_poke(scene->wire);
-            sentinel_write(scene, 1);
+            sentinel_write(scene, 1, 1);
         }
         scene_wait(scene, NULL, NULL,
                    MAX(pause_us, scene->sink->next_read_us - g_get_monotonic_time()));

@@ -9,7 +9,7 @@ static bool is_owed(const struct ledger *ledger, const struct terms *terms,
         return false;
     if (change->stretch == &ledger->extras)
         return change->fate != FATE_ABORTED;
-    if (terms->own_slot && (change->was_copied || expected->was_copied))
+    if (terms->copies_rows && (change->was_copied || expected->was_copied))
         return true;
     return change->fate == FATE_COMMITTED || expected->fate == FATE_COMMITTED ||
            (terms->owes_older_rows && change->is_older_than_slot);
@@ -26,7 +26,7 @@ static struct verdict_on_change judge_change(const struct ledger *ledger, const 
 {
     const struct expectation expected = baseline_expects(terms->baseline, change);
     /* A row can come through the copy in one trial, and through the stream in another. */
-    unsigned least = terms->own_slot || terms->copied_again ? 1 : expected.least;
+    unsigned least = terms->copies_rows || terms->copied_again ? 1 : expected.least;
     bool may_lose = terms->promise == AT_MOST_ONCE && terms->had_faults;
     if (change->delivered && (change->fate == FATE_ABORTED || expected.fate == FATE_ABORTED))
         return (struct verdict_on_change){ change, FINDING_CORRUPT, 0 };
@@ -48,7 +48,7 @@ void change_append(GString *out, const struct ledger *ledger, const struct chang
     if (!part)
         g_string_append(out, change->is_older_than_slot ? ", a row older than the slot"
                              : change->stretch == &ledger->extras
-                                 ? ", written while no stream was open"
+                                 ? ", written during a hand-over or after a fault"
                                  : ", a sentinel");
     else if (g_str_has_prefix(part->name, "line-"))
         g_string_append_printf(out, ", line %u of the workload", change->line);

@@ -11,7 +11,7 @@ struct terms {
     enum promise promise;
     bool had_faults;
     bool owes_older_rows; /* every row of ours that is older than the slot */
-    bool own_slot;
+    bool copies_rows;
     bool copied_again; /* so only what is still in the tables is owed */
 };
 

@@ -16,6 +16,14 @@
     "create table if not exists wf_values (id text primary key, words text, empty text,"           \
     " absent text, big bigint, exact numeric, ratio float8, moment timestamptz, flag boolean,"     \
     " raw bytea, doc jsonb, tags text[]);"
+#define AWKWARD_ROW(id)                                                                            \
+    "insert into wf_values values ('" id "', E'it''s \"quoted\", \\\\ \\t\\n 100% \\u00e9\\u4e16"  \
+    "\\U0001F418', '', null, 9223372036854775807, 12345678901234567890.123456789012345678901,"     \
+    " 0.1, '2024-02-29 23:59:59.999999+00', false, '\\x00ff0a', '{\"a\": [1, null, \"b\"]}',"      \
+    " array['a,b', null, 'NULL', '']);"
+#define NON_FINITE_ROWS(first, second)                                                             \
+    "insert into wf_values (id, exact, ratio, moment) values"                                      \
+    " ('" first "', 'NaN', 'Infinity', 'infinity'), ('" second "', 0, 'NaN', '-infinity');"
 #define SHAPES_TABLE(more) "create table if not exists wf_shapes (id text primary key, " more ");"
 #define FORMS_TABLE "create table wf_forms (id text primary key, middle text, note text);"
 #define BULK(first, count)                                                                         \
@@ -58,6 +66,7 @@ const char builtin_existing_rows[] =
 
 const char builtin_handover[] =
     "with counted as (update wf_items set amount = amount + 1 where id = 'counter'),"
+    " added as (insert into wf_items (id) values ('spare ' || gen_random_uuid())),"
     " removed as (delete from wf_items"
     "             where id = (select min(id) from wf_items where id like 'spare%')) " ITEM;
 
@@ -86,6 +95,11 @@ const struct part_source builtin_parts[] = {
       "update wf_items set note = '{token}', amount = null where id = 'emptied'; commit;",
       "insert into wf_items values ('plain', 'old', 1), ('emptied', 'old', 1);",
       .cause = IDENTITY_CAUSE, .fix = IDENTITY_FIX },
+    { "update-twice",
+      "begin; update wf_items set amount = 2 where id = 'busy';" ITEM "commit;"
+      "update wf_items set note = '{token}', amount = 3 where id = 'busy';",
+      "insert into wf_items values ('busy', 'old', 1);", .traits = PART_ONE_KEY,
+      .cause = ORDER_CAUSE, .fix = ORDER_FIX },
     { "delete",
       "begin; delete from wf_items where note = 'doomed';"
       "delete from wf_lines where note = 'doomed'; commit;",
@@ -139,17 +153,10 @@ const struct part_source builtin_parts[] = {
       "begin; alter table wf_forms drop middle;"
       "insert into wf_forms values ('narrow', '{token}'); commit;",
       NULL, FORMS_TABLE, .cause = SCHEMA_CAUSE, .fix = SCHEMA_FIX },
-    { "values",
-      "insert into wf_values values ('{token}', E'it''s \"quoted\", \\\\ \\t\\n 100% \\u00e9\\u4e16"
-      "\\U0001F418', '', null, 9223372036854775807, 12345678901234567890.123456789012345678901,"
-      " 0.1, '2024-02-29 23:59:59.999999+00', false, '\\x00ff0a', '{\"a\": [1, null, \"b\"]}',"
-      " array['a,b', null, 'NULL', '']);",
-      NULL, VALUES_TABLE, .cause = VALUE_CAUSE, .fix = VALUE_FIX },
-    { "values-non-finite",
-      "insert into wf_values (id, exact, ratio, moment) values ('{token}', 'NaN', 'Infinity',"
-      " 'infinity'), ('{token}', 0, 'NaN', '-infinity');",
-      NULL, VALUES_TABLE, .traits = PART_NEEDS_EXACT_PLUGIN, .cause = VALUE_CAUSE,
+    { "values", AWKWARD_ROW("{token}"), AWKWARD_ROW("older"), VALUES_TABLE, .cause = VALUE_CAUSE,
       .fix = VALUE_FIX },
+    { "values-non-finite", NON_FINITE_ROWS("{token}", "{token}"), NON_FINITE_ROWS("above", "below"),
+      VALUES_TABLE, .traits = PART_NEEDS_EXACT_PLUGIN, .cause = VALUE_CAUSE, .fix = VALUE_FIX },
     { "enum", "insert into wf_moods values ('{token}', 'calm');", NULL,
       "create type wf_mood as enum ('calm', 'cross');"
       "create table wf_moods (id text primary key, mood wf_mood);",
@@ -183,8 +190,11 @@ const struct part_source builtin_parts[] = {
       .fix = "Deliver its rows as they come, and keep sending status updates meanwhile." },
     { "streamed", "begin;" BLOCK "savepoint s;" BLOCK SYNC "rollback to s;" ITEM "commit;",
       .traits = PART_STREAMED, .cause = STREAM_CAUSE, .fix = STREAM_FIX },
-    { "streamed-abort", "begin;" BLOCK SYNC "rollback;" ITEM, .traits = PART_STREAMED,
-      .cause = STREAM_CAUSE, .fix = STREAM_FIX },
+    { "streamed-abort", "begin;" BLOCK SYNC SECOND ITEM FIRST "rollback;" SYNC,
+      .traits = PART_STREAMED, .cause = STREAM_CAUSE, .fix = STREAM_FIX },
+    { "streamed-overlap",
+      "begin;" BLOCK SECOND "begin;" BLOCK SYNC FIRST "rollback;" SECOND "commit;",
+      .traits = PART_STREAMED, .cause = STREAM_CAUSE, .fix = STREAM_FIX },
     { "two-phase",
       "begin;" ITEM ITEM "prepare transaction 'wf_kept';" ITEM "commit prepared 'wf_kept';",
       .traits = PART_TWO_PHASE | PART_NEEDS_OWN_SERVER, .cause = PREPARE_CAUSE,

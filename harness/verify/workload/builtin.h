@@ -19,7 +19,8 @@ enum part_trait {
     PART_EXACTLY_ONCE = 1 << 8,
     PART_NEEDS_OWN_SERVER = 1 << 9,
     PART_NEEDS_EXACT_PLUGIN = 1 << 10,
-    PART_ON_REQUEST = 1 << 11, /* only in a trial that names it */
+    PART_ONE_KEY = 1 << 11,    /* two transactions change it */
+    PART_ON_REQUEST = 1 << 12, /* only in a trial that names it */
 };
 
 /* These come about only while the server is decoding. */

@@ -151,20 +151,14 @@ static GPtrArray *part_names(const struct workload *workload)
     return names;
 }
 
-static bool check_without(const struct workload *workload, const struct settings *settings,
-                          GError **error)
+static bool has_part_left(const struct workload *workload)
 {
-    if (settings->without[0] && !workload->is_builtin)
-        return settings_reject(settings, "without", error,
-                               "only the built-in workload has parts to leave out");
-    g_autoptr(GPtrArray) names = part_names(workload);
-    bool any_is_left = false;
     for (guint i = 0; i < workload->parts->len; i++) {
         const struct part *part = workload->parts->pdata[i];
-        any_is_left |= !part->left_out && !(part->traits & (PART_LIVE | PART_ON_REQUEST));
+        if (!part->left_out && !(part->traits & (PART_LIVE | PART_ON_REQUEST)))
+            return true;
     }
-    return settings_check_words(settings, "without", "part", names, error) &&
-           (any_is_left || settings_reject(settings, "without", error, "no part is left"));
+    return false;
 }
 
 struct workload *workload_new(const struct settings *settings, bool is_given_server, GError **error)
@@ -187,7 +181,10 @@ struct workload *workload_new(const struct settings *settings, bool is_given_ser
         add_builtin_parts(workload, settings, is_given_server);
     else if (!add_users_parts(workload, settings->workload, error))
         return NULL;
-    return check_without(workload, settings, error) ? g_steal_pointer(&workload) : NULL;
+    if (has_part_left(workload))
+        return g_steal_pointer(&workload);
+    (void)settings_reject(settings, "without", error, "no part is left");
+    return NULL;
 }
 
 struct part *workload_find(const struct workload *workload, const char *name, GError **error)

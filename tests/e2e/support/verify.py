@@ -1,0 +1,19 @@
+"""Runs `walfault verify`."""
+
+import json
+
+from support.program import ROOT, walfault
+
+RUN = ROOT / "tests/consumers/run"
+
+# The first few trials only.
+BRIEF = ("--budget", "0", "--large-rows", "20")
+
+
+def verify(folder, *arguments, **options):
+    """Runs in `folder`. The result has --json's data as `report`."""
+    report = folder / "report.json"
+    result = walfault("verify", "--json", report, *arguments, cwd=folder, **options)
+    result.report = json.loads(report.exists() and report.read_text() or "null")
+    print(result.stdout, result.stderr)
+    return result
