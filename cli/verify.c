@@ -3,8 +3,8 @@
 #include "cli/command.h"
 #include "harness/report/report.h"
 #include "harness/system/shortage.h"
+#include "harness/verify/report/summary.h"
 #include "harness/verify/run/pool.h"
-#include "harness/verify/run/summary.h"
 #include "harness/verify/settings/config.h"
 
 #include <stdio.h>
@@ -49,7 +49,7 @@ static GArray *new_entries(struct command_line *line)
     while (verify_options[line->flags->len].name)
         g_array_set_size(line->flags, line->flags->len + 1);
     for (guint i = 0; i < line->flags->len; i++) {
-        const struct option *option = &verify_options[i];
+        const struct verify_option *option = &verify_options[i];
         struct flag *flag = &g_array_index(line->flags, struct flag, i);
         bool is_switch = option->type == OPTION_FLAG;
         const GOptionEntry entry = {
@@ -98,7 +98,7 @@ static void give_flags(struct settings *settings, const struct command_line *lin
         g_hash_table_remove(settings->given, "directory");
     }
     for (guint i = 0; i < line->flags->len; i++) {
-        const struct option *option = &verify_options[i];
+        const struct verify_option *option = &verify_options[i];
         const struct flag *flag = &g_array_index(line->flags, struct flag, i);
         g_autofree char *origin = g_strconcat("--", option->name, NULL);
         /* Of an option that takes one value, the last counts. */
@@ -111,20 +111,26 @@ static void give_flags(struct settings *settings, const struct command_line *lin
     }
 }
 
+/* "docker: true" is the default image, and "docker: false" none. */
+static char **images_of(const struct settings *settings)
+{
+    bool wants_default = false;
+    if (settings->images[0] && !parse_boolean(settings->images[0], &wants_default))
+        return g_strdupv((char **)settings->images);
+    return wants_default ? g_strdupv((char *[]){ "", NULL }) : NULL;
+}
+
 static bool choose_servers(struct source_request *servers, const struct settings *settings,
                            GError **error)
 {
     if (servers->installations || servers->images || servers->publisher)
         return true;
-    bool is_switch = false;
-    bool wants_docker = settings->images[0] && parse_boolean(settings->images[0], &is_switch);
     *servers = (struct source_request){
-        settings->installations[0] ? g_strdupv((char **)settings->installations) : NULL,
-        wants_docker          ? (is_switch ? g_strdupv((char *[]){ "", NULL }) : NULL)
-        : settings->images[0] ? g_strdupv((char **)settings->images)
-                              : NULL,
-        g_strdup(settings->publisher),
-        g_strdup(settings->subscriber),
+        .installations =
+            settings->installations[0] ? g_strdupv((char **)settings->installations) : NULL,
+        .images = images_of(settings),
+        .publisher = g_strdup(settings->publisher),
+        .subscriber = g_strdup(settings->subscriber),
     };
     return source_request_check(servers, error);
 }

@@ -168,7 +168,7 @@ static char *describe_place(const struct scene *scene, const struct fault *fault
 {
     const char *message = fault->message == EVENT_RAW ? "message" : event_type_name(fault->message);
     const char *part = fault->part ? fault->part->name : EXISTING_ROWS;
-    if (places_include(PLACES(AFTER) | PLACES_IN_MESSAGE, fault->place))
+    if (places_include(PLACES_OF_MESSAGE, fault->place))
         return g_strdup_printf(", %s %s %u of \"%s\"",
                                fault->place == PLACE_AFTER ? "after" : "inside", message,
                                fault->nth, part);

@@ -25,15 +25,15 @@ static void add_profile(struct baseline *baseline, const struct stretch *stretch
 {
     struct profile *profile = g_new(struct profile, 1);
     memcpy(profile->messages, stretch->messages, sizeof profile->messages);
-    profile->expectations = g_array_new(false, true, sizeof(struct expectation));
+    profile->expectations = g_array_new(false, true, sizeof(struct token_norm));
     g_hash_table_replace(baseline->profiles, g_strdup(stretch->name), profile);
 }
 
 /* A token that came more than once may be folded into one delivery in another trial, or not. */
-static struct expectation expectation_from(const struct change *change, unsigned sentinel_unit)
+static struct token_norm expectation_from(const struct change *change, unsigned sentinel_unit)
 {
     unsigned sightings = change->sent + change->was_copied;
-    return (struct expectation){
+    return (struct token_norm){
         change->fate,
         change->was_copied,
         sightings > 1 ? 1 : MAX(1, change->delivered),
@@ -58,7 +58,7 @@ void baseline_learn(struct baseline *baseline, const struct ledger *ledger)
     for (guint i = 0; i < ledger->changes->len; i++) {
         const struct change *change = ledger_change(ledger, i);
         const struct profile *profile = baseline_profile(baseline, change->stretch->name);
-        const struct expectation expectation = expectation_from(change, baseline->sentinel_unit);
+        const struct token_norm expectation = expectation_from(change, baseline->sentinel_unit);
         if (profile)
             g_array_append_val(profile->expectations, expectation);
         baseline->unsent_tokens += change->stretch->part && change->fate == FATE_UNSEEN;
@@ -70,12 +70,12 @@ const struct profile *baseline_profile(const struct baseline *baseline, const ch
     return g_hash_table_lookup(baseline->profiles, name);
 }
 
-struct expectation baseline_expects(const struct baseline *baseline, const struct change *change)
+struct token_norm baseline_expects(const struct baseline *baseline, const struct change *change)
 {
     const struct profile *profile =
         baseline ? baseline_profile(baseline, change->stretch->name) : NULL;
     if (profile && change->ordinal < profile->expectations->len)
-        return g_array_index(profile->expectations, struct expectation, change->ordinal);
+        return g_array_index(profile->expectations, struct token_norm, change->ordinal);
     unsigned most = baseline ? MAX(baseline->sentinel_unit, baseline->greatest_unit) : UINT_MAX;
-    return (struct expectation){ FATE_UNSEEN, false, 1, most };
+    return (struct token_norm){ FATE_UNSEEN, false, 1, most };
 }

@@ -5,7 +5,7 @@
 #include "harness/verify/record/ledger.h"
 
 /* How often a token should be in the sink. */
-struct expectation {
+struct token_norm {
     enum fate fate;
     bool was_copied;
     unsigned least;
@@ -37,6 +37,11 @@ struct baseline {
 struct baseline *baseline_new(void);
 void baseline_free(struct baseline *baseline);
 
+static inline bool baseline_starts_slowly(const struct baseline *baseline)
+{
+    return baseline && baseline->startup_us > G_USEC_PER_SEC;
+}
+
 /* Takes the profiles and units from a trial that lost nothing. */
 void baseline_learn(struct baseline *baseline, const struct ledger *ledger);
 
@@ -44,4 +49,4 @@ void baseline_learn(struct baseline *baseline, const struct ledger *ledger);
 const struct profile *baseline_profile(const struct baseline *baseline, const char *name);
 
 /* `baseline` is NULL in the fault-free trial itself, which expects any number above none. */
-struct expectation baseline_expects(const struct baseline *baseline, const struct change *change);
+struct token_norm baseline_expects(const struct baseline *baseline, const struct change *change);

@@ -12,11 +12,11 @@ const char *const advice_names[ADVICE_COUNT] = {
     "half-open", "idle-slot", "silent-while-busy", "blocks-shutdown", "out-of-order", "memory",
 };
 
-enum { TEXT_COUNT = 3 + ADVICE_COUNT };
+enum { TEXT_COUNT = 4 + ADVICE_COUNT };
 
 static char **text_at(struct result *result, size_t index)
 {
-    char **const own[] = { &result->summary, &result->story, &result->culprit };
+    char **const own[] = { &result->summary, &result->story, &result->cause, &result->culprit };
     return index < G_N_ELEMENTS(own) ? own[index] : &result->advice[index - G_N_ELEMENTS(own)];
 }
 

@@ -43,11 +43,17 @@ struct marks {
     int64_t duration_us;
 };
 
+static inline bool marks_has_fired(const struct marks *marks, unsigned fault)
+{
+    return (marks->fired >> fault) & 1;
+}
+
 /* Owns its strings and its timeline. Any may be NULL. */
 struct result {
     struct marks marks;
     char *summary; /* one sentence, or the message of an error */
-    char *story;
+    char *story;   /* ends with the cause */
+    char *cause;   /* the likely one, and its fix */
     char *culprit; /* the part in which the finding lies */
     char *advice[ADVICE_COUNT];
     struct timeline *timeline;

@@ -1,8 +1,8 @@
 #include "harness/verify/run/explore.h"
 
 #include "base/units.h"
-#include "harness/verify/run/progress.h"
-#include "harness/verify/run/walk.h"
+#include "harness/verify/plan/walk.h"
+#include "harness/verify/report/progress.h"
 
 enum { TRIALS_MIN = 4, LEADS_MAX = 3, IDLING_PER_KIND_MAX = 7, REDRAW_US = 100000 };
 
@@ -120,7 +120,7 @@ static void note_faults(struct explorer *explorer, const struct trial *trial, st
     for (guint i = 0; i < trial->faults->len; i++) {
         const struct fault_kind *kind = trial_fault(trial, i)->kind;
         struct record *record = exploration_record(explorer->exploration, kind);
-        bool has_fired = (result->marks.fired >> i) & 1;
+        bool has_fired = marks_has_fired(&result->marks, i);
         explorer->exploration->missed += !has_fired;
         if (!has_fired)
             continue;

@@ -13,7 +13,8 @@ enum {
     SLOW_IDLE_MAX = 5, /* one that is slow to start is also large */
 };
 
-struct hand {
+/* A worker, and what it is doing. */
+struct seat {
     struct worker *worker;     /* NULL if it could not be started */
     const struct trial *trial; /* NULL while it has none */
     bool is_idling;
@@ -22,7 +23,7 @@ struct hand {
 
 struct pool {
     const struct exam *exam;
-    GPtrArray *hands;
+    GPtrArray *seats;
     unsigned busy_max;
     unsigned running_max;
 };
@@ -62,7 +63,7 @@ struct pool *pool_new(const struct exam *exam)
                            pool_size_max(settings) };
     if (settings->jobs) {
         pool->busy_max = pool->running_max;
-    } else if (exam->baseline && exam->baseline->startup_us > SECONDS(1)) {
+    } else if (baseline_starts_slowly(exam->baseline)) {
         pool->busy_max = core_count();
         pool->running_max = core_count() + SLOW_IDLE_MAX;
     }
@@ -74,24 +75,24 @@ struct pool *pool_new(const struct exam *exam)
     return pool;
 }
 
-static void dismiss(struct hand *hand)
+static void dismiss(struct seat *seat)
 {
-    if (hand->worker)
-        g_free(worker_finish(hand->worker));
-    g_clear_error(&hand->error);
-    g_free(hand);
+    if (seat->worker)
+        g_free(worker_finish(seat->worker));
+    g_clear_error(&seat->error);
+    g_free(seat);
 }
 
 static void dismiss_all(struct pool *pool, bool only_running)
 {
     g_autoptr(GPtrArray) leaving = g_ptr_array_new_with_free_func((GDestroyNotify)dismiss);
-    for (guint i = pool->hands->len; i-- > 0;) {
-        struct hand *hand = pool->hands->pdata[i];
-        if (only_running && !hand->trial)
+    for (guint i = pool->seats->len; i-- > 0;) {
+        struct seat *seat = pool->seats->pdata[i];
+        if (only_running && !seat->trial)
             continue;
-        if (hand->worker)
-            process_signal(&hand->worker->process, SIGTERM);
-        g_ptr_array_add(leaving, g_ptr_array_steal_index(pool->hands, i));
+        if (seat->worker)
+            process_signal(&seat->worker->process, SIGTERM);
+        g_ptr_array_add(leaving, g_ptr_array_steal_index(pool->seats, i));
     }
 }
 
@@ -105,16 +106,16 @@ void pool_free(struct pool *pool)
     if (!pool)
         return;
     dismiss_all(pool, false);
-    g_ptr_array_unref(pool->hands);
+    g_ptr_array_unref(pool->seats);
     g_free(pool);
 }
 
 static unsigned count_running(const struct pool *pool, bool with_idling)
 {
     unsigned count = 0;
-    for (guint i = 0; i < pool->hands->len; i++) {
-        const struct hand *hand = pool->hands->pdata[i];
-        count += hand->trial && (with_idling || !hand->is_idling);
+    for (guint i = 0; i < pool->seats->len; i++) {
+        const struct seat *seat = pool->seats->pdata[i];
+        count += seat->trial && (with_idling || !seat->is_idling);
     }
     return count;
 }
@@ -132,10 +133,10 @@ bool pool_has_room(const struct pool *pool)
 unsigned pool_idling(const struct pool *pool, const struct fault_kind *kind)
 {
     unsigned count = 0;
-    for (guint i = 0; i < pool->hands->len; i++) {
-        const struct hand *hand = pool->hands->pdata[i];
-        count += hand->trial && hand->is_idling && hand->trial->faults->len &&
-                 trial_fault(hand->trial, 0)->kind == kind;
+    for (guint i = 0; i < pool->seats->len; i++) {
+        const struct seat *seat = pool->seats->pdata[i];
+        count += seat->trial && seat->is_idling && seat->trial->faults->len &&
+                 trial_fault(seat->trial, 0)->kind == kind;
     }
     return count;
 }
@@ -154,43 +155,43 @@ bool pool_make_serial(struct pool *pool)
 
 void pool_submit(struct pool *pool, const struct trial *trial)
 {
-    struct hand *hand = NULL;
-    for (guint i = 0; i < pool->hands->len && !hand; i++)
-        hand = ((struct hand *)pool->hands->pdata[i])->trial ? NULL : pool->hands->pdata[i];
-    if (!hand) {
-        g_ptr_array_add(pool->hands, hand = g_new0(struct hand, 1));
-        hand->worker = worker_start(pool->exam->loop, work, (void *)pool->exam, &hand->error);
+    struct seat *seat = NULL;
+    for (guint i = 0; i < pool->seats->len && !seat; i++)
+        seat = ((struct seat *)pool->seats->pdata[i])->trial ? NULL : pool->seats->pdata[i];
+    if (!seat) {
+        g_ptr_array_add(pool->seats, seat = g_new0(struct seat, 1));
+        seat->worker = worker_start(pool->exam->loop, work, (void *)pool->exam, &seat->error);
     }
-    hand->trial = trial;
-    hand->is_idling = false;
-    if (hand->worker)
-        channel_send(hand->worker->channel, trial_pack(trial));
+    seat->trial = trial;
+    seat->is_idling = false;
+    if (seat->worker)
+        channel_send(seat->worker->channel, trial_pack(trial));
 }
 
-static struct hand *hand_with_news(const struct pool *pool)
+static struct seat *seat_with_news(const struct pool *pool)
 {
-    for (guint i = 0; i < pool->hands->len; i++) {
-        struct hand *hand = pool->hands->pdata[i];
-        if (hand->trial && (!hand->worker || worker_has_news(hand->worker)))
-            return hand;
+    for (guint i = 0; i < pool->seats->len; i++) {
+        struct seat *seat = pool->seats->pdata[i];
+        if (seat->trial && (!seat->worker || worker_has_news(seat->worker)))
+            return seat;
     }
     return NULL;
 }
 
 static bool has_news(void *pool)
 {
-    return hand_with_news(pool) != NULL;
+    return seat_with_news(pool) != NULL;
 }
 
-static struct result *bury(struct pool *pool, struct hand *hand)
+static struct result *bury(struct pool *pool, struct seat *seat)
 {
-    g_autofree char *death = hand->worker ? worker_finish(g_steal_pointer(&hand->worker)) : NULL;
-    if (!hand->error)
-        set_error(&hand->error, STATUS_NO_VERDICT, "the worker %s",
+    g_autofree char *death = seat->worker ? worker_finish(g_steal_pointer(&seat->worker)) : NULL;
+    if (!seat->error)
+        set_error(&seat->error, STATUS_NO_VERDICT, "the worker %s",
                   death ? death : "was interrupted");
-    struct result *result = result_of_error(hand->error);
-    g_ptr_array_remove(pool->hands, hand);
-    dismiss(hand);
+    struct result *result = result_of_error(seat->error);
+    g_ptr_array_remove(pool->seats, seat);
+    dismiss(seat);
     return result;
 }
 
@@ -198,12 +199,12 @@ struct result *pool_collect(struct pool *pool, int64_t deadline_us, const struct
 {
     if (!loop_wait(pool->exam->loop, has_news, pool, deadline_us))
         return NULL;
-    struct hand *hand = hand_with_news(pool);
-    g_autoptr(GVariant) news = hand->worker ? channel_receive(hand->worker->channel) : NULL;
+    struct seat *seat = seat_with_news(pool);
+    g_autoptr(GVariant) news = seat->worker ? channel_receive(seat->worker->channel) : NULL;
     if (news && g_variant_is_of_type(news, G_VARIANT_TYPE_BOOLEAN)) {
-        hand->is_idling = true;
+        seat->is_idling = true;
         return NULL;
     }
-    *trial = g_steal_pointer(&hand->trial);
-    return news ? result_unpack(news) : bury(pool, hand);
+    *trial = g_steal_pointer(&seat->trial);
+    return news ? result_unpack(news) : bury(pool, seat);
 }

@@ -1,15 +1,14 @@
 #include "harness/verify/run/verification.h"
 
 #include "base/text.h"
-#include "harness/verify/run/coverage.h"
-#include "harness/verify/run/progress.h"
+#include "harness/verify/plan/shrink.h"
+#include "harness/verify/plan/walk.h"
+#include "harness/verify/report/coverage.h"
+#include "harness/verify/report/progress.h"
+#include "harness/verify/report/summary.h"
 #include "harness/verify/run/replay.h"
-#include "harness/verify/run/shrink.h"
-#include "harness/verify/run/summary.h"
-#include "harness/verify/run/walk.h"
 #include "harness/verify/sinks/sink.h"
 #include "harness/verify/trial/play.h"
-#include "harness/verify/verdict/story.h"
 
 static void charge_free(struct charge *charge)
 {
@@ -113,7 +112,7 @@ static void add_charge(struct verification *verification, const struct exam *exa
     g_autofree char *details = charge_details(charge);
     struct outcome *outcome = verification_add_outcome(verification, name, exam->source);
     g_autofree char *message =
-        g_strconcat(charge->result->summary, "\n", story_cause(charge->result->story), NULL);
+        g_strconcat(charge->result->summary, "\n", charge->result->cause, NULL);
     outcome_set(outcome, STATUS_FAILED, g_strchomp(message), details);
     outcome->file = g_strdup(replay);
     outcome->duration_us = charge->result->marks.duration_us;

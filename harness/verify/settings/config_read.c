@@ -11,8 +11,8 @@ static char *beside(const struct node *node, const char *path)
                : g_build_filename(folder, path, NULL);
 }
 
-static bool add_text(GStrvBuilder *texts, const struct option *option, const struct node *name,
-                     const struct node *item, GError **error)
+static bool add_text(GStrvBuilder *texts, const struct verify_option *option,
+                     const struct node *name, const struct node *item, GError **error)
 {
     if (item->kind == NODE_MAP)
         return node_reject(item, error,
@@ -28,7 +28,7 @@ static bool add_text(GStrvBuilder *texts, const struct option *option, const str
     return true;
 }
 
-static bool read_value(struct settings *settings, const struct option *option,
+static bool read_value(struct settings *settings, const struct verify_option *option,
                        const struct node *value, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -51,7 +51,7 @@ static bool reject_key(const struct node *key, unsigned traits, const char *cons
                        GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (const struct option *option = verify_options; option->name; option++) {
+    for (const struct verify_option *option = verify_options; option->name; option++) {
         if ((option->traits & traits) == traits)
             g_ptr_array_add(names, (char *)option->name);
     }
@@ -70,7 +70,7 @@ bool settings_read(struct settings *settings, const struct node *map, unsigned t
     for (guint i = 0; i < node_count(map); i++) {
         const struct node *key = node_key(map, i);
         g_autofree char *name = g_strdelimit(g_ascii_strdown(key->text, -1), "_", '-');
-        const struct option *option = option_find(name);
+        const struct verify_option *option = option_find(name);
         if (g_strv_contains(others, name))
             continue;
         if (!option || (option->traits & traits) != traits)

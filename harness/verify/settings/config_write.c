@@ -46,7 +46,7 @@ void append_scenario_text(GString *out, const char *text)
     append_scalar(out, escaped);
 }
 
-static void append_option(GString *out, const struct option *option, char **texts,
+static void append_option(GString *out, const struct verify_option *option, char **texts,
                           text_writer write)
 {
     bool is_list = option->type >= OPTION_WORDS;
@@ -87,7 +87,7 @@ static char *path_from(const char *folder, const char *path)
 void settings_append_for_trial(GString *out, const struct settings *settings, const char *indent,
                                const char *folder)
 {
-    for (const struct option *option = verify_options; option->name; option++) {
+    for (const struct verify_option *option = verify_options; option->name; option++) {
         const struct given *given = settings_given(settings, option->name);
         const char *path = option->type == OPTION_PATH
                                ? G_STRUCT_MEMBER(const char *, settings, option->offset)
@@ -113,7 +113,7 @@ static const char preamble[] =
 bool settings_write_example(const struct settings *settings, const char *path, GError **error)
 {
     g_autoptr(GString) text = g_string_new(preamble);
-    for (const struct option *option = verify_options; option->name; option++) {
+    for (const struct verify_option *option = verify_options; option->name; option++) {
         const struct given *given = settings_given(settings, option->name);
         g_string_append_printf(text, "\n# %s.\n", option->help);
         if (given)

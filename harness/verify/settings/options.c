@@ -79,7 +79,7 @@ static bool check_patience(const char *text, GError **error)
 #define AT(member) offsetof(struct settings, member)
 #define TRIAL OPTION_IN_TRIAL
 
-const struct option verify_options[] = {
+const struct verify_option verify_options[] = {
     { "consumer", OPTION_COMMAND, TRIAL | OPTION_NO_FLAG, AT(consumer), "COMMAND",
       "The program and its arguments, or one line for the shell",
       .example = "[./my-consumer, --source, \"{dsn}\", --slot, \"{slot}\"]" },

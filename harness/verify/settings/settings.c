@@ -26,9 +26,9 @@ void settings_free(struct settings *settings)
     g_free(settings);
 }
 
-const struct option *option_find(const char *name)
+const struct verify_option *option_find(const char *name)
 {
-    for (const struct option *option = verify_options; option->name; option++) {
+    for (const struct verify_option *option = verify_options; option->name; option++) {
         if (g_ascii_strcasecmp(option->name, name) == 0)
             return option;
     }
@@ -49,8 +49,8 @@ static char **split_words(const char *const *texts)
     return g_strv_builder_end(words);
 }
 
-void settings_give(struct settings *settings, const struct option *option, const char *const *texts,
-                   const char *origin)
+void settings_give(struct settings *settings, const struct verify_option *option,
+                   const char *const *texts, const char *origin)
 {
     struct given *given = g_new(struct given, 1);
     *given = (struct given){
@@ -92,7 +92,7 @@ static bool store_text(void *member, enum option_type type, const char *text, GE
     }
 }
 
-static bool store(struct settings *settings, const struct option *option, GError **error)
+static bool store(struct settings *settings, const struct verify_option *option, GError **error)
 {
     static const char *const none[] = { NULL };
     const struct given *given = settings_given(settings, option->name);
@@ -116,19 +116,15 @@ static bool check_together(const struct settings *settings, GError **error)
         return bad_input(error,
                          "verify needs a consumer, as in: walfault verify -- ./my-consumer\n"
                          "Or name it in a walfault.yaml, which walfault verify --init writes.");
-    for (const struct option *option = verify_options; option->name; option++) {
+    for (const struct verify_option *option = verify_options; option->name; option++) {
         if (option->sink && settings_given(settings, option->name) &&
             !g_str_equal(option->sink, settings->sink->name))
             return settings_reject(settings, option->name, error,
                                    "this goes with the %s sink, but the sink is %s", option->sink,
                                    settings->sink->name);
     }
-    if (settings->sink == &sink_command && !settings->sink_read)
-        return settings_reject(settings, "sink", error,
-                               "the command sink needs --sink-read, to print what it holds");
-    if (settings->sink == &sink_command && settings->sink_delay_us && !settings->sink_upstream)
-        return settings_reject(settings, "sink-delay", error,
-                               "the command sink can be slowed only through --sink-upstream");
+    if (settings->sink->check && !settings->sink->check(settings, error))
+        return false;
     if (settings->schema && !settings->workload)
         return settings_reject(settings, "schema", error,
                                "a schema needs a --workload that writes to its tables");
@@ -138,7 +134,7 @@ static bool check_together(const struct settings *settings, GError **error)
 
 bool settings_finish(struct settings *settings, GError **error)
 {
-    for (const struct option *option = verify_options; option->name; option++) {
+    for (const struct verify_option *option = verify_options; option->name; option++) {
         if (!store(settings, option, error))
             return settings_locate(settings, option->name, error);
     }

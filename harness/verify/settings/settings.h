@@ -88,7 +88,7 @@ enum option_trait {
     OPTION_NO_FLAG = 1 << 1,  /* the command line has another way to give it */
 };
 
-struct option {
+struct verify_option {
     const char *name;
     enum option_type type;
     unsigned traits;
@@ -102,7 +102,7 @@ struct option {
 };
 
 /* Ends with one that has no name. */
-extern const struct option verify_options[];
+extern const struct verify_option verify_options[];
 
 struct given {
     char **texts;
@@ -115,11 +115,11 @@ void settings_free(struct settings *settings);
 typedef struct settings Settings;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Settings, settings_free)
 
-const struct option *option_find(const char *name);
+const struct verify_option *option_find(const char *name);
 
 /* Replaces the option's value. Copies everything. */
-void settings_give(struct settings *settings, const struct option *option, const char *const *texts,
-                   const char *origin);
+void settings_give(struct settings *settings, const struct verify_option *option,
+                   const char *const *texts, const char *origin);
 
 /* Returns NULL if the option was not given. */
 const struct given *settings_given(const struct settings *settings, const char *name);

@@ -1,6 +1,7 @@
 /* The command sink: any service whose contents a command can print. If the consumer reaches it
  * through us, what it sends and what it is answered can be held, as plain bytes. */
 #include "harness/verify/sinks/sink.h"
+#include "harness/verify/stage/hook.h"
 
 struct command_sink {
     struct sink sink;
@@ -72,7 +73,7 @@ static void tend(struct sink *sink)
 
 static bool read_all(struct sink *sink, GError **error)
 {
-    g_autoptr(GBytes) output = handout_run_hook(sink->handout, "sink-read", false, error);
+    g_autoptr(GBytes) output = hook_run(sink->handout, "sink-read", false, error);
     if (!output)
         return false;
     ledger_forget_deliveries(sink->ledger);
@@ -110,10 +111,23 @@ static void close_sink(struct sink *sink)
     rule_set_free(command->rules);
 }
 
+static bool check(const struct settings *settings, GError **error)
+{
+    if (!settings->sink_read)
+        return settings_reject(settings, "sink", error,
+                               "the command sink needs --sink-read, to print what it holds");
+    if (settings->sink_delay_us && !settings->sink_upstream)
+        return settings_reject(settings, "sink-delay", error,
+                               "the command sink can be slowed only through --sink-upstream");
+    return true;
+}
+
 const struct sink_kind sink_command = {
     .name = "command",
     .size = sizeof(struct command_sink),
     .is_polled = true,
+    .sees_only_bytes = true,
+    .check = check,
     .open = open_sink,
     .close = close_sink,
     .read = read_all,

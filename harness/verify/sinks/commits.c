@@ -1,12 +1,13 @@
 #include "harness/verify/sinks/commits.h"
 
 #include "harness/verify/record/trace.h"
-#include "harness/verify/stage/links.h"
+#include "harness/verify/wire/links.h"
 
 enum { FRAME_BIND = 'B', FRAME_COMPLETE = 'C', FRAME_SYNC = 'S' };
 enum { BEGINS = 1 << 0, COMMITS = 1 << 1, WRITES = 1 << 2 };
 
-/* Its groups are in the order of those bits. */
+/* The last group that matches says which. */
+static const unsigned deed_of_group[] = { 0, BEGINS, COMMITS, WRITES };
 static const char words[] = "(?:^|;)\\s*(?:(begin|start\\s+transaction)|(commit|end))\\b"
                             "|\\b(insert|update|delete|truncate|copy|merge|call)\\b";
 
@@ -44,7 +45,7 @@ static unsigned deeds_of_text(const struct commits *commits, struct span text)
     g_regex_match_full(commits->words, text.at ? (const char *)text.at : "", (gssize)text.size, 0,
                        0, &match, NULL);
     for (; g_match_info_matches(match); g_match_info_next(match, NULL))
-        deeds |= 1U << (g_match_info_get_match_count(match) - 2);
+        deeds |= deed_of_group[g_match_info_get_match_count(match) - 1];
     return deeds;
 }
 

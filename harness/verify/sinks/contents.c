@@ -50,13 +50,18 @@ struct difference {
     enum finding_type finding;
 };
 
+static enum finding_type classify_missing(const struct change *change, struct tolerance tolerance)
+{
+    if (tolerance.of_loss)
+        return FINDING_NONE;
+    return change && change->delivered == 0 ? FINDING_LOST : FINDING_CORRUPT;
+}
+
 static enum finding_type classify(const struct difference *row, struct tolerance tolerance)
 {
     const struct change *change = row->change;
-    if (row->actual < row->expected) {
-        bool never_came = change && change->delivered == 0;
-        return tolerance.of_loss ? FINDING_NONE : never_came ? FINDING_LOST : FINDING_CORRUPT;
-    }
+    if (row->actual < row->expected)
+        return classify_missing(change, tolerance);
     if (change && change->fate == FATE_ABORTED)
         return FINDING_CORRUPT;
     /* A replayed insert can also bring back a row that a later change had done away with. */
@@ -65,8 +70,9 @@ static enum finding_type classify(const struct difference *row, struct tolerance
         return FINDING_NONE;
     if (row->expected)
         return FINDING_DUPLICATED;
-    bool missed_delete = change && change->op == EVENT_DELETE;
-    return tolerance.of_loss ? FINDING_NONE : missed_delete ? FINDING_LOST : FINDING_CORRUPT;
+    if (tolerance.of_loss)
+        return FINDING_NONE;
+    return change && change->op == EVENT_DELETE ? FINDING_LOST : FINDING_CORRUPT;
 }
 
 static void add_difference(GArray *differences, struct difference row, const struct ledger *ledger,

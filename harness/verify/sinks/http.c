@@ -179,10 +179,20 @@ static void close_sink(struct sink *sink)
     g_hash_table_unref(http->keys);
 }
 
+static char *describe_assumption(const struct settings *settings)
+{
+    const struct dedupe key = dedupe_parse(settings->dedupe);
+    return key.name ? g_strdup_printf(
+                          "The real receiver has to discard repeats by the %s %s, as this one did.",
+                          key.is_in_body ? "JSON field" : "header", key.name)
+                    : NULL;
+}
+
 const struct sink_kind sink_http = {
     .name = "http",
     .size = sizeof(struct http_sink),
     .keeps_order = true,
+    .describe_assumption = describe_assumption,
     .open = open_sink,
     .close = close_sink,
     .release = release,

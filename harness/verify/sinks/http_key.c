@@ -84,13 +84,18 @@ static char *json_key(const char *body, const char *field)
     return g_string_free(key, key->len == 0);
 }
 
+struct dedupe dedupe_parse(const char *text)
+{
+    const char *colon = strchr(text, ':');
+    return (struct dedupe){ colon ? colon + 1 : NULL,
+                            g_ascii_strncasecmp(text, "json:", strlen("json:")) == 0 };
+}
+
 char *request_key(struct evhttp_request *request, const char *body, const char *dedupe)
 {
-    const char *name = strchr(dedupe, ':');
-    if (!name)
-        return NULL;
-    if (g_ascii_tolower(*dedupe) == 'j')
-        return json_key(body, name + 1);
-    const char *key = header(request, name + 1);
+    const struct dedupe where = dedupe_parse(dedupe);
+    if (where.is_in_body)
+        return json_key(body, where.name);
+    const char *key = where.name ? header(request, where.name) : NULL;
     return key && *key ? g_strdup(key) : NULL;
 }

@@ -2,9 +2,9 @@
 #include "harness/verify/record/trace.h"
 #include "harness/verify/sinks/commits.h"
 #include "harness/verify/sinks/contents.h"
-#include "harness/verify/stage/links.h"
 #include "harness/verify/stage/tables.h"
 #include "harness/verify/stage/writer.h"
+#include "harness/verify/wire/links.h"
 
 #define LOCK_NOT_AVAILABLE "55P03"
 
@@ -244,6 +244,7 @@ const struct sink_kind sink_postgres = {
     .name = "postgres",
     .size = sizeof(struct postgres_sink),
     .is_polled = true,
+    .needs_server = true,
     .open = open_sink,
     .close = close_sink,
     .attach = attach,

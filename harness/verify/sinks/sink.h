@@ -63,6 +63,13 @@ struct sink_kind {
     size_t size;    /* of its own struct, which starts with a struct sink */
     bool is_polled; /* it learns of deliveries only by reading */
     bool keeps_order;
+    bool needs_server;    /* a second one, in the rig */
+    bool sees_only_bytes; /* so it cannot tell one delivery from the next */
+
+    /* Refuses settings that do not suit it. */
+    bool (*check)(const struct settings *settings, GError **error);
+    /* Returns a sentence on what a pass takes for granted, or NULL. */
+    char *(*describe_assumption)(const struct settings *settings);
 
     bool (*open)(struct sink *sink, GError **error);
     void (*close)(struct sink *sink);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "harness/system/strays.h"
 #include "harness/verify/record/trace.h"
+#include "harness/verify/stage/hook.h"
 
 #include <glib-unix.h>
 #include <signal.h>
@@ -67,7 +68,7 @@ static void end_group(struct consumer *consumer)
 static GBytes *run_kill_hook(struct consumer *consumer, int signal_number, GError **error)
 {
     handout_set(consumer->handout, "signal", signal_number == SIGKILL ? "KILL" : "TERM");
-    return handout_run_hook(consumer->handout, "kill", true, error);
+    return hook_run(consumer->handout, "kill", true, error);
 }
 
 void consumer_free(struct consumer *consumer)

@@ -32,11 +32,6 @@ bool handout_finish(struct handout *handout, GError **error);
 /* Returns the consumer's program and arguments. */
 char **handout_arguments(const struct handout *handout);
 
-/* Runs the command of an option such as "setup", if there is one, and returns its stdout. A failure
- * is the user's mistake. Signals do not end the wait if `regardless`. */
-GBytes *handout_run_hook(const struct handout *handout, const char *option, bool regardless,
-                         GError **error);
-
 void handout_hide_password(const struct handout *handout, GString *text);
 
 char *login_uri(const struct login *login, const char *query);

@@ -8,8 +8,7 @@
 
 #include <unistd.h>
 
-enum { SLOT_SYNC_MAJOR = 17 };
-
+#define OUR_SLOTS " from pg_replication_slots where database = current_database()"
 #define STANDBY_SLOT "walfault_standby"
 
 static GPtrArray *publisher_settings(const struct settings *settings, const char *const *more)
@@ -66,7 +65,7 @@ static bool start_standby(struct rig *rig, GError **error)
            server_start(rig->standby, rig_deadline(), error);
 }
 
-static bool start_servers(struct rig *rig, unsigned wishes, GError **error)
+static bool start_servers(struct rig *rig, unsigned needs, GError **error)
 {
     static unsigned started;
     const struct settings *settings = rig->exam->settings;
@@ -75,16 +74,16 @@ static bool start_servers(struct rig *rig, unsigned wishes, GError **error)
     const struct server_plan publisher = { "publisher", .settings = pairs };
     if (!make_passable_directory(rig->directory, error) ||
         !(rig->publisher = create(rig, publisher, error)) ||
-        ((wishes & RIG_NEAR_BOUNDARY) && !move_near_boundary(rig->publisher, error)) ||
+        ((needs & RIG_NEAR_BOUNDARY) && !move_near_boundary(rig->publisher, error)) ||
         !server_launch(rig->publisher, error))
         return false;
-    if (settings->sink == &sink_postgres &&
+    if (settings->sink->needs_server &&
         !((rig->sink_server = create(rig, (struct server_plan){ .name = "sink" }, error)) &&
           server_start(rig->sink_server, rig_deadline(), error)))
         return false;
     return server_wait_until_ready(rig->publisher, rig_deadline(), error) &&
            allow_plugin(rig->publisher, settings, error) &&
-           (!(wishes & RIG_STANDBY) || start_standby(rig, error));
+           (!(needs & RIG_STANDBY) || start_standby(rig, error));
 }
 
 static void close_sessions(struct rig *rig)
@@ -106,12 +105,11 @@ void rig_clear(struct rig *rig)
 
 static bool has_dropped_slots(void *server)
 {
-    return server_affirms(server,
-                          "select coalesce(bool_and(case when active"
-                          "   then not pg_terminate_backend(active_pid) and false"
-                          "   else pg_drop_replication_slot(slot_name) is not null end), true)"
-                          " from pg_replication_slots where database = current_database()",
-                          NULL, NULL);
+    return server_execute(server,
+                          "select case when active then pg_terminate_backend(active_pid)::text"
+                          " else pg_drop_replication_slot(slot_name)::text end" OUR_SLOTS,
+                          NULL, NULL) &&
+           server_affirms(server, "select count(*) = 0" OUR_SLOTS, NULL, NULL);
 }
 
 bool rig_drop_slots(struct server *server, GError **error)
@@ -148,16 +146,16 @@ static bool empty_database(struct server *server, GError **error)
            server_run_generated(server, objects, is_ours, error);
 }
 
-bool rig_prepare(struct rig *rig, unsigned wishes, GError **error)
+bool rig_prepare(struct rig *rig, unsigned needs, GError **error)
 {
     close_sessions(rig);
-    bool is_reused = rig->directory && !rig->is_spent && !wishes &&
+    bool is_reused = rig->directory && !rig->is_spent && !needs &&
                      empty_database(rig->publisher, NULL) &&
                      (!rig->sink_server || empty_database(rig->sink_server, NULL));
     if (!is_reused)
         rig_clear(rig);
-    bool is_ready = is_reused || start_servers(rig, wishes, error);
-    rig->is_spent = wishes || !is_ready;
+    bool is_ready = is_reused || start_servers(rig, needs, error);
+    rig->is_spent = needs || !is_ready;
     return is_ready;
 }
 

@@ -7,7 +7,10 @@
 #include "harness/servers/server.h"
 #include "harness/verify/trial/exam.h"
 
-enum rig_wish {
+/* The first release whose standbys can keep a copy of a logical slot. */
+enum { SLOT_SYNC_MAJOR = 17 };
+
+enum rig_need {
     RIG_STANDBY = 1 << 0,
     RIG_NEAR_BOUNDARY = 1 << 1, /* the WAL is in the last segment before 10/0 */
 };
@@ -27,7 +30,7 @@ struct rig {
 };
 
 /* Makes the servers ready and empty, starting new ones if need be. */
-bool rig_prepare(struct rig *rig, unsigned wishes, GError **error);
+bool rig_prepare(struct rig *rig, unsigned needs, GError **error);
 
 void rig_clear(struct rig *rig);
 

@@ -3,7 +3,7 @@
 #include "decoder/events/scalars.h"
 #include "harness/verify/stage/tables.h"
 
-static unsigned line_of_error(const struct statement *statement, const char *text,
+static unsigned line_of_error(const struct script_statement *statement, const char *text,
                               const PGresult *result)
 {
     const char *position = PQresultErrorField(result, PG_DIAG_STATEMENT_POSITION);
@@ -21,7 +21,7 @@ static bool is_mistake(const char *code)
     return !g_strv_contains(troubles, (char[]){ code[0], code[1], '\0' });
 }
 
-static bool report_failure(const struct statement *statement, const char *text,
+static bool report_failure(const struct script_statement *statement, const char *text,
                            const PGresult *result, bool is_users, GError **error)
 {
     const char *message = result ? PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY) : NULL;
@@ -55,7 +55,7 @@ static bool let_decoding_catch_up(struct writer *writer, GError **error)
     return true;
 }
 
-static bool run_statement(struct writer *writer, const struct statement *statement,
+static bool run_statement(struct writer *writer, const struct script_statement *statement,
                           const char *pattern, struct stretch *stretch, GError **error)
 {
     struct sql *sql =
@@ -84,7 +84,7 @@ bool writer_run(struct writer *writer, const GPtrArray *script, struct stretch *
                 GError **error)
 {
     for (guint i = 0; i < script->len; i++) {
-        const struct statement *statement = script->pdata[i];
+        const struct script_statement *statement = script->pdata[i];
         if (!(statement->text ? run_statement(writer, statement, statement->text, stretch, error)
                               : let_decoding_catch_up(writer, error)))
             return false;
@@ -95,7 +95,7 @@ bool writer_run(struct writer *writer, const GPtrArray *script, struct stretch *
 bool writer_repeat(struct writer *writer, const GPtrArray *script, struct stretch *stretch,
                    unsigned count, GError **error)
 {
-    struct statement statement = *(struct statement *)script->pdata[0];
+    struct script_statement statement = *(struct script_statement *)script->pdata[0];
     statement.session = 0;
     /* The consumer may hold a lock while it waits for a reply that waits for this. */
     g_autoptr(GString) text =
@@ -142,7 +142,7 @@ bool writer_create_tables(struct writer *writer, GError **error)
 bool writer_create_slot(struct writer *writer, const char *slot, const char *plugin, GError **error)
 {
     struct rig *rig = writer->rig;
-    bool fails_over = rig->standby && rig->publisher->major >= 17;
+    bool fails_over = rig->standby && rig->publisher->major >= SLOT_SYNC_MAJOR;
     g_autofree char *text = g_strdup_printf("select pg_create_logical_replication_slot($1, $2%s)",
                                             fails_over ? ", failover => true" : "");
     return server_execute(rig->publisher, text, (const char *[]){ slot, plugin, NULL }, error) &&

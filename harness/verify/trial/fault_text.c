@@ -5,8 +5,6 @@
 #include "harness/verify/faults/kinds.h"
 #include "harness/verify/record/ledger.h"
 
-#define PLACES_OF_MESSAGE (PLACES(AFTER) | PLACES_IN_MESSAGE)
-
 static const char *const place_words[PLACE_COUNT + 1] = {
     "at start", "after", "inside", "inside-header", "at ack", "at delivery", "holding delivery",
 };

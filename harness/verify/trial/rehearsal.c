@@ -38,7 +38,7 @@ static void add_candidate(GPtrArray *candidates, const char *origin, unsigned li
         return;
     g_ptr_array_add(candidates, script);
     for (guint i = 0; i < script->len; i++)
-        ((struct statement *)script->pdata[i])->line = line;
+        ((struct script_statement *)script->pdata[i])->line = line;
 }
 
 static void add_users_statements(GPtrArray *candidates, const struct workload *workload,
@@ -47,7 +47,7 @@ static void add_users_statements(GPtrArray *candidates, const struct workload *w
     for (guint i = 0; i < workload->parts->len; i++) {
         const GPtrArray *script = ((struct part *)workload->parts->pdata[i])->script;
         for (guint j = 0; j < script->len; j++) {
-            const struct statement *statement = script->pdata[j];
+            const struct script_statement *statement = script->pdata[j];
             if (statement_matches(statement, pattern) && statement_has_token(statement))
                 add_candidate(candidates, statement->origin, statement->line, statement->text);
         }
@@ -94,11 +94,11 @@ static void keep_first_that_serves(struct writer *writer, const GPtrArray *candi
 {
     for (guint i = 0; i < candidates->len && !kept->len; i++) {
         const GPtrArray *candidate = candidates->pdata[i];
-        const struct statement *statement = candidate->pdata[0];
+        const struct script_statement *statement = candidate->pdata[0];
         if (can_serve(writer, candidate, slot)) {
             g_ptr_array_extend_and_steal(kept,
                                          script_parse(statement->origin, statement->text, NULL));
-            ((struct statement *)kept->pdata[0])->line = statement->line;
+            ((struct script_statement *)kept->pdata[0])->line = statement->line;
         }
     }
 }

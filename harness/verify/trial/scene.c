@@ -6,10 +6,11 @@
 #include "harness/system/files.h"
 #include "harness/system/strays.h"
 #include "harness/verify/faults/kinds.h"
+#include "harness/verify/stage/hook.h"
 
 enum { EXISTING_ROW_COUNT = 3 };
 
-static unsigned wishes_of(const struct trial *trial)
+static unsigned needs_of(const struct trial *trial)
 {
     unsigned traits = trial_fault_traits(trial);
     return (traits & FAULT_NEEDS_STANDBY ? RIG_STANDBY : 0) |
@@ -62,7 +63,7 @@ static bool open_wire(struct scene *scene, GError **error)
 static bool run_setup(struct scene *scene, GError **error)
 {
     scene->needs_teardown = true;
-    g_autoptr(GBytes) output = handout_run_hook(scene->handout, "setup", false, error);
+    g_autoptr(GBytes) output = hook_run(scene->handout, "setup", false, error);
     return output != NULL;
 }
 
@@ -74,7 +75,7 @@ void scene_open(struct scene *scene)
     scene->trace = trace_new();
     scene->writer = (struct writer){ scene->rig, .ledger = scene->ledger };
     scene->timeouts.regex = g_regex_new("walsender process due to replication timeout", 0, 0, NULL);
-    if (!rig_prepare(scene->rig, wishes_of(scene->trial), error) || !name_trial(scene, error) ||
+    if (!rig_prepare(scene->rig, needs_of(scene->trial), error) || !name_trial(scene, error) ||
         !write_past(scene, error) ||
         !(scene->sink = sink_open(scene->rig, scene->handout, scene->ledger, scene->trace, error)))
         return;
@@ -96,8 +97,8 @@ void scene_close(struct scene *scene)
         wire_set_gate(scene->wire, (struct gate){ 0 });
     /* A finding outranks a teardown that fails. */
     if (scene->needs_teardown)
-        g_bytes_unref(handout_run_hook(scene->handout, "teardown", true,
-                                       scene->result->marks.finding ? NULL : scene_error(scene)));
+        g_bytes_unref(hook_run(scene->handout, "teardown", true,
+                               scene->result->marks.finding ? NULL : scene_error(scene)));
     if (scene->needs_teardown && settings_given(scene->settings, "setup"))
         kill_marked_processes("WALFAULT_TRIAL", handout_get(scene->handout, "trial"));
     wire_free(scene->wire);

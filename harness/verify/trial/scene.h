@@ -7,8 +7,8 @@
 #include "harness/verify/record/trace.h"
 #include "harness/verify/sinks/sink.h"
 #include "harness/verify/stage/consumer.h"
-#include "harness/verify/stage/wire.h"
 #include "harness/verify/stage/writer.h"
+#include "harness/verify/wire/wire.h"
 
 struct scene {
     const struct exam *exam;
@@ -59,6 +59,8 @@ static inline GError **scene_error(struct scene *scene)
 {
     return scene->error ? NULL : &scene->error;
 }
+
+void scene_tend(struct scene *scene);
 
 /* A NULL condition never holds. Each returns whether the condition came to hold. */
 bool scene_wait(struct scene *scene, condition holds, void *context, int64_t duration_us);

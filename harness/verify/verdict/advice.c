@@ -14,13 +14,12 @@ static const char *const texts[ADVICE_COUNT][2] = {
                         "Send them from a timer that the sink cannot block." },
     [ADVICE_SHUTDOWN] = { "The publisher's fast shutdown was held up for over ",
                           ". When a keepalive asks for a reply, finish pending work and confirm "
-                          "its "
-                          "position, or disconnect." },
+                          "its position, or disconnect." },
     [ADVICE_ORDER] = { "Transactions first reached the sink out of commit order",
                        ". That is safe only if nothing downstream relies on their order." },
-    [ADVICE_MEMORY] = { "Memory grew by ", " for one transaction of 15 MB, though not for the same "
-                                           "rows in small ones. "
-                                           "Deliver or spill rows before their commit." },
+    [ADVICE_MEMORY] = { "Memory grew by ",
+                        " for one transaction of 15 MB, though not for the same rows in small "
+                        "ones. Deliver or spill rows before their commit." },
 };
 
 void advise(struct scene *scene, enum advice advice, int64_t amount)

@@ -46,7 +46,7 @@ struct evidence evidence_gather(struct scene *scene, enum finding_type finding,
     if (!evidence.part && trial->parts->len && trial->parts->len <= 2)
         evidence.part = trial->parts->pdata[trial->parts->len - 1];
     for (guint i = 0; i < trial->faults->len; i++) {
-        if (!((scene->result->marks.fired >> i) & 1))
+        if (!marks_has_fired(&scene->result->marks, i))
             continue;
         evidence.last_fault = trial_fault(trial, i);
         if (evidence.last_fault->kind->cause)
@@ -147,8 +147,7 @@ static const struct {
       true,
       timed_out,
       { "The server ends the stream for wal_sender_timeout, and sends the same transaction again. "
-        "Its "
-        "request for a reply is queued behind that transaction's rows.",
+        "Its request for a reply is queued behind that transaction's rows.",
         "Send status updates on a timer while working through the rows, not only when asked." } },
     { FINDINGS(LOST),
       true,
@@ -167,8 +166,7 @@ static const struct {
       false,
       is_in_handover,
       { "The copy of existing rows and the stream do not meet, or a copy that was cut short is "
-        "taken "
-        "for a whole one.",
+        "taken for a whole one.",
         "Copy under the slot's snapshot, stream from its consistent point, and mark the copy done "
         "only when its rows are durable." } },
     { FINDINGS(LOST),
@@ -193,8 +191,7 @@ static const struct {
       false,
       acknowledged_later,
       { "A later position was acknowledged while this change was pending: a keepalive's, perhaps "
-        "by "
-        "the driver or a timer, or that of a batch or of a faster writer.",
+        "by the driver or a timer, or that of a batch or of a faster writer.",
         "While anything is pending, report only the last position up to which all is durable." } },
     { FINDINGS(LOST),
       false,
@@ -227,11 +224,9 @@ static const struct {
       false,
       had_fault,
       { "The server sent a transaction again, as it does whenever an ACK has not reached it, and "
-        "the "
-        "consumer delivered it again.",
+        "the consumer delivered it again.",
         "Store the position in the same step as the data and skip what is not past it, or give "
-        "each "
-        "change a key that is the same every time." } },
+        "each change a key that is the same every time." } },
     { FINDINGS(STALLED),
       false,
       keeps_exiting,
@@ -254,8 +249,7 @@ static const struct {
       { "Status updates leave the flush field behind, or none is sent. The write and apply fields "
         "release nothing.",
         "Report a delivered commit's end LSN as flushed. If that is done on a longer timer, "
-        "shorten "
-        "it or raise --patience." } },
+        "shorten it or raise --patience." } },
     { WRONG_CONTENTS | REPEATS,
       false,
       NULL,

@@ -137,7 +137,7 @@ static void convict(struct scene *scene, enum finding_type finding, char *summar
     result->marks.status = STATUS_FAILED;
     result->marks.finding = finding;
     result->summary = summary;
-    result->story = story_tell(scene, finding, culprit, found ? found->details->str : "");
+    story_tell(scene, finding, culprit, found ? found->details->str : "");
     result->culprit = culprit && culprit->stretch->part ? g_strdup(culprit->stretch->name) : NULL;
 }
 

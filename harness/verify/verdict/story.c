@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "harness/verify/verdict/causes.h"
 
-#define CAUSE_LABEL "Likely cause: "
-
 enum { LINE_SIZE_MAX = 96, TOLD_ENTRIES_MAX = 14, TOLD_FAULTS_MAX = 24 };
 
 void append_wrapped(GString *out, const char *first, const char *indent, const char *text)
@@ -80,8 +78,8 @@ static void append_course(GString *out, const GArray *trace, const struct eviden
     }
 }
 
-char *story_tell(struct scene *scene, enum finding_type finding, const struct change *culprit,
-                 const char *details)
+void story_tell(struct scene *scene, enum finding_type finding, const struct change *culprit,
+                const char *details)
 {
     static const char *const headings[FINDING_COUNT] = {
         [FINDING_LOST] = "Missing",    [FINDING_DUPLICATED] = "Repeated",
@@ -99,13 +97,10 @@ char *story_tell(struct scene *scene, enum finding_type finding, const struct ch
     }
     if (finding == FINDING_STALLED || scene->consumer->exits || !evidence.last_fault)
         consumer_append_output(scene->consumer, story);
-    append_wrapped(story, CAUSE_LABEL, "    ", cause.cause);
-    append_wrapped(story, "Fix: ", "    ", cause.fix);
     handout_hide_password(scene->handout, story);
-    return g_string_free(story, false);
-}
-
-const char *story_cause(const char *story)
-{
-    return g_strrstr(story, CAUSE_LABEL);
+    size_t cause_start = story->len;
+    append_wrapped(story, "Likely cause: ", "    ", cause.cause);
+    append_wrapped(story, "Fix: ", "    ", cause.fix);
+    scene->result->cause = g_strdup(story->str + cause_start);
+    scene->result->story = g_string_free(story, false);
 }

@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 static bool is_owed(const struct ledger *ledger, const struct terms *terms,
-                    const struct change *change, const struct expectation *expected)
+                    const struct change *change, const struct token_norm *expected)
 {
     if (change->stretch == &ledger->sentinels || (terms->copied_again && !change->survives))
         return false;
@@ -24,7 +24,7 @@ struct verdict_on_change {
 static struct verdict_on_change judge_change(const struct ledger *ledger, const struct terms *terms,
                                              const struct change *change)
 {
-    const struct expectation expected = baseline_expects(terms->baseline, change);
+    const struct token_norm expected = baseline_expects(terms->baseline, change);
     /* A row can come through the copy in one trial, and through the stream in another. */
     unsigned least = terms->copies_rows || terms->copied_again ? 1 : expected.least;
     bool may_lose = terms->promise == AT_MOST_ONCE && terms->had_faults;
@@ -50,7 +50,7 @@ void change_append(GString *out, const struct ledger *ledger, const struct chang
                              : change->stretch == &ledger->extras
                                  ? ", written during a hand-over or after a fault"
                                  : ", a sentinel");
-    else if (g_str_has_prefix(part->name, "line-"))
+    else if (part->traits & PART_USERS)
         g_string_append_printf(out, ", line %u of the workload", change->line);
     else
         g_string_append_printf(out, ", part \"%s\"", part->name);

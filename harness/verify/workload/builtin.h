@@ -20,7 +20,8 @@ enum part_trait {
     PART_NEEDS_OWN_SERVER = 1 << 9,
     PART_NEEDS_EXACT_PLUGIN = 1 << 10,
     PART_ONE_KEY = 1 << 11,    /* two transactions change it */
-    PART_ON_REQUEST = 1 << 12, /* only in a trial that names it */
+    PART_USERS = 1 << 12,      /* it is not built in */
+    PART_ON_REQUEST = 1 << 13, /* only in a trial that names it */
 };
 
 /* These come about only while the server is decoding. */

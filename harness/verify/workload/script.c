@@ -15,7 +15,7 @@ struct scanner {
     (set_error(error, STATUS_BAD_INPUT, __VA_ARGS__),                                              \
      g_prefix_error(error, "%s:%u: ", (scanner)->origin, (scanner)->line), false)
 
-static void statement_free(struct statement *statement)
+static void statement_free(struct script_statement *statement)
 {
     g_free(statement->text);
     g_free(statement->copy_data);
@@ -27,14 +27,14 @@ GPtrArray *script_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)statement_free);
 }
 
-bool statement_matches(const struct statement *statement, const char *pattern)
+bool statement_matches(const struct script_statement *statement, const char *pattern)
 {
     const GRegexCompileFlags flags = G_REGEX_CASELESS | G_REGEX_DOTALL | G_REGEX_ANCHORED;
     return statement->text &&
            g_regex_match_simple(pattern, statement->text, flags | G_REGEX_RAW, 0);
 }
 
-bool statement_has_token(const struct statement *statement)
+bool statement_has_token(const struct script_statement *statement)
 {
     return (statement->text && strstr(statement->text, "{token")) ||
            (statement->copy_data && strstr(statement->copy_data, "{token"));
@@ -142,7 +142,8 @@ static bool scan_text(struct scanner *scanner, GString *text, GError **error)
     return true;
 }
 
-static bool scan_copy_data(struct scanner *scanner, struct statement *statement, GError **error)
+static bool scan_copy_data(struct scanner *scanner, struct script_statement *statement,
+                           GError **error)
 {
     const char *start = scanner->at + strcspn(scanner->at, "\n");
     const char *end = start;
@@ -155,15 +156,16 @@ static bool scan_copy_data(struct scanner *scanner, struct statement *statement,
     return true;
 }
 
-static struct statement *add_statement(struct scanner *scanner)
+static struct script_statement *add_statement(struct scanner *scanner)
 {
-    struct statement *statement = g_new(struct statement, 1);
-    *statement = (struct statement){ scanner->origin, scanner->line, .session = scanner->session };
+    struct script_statement *statement = g_new(struct script_statement, 1);
+    *statement =
+        (struct script_statement){ scanner->origin, scanner->line, .session = scanner->session };
     g_ptr_array_add(scanner->statements, statement);
     return statement;
 }
 
-static void follow_transactions(struct scanner *scanner, struct statement *statement)
+static void follow_transactions(struct scanner *scanner, struct script_statement *statement)
 {
     if (statement_matches(statement, "(begin|start\\s+transaction)\\b"))
         scanner->opened_on[scanner->session] = statement->line;
@@ -175,7 +177,7 @@ static void follow_transactions(struct scanner *scanner, struct statement *state
 
 static bool scan_statement(struct scanner *scanner, GError **error)
 {
-    struct statement *statement = add_statement(scanner);
+    struct script_statement *statement = add_statement(scanner);
     GString *text = g_string_new(NULL);
     bool scanned = scan_text(scanner, text, error);
     statement->text = g_strchomp(g_string_free(text, false));

@@ -9,7 +9,7 @@
 
 enum { SESSION_COUNT = 2 };
 
-struct statement {
+struct script_statement {
     const char *origin; /* interned */
     unsigned line;
     unsigned session; /* from 0 */
@@ -18,12 +18,12 @@ struct statement {
     bool leaves_open; /* a transaction is open after it, in some session */
 };
 
-/* Returns an array of struct statement. A transaction that is never ended is an error. */
+/* Returns an array of struct script_statement. A transaction that is never ended is an error. */
 GPtrArray *script_parse(const char *origin, const char *text, GError **error);
 
 GPtrArray *script_new(void);
 
 /* Whether the statement matches a regular expression from its start, in any letter case. */
-bool statement_matches(const struct statement *statement, const char *pattern);
+bool statement_matches(const struct script_statement *statement, const char *pattern);
 
-bool statement_has_token(const struct statement *statement);
+bool statement_has_token(const struct script_statement *statement);

@@ -88,7 +88,7 @@ static GPtrArray *load_script(const char *path, GError **error)
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_ptr_array_add(names, "token");
     for (guint i = 0; script && i < script->len; i++) {
-        const struct statement *statement = script->pdata[i];
+        const struct script_statement *statement = script->pdata[i];
         unsigned line = 0;
         if (statement->text && !placeholders_check_spelling(statement->text, names, &line, error)) {
             g_prefix_error(error, "%s:%u: ", path, statement->line + line - 1);
@@ -113,7 +113,8 @@ static bool add_users_tables(struct workload *workload, const char *path, GError
 static struct part *add_users_part(struct workload *workload, unsigned line)
 {
     struct part *part = g_new(struct part, 1);
-    *part = (struct part){ g_strdup_printf("line-%u", line), script_new(), .script = script_new() };
+    *part = (struct part){ g_strdup_printf("line-%u", line), script_new(), script_new(),
+                           .traits = PART_USERS };
     g_ptr_array_add(workload->parts, part);
     return part;
 }
@@ -125,10 +126,10 @@ static bool add_users_parts(struct workload *workload, const char *path, GError 
         return false;
     g_ptr_array_set_free_func(script, NULL);
     struct part *part = NULL;
-    const struct statement *previous = NULL;
+    const struct script_statement *previous = NULL;
     bool has_token = false;
     for (guint i = 0; i < script->len; i++) {
-        struct statement *statement = script->pdata[i];
+        struct script_statement *statement = script->pdata[i];
         if (!previous || (!previous->leaves_open && previous->line != statement->line))
             part = add_users_part(workload, statement->line);
         g_ptr_array_add(part->script, statement);

@@ -8,7 +8,7 @@
 #include "harness/verify/workload/builtin.h"
 #include "harness/verify/workload/script.h"
 
-/* The scripts are arrays of struct statement, and none is NULL. */
+/* The scripts are arrays of struct script_statement, and none is NULL. */
 struct part {
     char *name;
     GPtrArray *before;

@@ -8,7 +8,7 @@ static char *outline(const char *text, GError **error)
     g_autoptr(GPtrArray) script = script_parse("w.sql", text, error);
     GString *out = g_string_new(NULL);
     for (guint i = 0; script && i < script->len; i++) {
-        const struct statement *statement = script->pdata[i];
+        const struct script_statement *statement = script->pdata[i];
         g_string_append_printf(out, "%s%u:%s%s%s", i ? "|" : "", statement->line,
                                statement->text ? statement->text : "sync",
                                statement->leaves_open ? "+" : "", statement->session ? "@2" : "");

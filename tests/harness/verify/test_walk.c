@@ -1,7 +1,7 @@
 #include "tests/support/suite.h"
 
-#include "harness/verify/run/shrink.h"
-#include "harness/verify/run/walk.h"
+#include "harness/verify/plan/shrink.h"
+#include "harness/verify/plan/walk.h"
 #include "harness/verify/sinks/sink.h"
 
 static const struct source source = { .major = 15 };

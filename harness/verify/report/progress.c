@@ -1,4 +1,4 @@
-#include "harness/verify/run/progress.h"
+#include "harness/verify/report/progress.h"
 
 #include "base/text.h"
 

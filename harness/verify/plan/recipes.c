@@ -1,6 +1,6 @@
-#include "harness/verify/run/recipes.h"
+#include "harness/verify/plan/recipes.h"
 
-#include "harness/verify/stage/gate.h"
+#include "harness/verify/wire/gate.h"
 
 #define FIRST PICK_FIRST
 #define ENDS (PICK_FIRST | PICK_LAST)

@@ -1,9 +1,9 @@
-#include "harness/verify/run/walk.h"
+#include "harness/verify/plan/walk.h"
 
 #include "harness/verify/faults/approach.h"
-#include "harness/verify/run/recipes.h"
+#include "harness/verify/plan/recipes.h"
 
-enum { SHAPES_MAX = 24, CHAIN_SIZE_MAX = 4, SLOW_START_US = 1000000, MEMORY_ROWS = 10000 };
+enum { SHAPES_MAX = 24, CHAIN_SIZE_MAX = 4, MEMORY_ROWS = 10000 };
 
 struct planner {
     const struct exam *exam;
@@ -74,7 +74,7 @@ static unsigned changes_in(const struct planner *planner, const struct part *par
     const GArray *expectations = profile_of(planner, part)->expectations;
     unsigned count = 0;
     for (guint i = 0; i < expectations->len; i++)
-        count += g_array_index(expectations, struct expectation, i).fate == FATE_COMMITTED;
+        count += g_array_index(expectations, struct token_norm, i).fate == FATE_COMMITTED;
     return part ? count : profile_of(planner, part)->messages[EVENT_COPY];
 }
 
@@ -182,7 +182,7 @@ static void add_in_part(struct planner *planner, const struct recipe *recipe,
         add_picks(planner, recipe, fault, commits);
     else if (!places_include(PLACES_AT_SINK, recipe->place))
         add_at_messages(planner, recipe, fault);
-    else if (planner->exam->settings->sink == &sink_command)
+    else if (planner->exam->settings->sink->sees_only_bytes)
         add_picks(planner, recipe, fault, 1);
     else /* A consumer may commit a position apart from its rows. */
         add_picks(planner, recipe, fault, MIN(PICKS_MAX, changes_in(planner, part)));
@@ -314,7 +314,7 @@ GPtrArray *walk_plan(const struct exam *exam)
         if (exam->settings->seed)
             shuffle_from(planner.trials, first, random);
     }
-    if (exam->baseline->startup_us > SLOW_START_US)
+    if (baseline_starts_slowly(exam->baseline))
         chain(&planner);
     return planner.trials;
 }

@@ -1,6 +1,6 @@
-#include "harness/verify/run/shrink.h"
+#include "harness/verify/plan/shrink.h"
 
-#include "harness/verify/run/progress.h"
+#include "harness/verify/report/progress.h"
 
 enum { SHRINK_SECONDS = 30, RERUNS = 3, PREFIXES_MAX = 8 };
 

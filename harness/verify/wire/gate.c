@@ -1,4 +1,4 @@
-#include "harness/verify/stage/gate.h"
+#include "harness/verify/wire/gate.h"
 
 enum { INSIDE_HEADER_SIZE = 3 };
 
@@ -15,13 +15,13 @@ struct gate gate_for(const struct fault *fault, const struct stretch *stretch)
     return gate;
 }
 
-void whereabouts_enter(struct whereabouts *position, struct stretch *stretch)
+void stream_place_enter(struct stream_place *position, struct stretch *stretch)
 {
     if (position->stretch != stretch)
-        *position = (struct whereabouts){ .stretch = stretch };
+        *position = (struct stream_place){ .stretch = stretch };
 }
 
-void whereabouts_count(struct whereabouts *position, enum event_type type)
+void stream_place_count(struct stream_place *position, enum event_type type)
 {
     struct stretch *stretch = position->stretch;
     if (stretch) {
@@ -38,7 +38,7 @@ unsigned count_of_types(const unsigned counts[EVENT_TYPE_COUNT], event_types typ
     return count;
 }
 
-size_t gate_admit(struct gate *gate, const struct whereabouts *position, enum event_type type,
+size_t gate_admit(struct gate *gate, const struct stream_place *position, enum event_type type,
                   size_t size)
 {
     event_types is = EVENT_BIT(type) | (types_include(EVENTS_DATA, type) ? EVENTS(RAW) : 0);
@@ -54,7 +54,7 @@ size_t gate_admit(struct gate *gate, const struct whereabouts *position, enum ev
                                          : size / 2;
 }
 
-void gate_pass(struct gate *gate, const struct whereabouts *position)
+void gate_pass(struct gate *gate, const struct stream_place *position)
 {
     if (gate->state == GATE_SET && gate->place == PLACE_AFTER &&
         gate->stretch == position->stretch &&

@@ -5,14 +5,14 @@
 #pragma once
 
 #include "harness/servers/server.h"
-#include "harness/verify/stage/gate.h"
 #include "harness/verify/trial/exam.h"
+#include "harness/verify/wire/gate.h"
 
 enum closure { CLOSURE_CUT, CLOSURE_RESET, CLOSURE_CLIENT_ONLY, CLOSURE_SILENCE, CLOSURE_COUNT };
 
 /* What the stream that is open has carried. */
 struct passed {
-    struct whereabouts position;
+    struct stream_place position;
     bool in_transaction;
     bool is_placed;   /* the open transaction's part is known */
     bool is_new;      /* the frame that is passing has yielded no event yet */
@@ -55,7 +55,7 @@ struct wire {
     char *other_slot;       /* one that the consumer streamed instead */
     struct relay *stream;   /* of our slot; NULL while there is none */
     struct passed passed;
-    struct whereabouts copy; /* through the queries and rows before the stream */
+    struct stream_place copy; /* through the queries and rows before the stream */
     unsigned connections;
     unsigned attempts; /* to start a stream */
     unsigned streams;

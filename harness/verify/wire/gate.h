@@ -27,24 +27,24 @@ struct gate {
 };
 
 /* Where a connection stands. EVENT_RAW counts every WAL message. */
-struct whereabouts {
+struct stream_place {
     struct stretch *stretch; /* NULL outside the workload's parts */
     unsigned counts[EVENT_TYPE_COUNT];
 };
 
 struct gate gate_for(const struct fault *fault, const struct stretch *stretch);
 
-void whereabouts_enter(struct whereabouts *position, struct stretch *stretch);
-void whereabouts_count(struct whereabouts *position, enum event_type type);
+void stream_place_enter(struct stream_place *position, struct stretch *stretch);
+void stream_place_count(struct stream_place *position, enum event_type type);
 
 unsigned count_of_types(const unsigned counts[EVENT_TYPE_COUNT], event_types types);
 
 /* For a message that is about to pass. Returns how much of it may. */
-size_t gate_admit(struct gate *gate, const struct whereabouts *position, enum event_type type,
+size_t gate_admit(struct gate *gate, const struct stream_place *position, enum event_type type,
                   size_t size);
 
 /* For one that has passed, and was counted. */
-void gate_pass(struct gate *gate, const struct whereabouts *position);
+void gate_pass(struct gate *gate, const struct stream_place *position);
 
 /* The server has sent all that lies before `lsn`. */
 void gate_note_sent(struct gate *gate, uint64_t lsn);

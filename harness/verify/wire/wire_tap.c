@@ -1,4 +1,4 @@
-#include "harness/verify/stage/wire.h"
+#include "harness/verify/wire/wire.h"
 
 #include "base/text.h"
 #include "decoder/events/scalars.h"
@@ -49,7 +49,7 @@ static size_t admit_wal(struct wire *wire, const struct frame *frame, enum event
     if (lsn && !passed->is_placed) {
         /* These stand at the end of their record, which may be where the next part starts. */
         lsn -= types_include(EVENTS_SETTLING | EVENTS_UNDOING | EVENTS(MESSAGE), type);
-        whereabouts_enter(&passed->position, ledger_stretch_at(wire->ledger, lsn));
+        stream_place_enter(&passed->position, ledger_stretch_at(wire->ledger, lsn));
         gate_note_sent(&wire->gate, lsn);
     }
     passed->is_new = true;
@@ -182,7 +182,7 @@ static void note_reply(struct wire *wire, struct relay *relay, const struct fram
     if (type == EVENT_COPY)
         wire->copied_again |= ledger_note_copied(wire->ledger, frame->bytes) && has_begun;
     if (type != EVENT_OTHER && !has_begun) {
-        whereabouts_count(&wire->copy, type);
+        stream_place_count(&wire->copy, type);
         gate_pass(&wire->gate, &wire->copy);
     }
     ledger_note_activity(wire->ledger);
@@ -235,7 +235,7 @@ static void note_tokens(struct wire *wire, const struct frame *frame, const stru
     const struct change *first =
         ledger_next(wire->ledger, &(struct span){ frame->bytes.at, frame->bytes.size });
     wire->passed.has_sentinel |= first && first->stretch == &wire->ledger->sentinels;
-    whereabouts_count(&wire->passed.position, EVENT_RAW);
+    stream_place_count(&wire->passed.position, EVENT_RAW);
 }
 
 static void note_wal(struct wire *wire, const struct frame *frame, const struct wal_event *event)
@@ -245,7 +245,7 @@ static void note_wal(struct wire *wire, const struct frame *frame, const struct 
     if (passed->is_new)
         note_tokens(wire, frame, event);
     if (event->type != EVENT_RAW)
-        whereabouts_count(&passed->position, event->type);
+        stream_place_count(&passed->position, event->type);
     if (event->type == EVENT_INSERT && event->lsn == wire->row_lsn && passed->changes)
         wire->seen_traits |= PART_SHARES_LSN;
     wire->row_lsn = event->type == EVENT_INSERT ? event->lsn : 0;

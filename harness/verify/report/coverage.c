@@ -1,7 +1,7 @@
-#include "harness/verify/run/coverage.h"
+#include "harness/verify/report/coverage.h"
 
 #include "base/text.h"
-#include "harness/verify/run/walk.h"
+#include "harness/verify/plan/walk.h"
 #include "harness/verify/sinks/sink.h"
 #include "harness/verify/verdict/story.h"
 
@@ -111,9 +111,8 @@ static void report_walk(GString *out, const struct exam *exam,
         add_note(out, "%u fault%s did not come to strike.", exploration->missed,
                  plural(exploration->missed));
     if (exploration->was_serialised)
-        add_note(out,
-                 "The consumer failed to start beside a copy of itself, so trials ran one at a "
-                 "time. Give -j 1, or key its ports and files by {trial}.");
+        add_note(out, "The consumer failed to start beside a copy of itself, so trials ran one at "
+                      "a time. Give -j 1, or key its ports and files by {trial}.");
     if (exploration->loud_stops)
         add_note(out, "After a failover or a new slot it stopped loudly %u time%s, which passes.",
                  exploration->loud_stops, plural(exploration->loud_stops));
@@ -122,30 +121,30 @@ static void report_walk(GString *out, const struct exam *exam,
                  "This sink could not be held, so an ACK sent just before a write may go unseen.");
     if (!exam->workload->is_builtin && baseline->unsent_tokens)
         add_note(out,
-                 "%u token%s of the workload never came in the stream (rolled back, not "
-                 "published, or in a column that is not sent), and went unchecked.",
+                 "%u token%s of the workload never came in the stream (rolled back, not published, "
+                 "or in a column that is not sent), and went unchecked.",
                  baseline->unsent_tokens, plural(baseline->unsent_tokens));
 }
 
 static void report_limits(GString *out, const struct exam *exam, unsigned duplicates)
 {
     const struct settings *settings = exam->settings;
-    const char *key = strchr(settings->dedupe, ':');
+    g_autofree char *assumption =
+        settings->sink->describe_assumption ? settings->sink->describe_assumption(settings) : NULL;
     if (settings->promise == AT_LEAST_ONCE)
         add_note(out,
-                 "%u duplicate%s seen, which at-least-once allows. Idempotency is checked only "
-                 "by --expect exactly-once.",
+                 "%u duplicate%s seen, which at-least-once allows. Idempotency is checked only by "
+                 "--expect exactly-once.",
                  duplicates, duplicates == 1 ? " was" : "s were");
     if (settings->promise == AT_MOST_ONCE)
         add_note(out, "Changes lost after a fault were not counted, as at-most-once allows.");
-    if (settings->sink == &sink_http && key)
-        add_note(out, "The real receiver has to discard repeats by the %s %s, as this one did.",
-                 g_ascii_tolower(*settings->dedupe) == 'j' ? "JSON field" : "header", key + 1);
+    if (assumption)
+        add_note(out, "%s", assumption);
     if (!settings->sink->compare && exam->baseline->greatest_unit > 1)
-        add_note(out,
-                 "Without faults a token reached the sink up to %u times; that counted as one "
-                 "delivery.",
-                 exam->baseline->greatest_unit);
+        add_note(
+            out,
+            "Without faults a token reached the sink up to %u times; that counted as one delivery.",
+            exam->baseline->greatest_unit);
     add_note(out, "Not checked: %sfsync, which no process kill can test.",
              settings->sink->compare ? "" : "values other than the tokens, and ");
 }

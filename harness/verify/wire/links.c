@@ -1,4 +1,4 @@
-#include "harness/verify/stage/links.h"
+#include "harness/verify/wire/links.h"
 
 struct link *links_find(const struct proxy *proxy, unsigned id)
 {

@@ -1,9 +1,9 @@
-#include "harness/verify/stage/wire.h"
+#include "harness/verify/wire/wire.h"
 
 #include "decoder/events/scalars.h"
 #include "harness/verbs/barrier.h"
 #include "harness/verify/record/trace.h"
-#include "harness/verify/stage/links.h"
+#include "harness/verify/wire/links.h"
 #include "proxy/relay/passage.h"
 
 struct wire *wire_new(const struct exam *exam, struct ledger *ledger, GArray *trace,
@@ -119,7 +119,7 @@ void wire_set_gate(struct wire *wire, struct gate gate)
     wire->gate = gate;
     wire->ack_caught = false;
     wire->held_id = 0;
-    wire->copy = (struct whereabouts){ .stretch = wire->copy.stretch };
+    wire->copy = (struct stream_place){ .stretch = wire->copy.stretch };
     ledger_note_activity(wire->ledger);
     links_advance(wire->proxy);
 }

@@ -1,0 +1,62 @@
+#include "harness/verify/stage/hook.h"
+
+#include "harness/system/log_file.h"
+#include "harness/verify/settings/placeholders.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+enum { HOOK_SECONDS_MAX = 300 };
+
+/* What an earlier hook has left running may still write to that hook's files. */
+static struct log_file *new_hook_file(const struct handout *handout, const char *name,
+                                      GError **error)
+{
+    g_autofree char *path = g_build_filename(handout->directory, name, NULL);
+    unlink(path);
+    return log_file_new(path, error);
+}
+
+static GBytes *read_output(const struct log_file *log, GError **error)
+{
+    char *text = NULL;
+    gsize size = 0;
+    return g_file_get_contents(log->path, &text, &size, error) ? g_bytes_new_take(text, size)
+                                                               : NULL;
+}
+
+GBytes *hook_run(const struct handout *handout, const char *option, bool regardless, GError **error)
+{
+    const struct exam *exam = handout->exam;
+    const struct given *given = settings_given(exam->settings, option);
+    if (!given)
+        return g_bytes_new(NULL, 0);
+    g_autofree char *command = placeholders_fill_for_shell(given->texts[0], handout->values);
+    g_autoptr(LogFile) out = new_hook_file(handout, "hook.out", error);
+    g_autoptr(LogFile) err = out ? new_hook_file(handout, "hook.err", error) : NULL;
+    if (!err)
+        return NULL;
+    const struct launch launch = { (const char *[]){ "/bin/sh", "-c", command, NULL },
+                                   handout->environment,
+                                   exam->settings->directory,
+                                   .stdout_fd = out->fd,
+                                   .stderr_fd = err->fd,
+                                   .orphan_signal = SIGKILL };
+    struct process process;
+    if (!process_start(&process, &launch, error))
+        return NULL;
+    bool ended = (regardless ? loop_wait_regardless : loop_wait)(
+        exam->loop, process_has_exited, &process, deadline_in(SECONDS(HOOK_SECONDS_MAX)));
+    if (ended && process.wait_status == 0)
+        return read_output(out, error);
+    if (!ended)
+        kill(-process.pid, SIGKILL);
+    process_stop(&process, exam->loop, SIGKILL);
+    g_autofree char *how = describe_wait_status(process.wait_status);
+    g_autoptr(GString) message = g_string_new(NULL);
+    g_string_printf(message, "`%s` %s\n", given->texts[0], ended ? how : "did not finish in time");
+    log_file_append_section(err, "its stderr", message);
+    handout_hide_password(handout, message);
+    (void)settings_reject(exam->settings, option, error, "%s", g_strchomp(message->str));
+    return NULL;
+}
