@@ -16,8 +16,8 @@ RUN apt-get update -qq \
  && apt-get install -qq -y --no-install-recommends /tmp/*.deb >/dev/null \
  && rm -rf /tmp/*.deb /var/lib/apt/lists/* \
  && useradd --uid 10001 --user-group --create-home walfault \
- && install -d -o walfault -g walfault /work
-WORKDIR /work
+ && install -d -o walfault -g walfault /project
+WORKDIR /project
 ENTRYPOINT ["walfault"]
 CMD ["--help"]
 

@@ -51,15 +51,16 @@ jobs:
       - uses: docker/setup-buildx-action@v3
       - uses: docker/login-action@v3
         with:
-          registry: ghcr.io
+          registry: ${{ vars.REGISTRY }}
           username: ${{ github.actor }}
-          password: ${{ github.token }}
+          password: ${{ secrets.REGISTRY_TOKEN || github.token }}
       - env:
+          REGISTRY: ${{ vars.REGISTRY }}
           TARGET: ${{ matrix.target }}
           MOVING: ${{ matrix.moving }}
           SUFFIX: ${{ matrix.suffix }}
         run: |
-          image=ghcr.io/${GITHUB_REPOSITORY,,}
+          image=${REGISTRY:?set the repository variable REGISTRY}/${GITHUB_REPOSITORY,,}
           docker buildx build --push --file docker/Dockerfile --target "$TARGET" \
             --platform linux/amd64,linux/arm64 \
             --tag "$image:${GITHUB_REF_NAME#v}$SUFFIX" --tag "$image:$MOVING" .

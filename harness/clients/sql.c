@@ -181,6 +181,23 @@ PGresult *sql_query(struct sql *sql, const char *text, const char *const *parame
     return NULL;
 }
 
+bool sql_run_generated(struct sql *sql, const char *query, const char *const *parameters,
+                       int64_t deadline_us, GError **error)
+{
+    g_autoptr(PGresult) rows = sql_query(sql, query, parameters, deadline_us, error);
+    for (int row = 0; rows && row < PQntuples(rows); row++) {
+        for (int column = 0; column < PQnfields(rows); column++) {
+            if (PQgetisnull(rows, row, column))
+                continue;
+            g_autoptr(PGresult) result =
+                sql_query(sql, PQgetvalue(rows, row, column), NULL, deadline_us, error);
+            if (!result)
+                return false;
+        }
+    }
+    return rows != NULL;
+}
+
 const char *sql_error_code(const PGresult *result)
 {
     ExecStatusType status = PQresultStatus(result);

@@ -65,6 +65,10 @@ PGresult *sql_await(struct sql *sql, int64_t deadline_us);
 PGresult *sql_query(struct sql *sql, const char *text, const char *const *parameters,
                     int64_t deadline_us, GError **error);
 
+/* Runs each value that `query` returns as a statement, NULLs aside, as psql's \gexec does. */
+bool sql_run_generated(struct sql *sql, const char *query, const char *const *parameters,
+                       int64_t deadline_us, GError **error);
+
 /* Returns the SQLSTATE of an outcome, or NULL if it is no error. A lost connection is 08006. */
 const char *sql_error_code(const PGresult *result);
 

@@ -6,10 +6,6 @@
 
 enum { ENTRIES_MAX = 400, POINTS_MAX = 600, LABEL_SIZE_MAX = 240 };
 
-#define ENTRY_FORMAT "(uuussssxtt)"
-#define POINT_FORMAT "(xtt)"
-#define ENTRY(timeline, index) (&g_array_index((timeline)->entries, struct timeline_entry, index))
-
 static void entry_clear(void *item)
 {
     struct timeline_entry *entry = item;
@@ -81,7 +77,7 @@ static guint *measure_distances(const struct timeline *timeline)
     guint count = timeline->entries->len;
     guint *distances = g_new0(guint, count);
     for (guint i = 1; i + 1 < count; i++)
-        distances[i] = is_landmark(ENTRY(timeline, i)) ? 0 : distances[i - 1] + 1;
+        distances[i] = is_landmark(entry_at(timeline, i)) ? 0 : distances[i - 1] + 1;
     for (guint i = count - 1; i-- > 0;)
         distances[i] = MIN(distances[i], distances[i + 1] + 1);
     return distances;
@@ -96,8 +92,8 @@ static void thin_out(struct timeline *timeline)
         if (distances[i] > distances[victim])
             victim = i;
     }
-    const struct timeline_entry *entry = ENTRY(timeline, victim);
-    ENTRY(timeline, victim + 1)->omitted += entry->omitted + entry->count;
+    const struct timeline_entry *entry = entry_at(timeline, victim);
+    entry_at(timeline, victim + 1)->omitted += entry->omitted + entry->count;
     g_array_remove_index(timeline->entries, victim);
 }
 
@@ -116,7 +112,7 @@ static void add(struct timeline *timeline, const struct moment *moment, const ch
     g_autofree char *group = tidy(moment->group);
     g_autofree char *fault = tidy(fault_text);
     guint count = timeline->entries->len;
-    struct timeline_entry *last = count ? ENTRY(timeline, count - 1) : NULL;
+    struct timeline_entry *last = count ? entry_at(timeline, count - 1) : NULL;
     if (last && is_like(last, moment, group, fault)) {
         g_free(last->last_label);
         last->last_label = tidy(moment->label);
@@ -150,43 +146,4 @@ void timeline_add_hit(struct timeline *timeline, const struct moment *moment, co
 {
     if (timeline)
         add(timeline, moment, fault);
-}
-
-GVariant *timeline_pack(const struct timeline *timeline)
-{
-    if (!timeline)
-        return g_variant_new_variant(g_variant_new("()"));
-    GVariantBuilder entries;
-    g_variant_builder_init(&entries, G_VARIANT_TYPE("a" ENTRY_FORMAT));
-    for (guint i = 0; i < timeline->entries->len; i++) {
-        const struct timeline_entry *entry = ENTRY(timeline, i);
-        g_variant_builder_add(&entries, ENTRY_FORMAT, entry->kind, entry->from, entry->to,
-                              entry->label, entry->last_label, entry->fault, entry->group,
-                              entry->at_us, entry->count, entry->omitted);
-    }
-    GVariant *points =
-        g_variant_new_fixed_array(G_VARIANT_TYPE(POINT_FORMAT), timeline->points->data,
-                                  timeline->points->len, sizeof(struct timeline_point));
-    return g_variant_new_variant(
-        g_variant_new("(a" ENTRY_FORMAT "@a" POINT_FORMAT ")", &entries, points));
-}
-
-struct timeline *timeline_unpack(GVariant *packed)
-{
-    g_autoptr(GVariant) parts = g_variant_get_variant(packed);
-    if (g_variant_n_children(parts) == 0)
-        return NULL;
-    g_autoptr(GVariantIter) entries = NULL;
-    g_autoptr(GVariant) points = NULL;
-    g_variant_get(parts, "(a" ENTRY_FORMAT "@a" POINT_FORMAT ")", &entries, &points);
-    struct timeline *timeline = timeline_new();
-    struct timeline_entry entry;
-    while (g_variant_iter_next(entries, ENTRY_FORMAT, &entry.kind, &entry.from, &entry.to,
-                               &entry.label, &entry.last_label, &entry.fault, &entry.group,
-                               &entry.at_us, &entry.count, &entry.omitted))
-        g_array_append_val(timeline->entries, entry);
-    gsize count = 0;
-    const void *data = g_variant_get_fixed_array(points, &count, sizeof(struct timeline_point));
-    g_array_append_vals(timeline->points, data, (guint)count);
-    return timeline;
 }

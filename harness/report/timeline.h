@@ -74,3 +74,8 @@ struct timeline {
     uint64_t point_stride; /* one point is kept for this many changes */
     uint64_t point_changes;
 };
+
+static inline struct timeline_entry *entry_at(const struct timeline *timeline, guint index)
+{
+    return &g_array_index(timeline->entries, struct timeline_entry, index);
+}

@@ -6,7 +6,7 @@
 enum { POSTGRES_MAJOR_MIN = 14 };
 
 /* One of PostgreSQL's programs, to be run as the workspace's account. */
-struct program {
+struct server_program {
     const char *const *arguments; /* the first is a bare name, such as "initdb" */
     const char *directory;        /* in the workspace */
     const char *const *variables; /* names and values in turn, ending with NULL */
@@ -31,7 +31,7 @@ struct source_kind {
                                struct journal_sink sink);
 
     /* For throw-away servers. The second is tried once for each source, and may be NULL. */
-    bool (*start)(const struct server *server, const struct program *program,
+    bool (*start)(const struct server *server, const struct server_program *program,
                   struct process *process, GError **error);
     bool (*check)(struct server *server, GError **error);
 };

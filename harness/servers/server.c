@@ -88,19 +88,6 @@ bool server_has_stopped(void *context)
     return !server->source->is_given && process_has_exited(&server->process);
 }
 
-bool server_restart(struct server *server, enum shutdown_mode mode, int64_t deadline_us,
-                    GError **error)
-{
-    if (!server_request_stop(server, mode, error))
-        return false;
-    if (!loop_wait(server->loop, server_has_stopped, server, deadline_us))
-        return fail(error,
-                    "the %s did not shut down in time; a fast shutdown waits until every consumer "
-                    "has acknowledged all that it was sent",
-                    server->name);
-    return server_start(server, deadline_us, error);
-}
-
 char *server_run(struct server *server, const char *const *arguments, int64_t deadline_us,
                  GError **error)
 {
@@ -143,47 +130,4 @@ char *server_conninfo(const struct server *server, uint16_t proxy_port)
     if (server->source->is_given)
         conninfo_append(conninfo, "password", server->login.password);
     return g_string_free(conninfo, false);
-}
-
-PGresult *server_query(struct server *server, const char *text, const char *const *parameters,
-                       GError **error)
-{
-    int64_t deadline_us = deadline_in(SECONDS(30));
-    /* A scenario may have ended the connection, as when it terminates every backend. */
-    if (server->monitor && !sql_is_usable(server->monitor))
-        g_clear_pointer(&server->monitor, sql_free);
-    const struct login login = server_login(server);
-    if (!server->monitor)
-        server->monitor = sql_connect(server->loop, &login, deadline_us, error);
-    return server->monitor ? sql_query(server->monitor, text, parameters, deadline_us, error)
-                           : NULL;
-}
-
-bool server_execute(struct server *server, const char *text, const char *const *parameters,
-                    GError **error)
-{
-    g_autoptr(PGresult) result = server_query(server, text, parameters, error);
-    return result != NULL;
-}
-
-bool server_run_generated(struct server *server, const char *query, const char *const *parameters,
-                          GError **error)
-{
-    g_autoptr(PGresult) rows = server_query(server, query, parameters, error);
-    for (int row = 0; rows && row < PQntuples(rows); row++) {
-        for (int column = 0; column < PQnfields(rows); column++) {
-            if (!PQgetisnull(rows, row, column) &&
-                !server_execute(server, PQgetvalue(rows, row, column), NULL, error))
-                return false;
-        }
-    }
-    return rows != NULL;
-}
-
-bool server_affirms(struct server *server, const char *text, const char *const *parameters,
-                    GError **error)
-{
-    g_autoptr(PGresult) result =
-        server_query(server, text, parameters, error && *error ? NULL : error);
-    return result && PQntuples(result) == 1 && strcmp(PQgetvalue(result, 0, 0), "t") == 0;
 }

@@ -71,10 +71,6 @@ bool server_request_stop(struct server *server, enum shutdown_mode mode, GError 
 /* A condition, for loop_wait. It never holds for a given server. */
 bool server_has_stopped(void *server);
 
-/* Stops the server, and starts it again. */
-bool server_restart(struct server *server, enum shutdown_mode mode, int64_t deadline_us,
-                    GError **error);
-
 /* Runs one of PostgreSQL's programs to its end, where the server runs and in its data folder, with
  * PGHOST and its kin set for it: { "pg_resetwal", "-l", "0000000100000000000000FF", ".", NULL }.
  * Returns its output, or NULL unless it exits with 0. */

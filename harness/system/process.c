@@ -101,6 +101,16 @@ char *describe_wait_status(int wait_status)
                            g_strsignal(WTERMSIG(wait_status)));
 }
 
+char *process_await(struct process *process, struct loop *loop, int64_t deadline_us,
+                    int signal_number)
+{
+    bool ended = loop_wait(loop, process_has_exited, process, deadline_us);
+    process_stop(process, loop, signal_number);
+    if (!ended)
+        return g_strdup("did not finish in time");
+    return process->wait_status ? describe_wait_status(process->wait_status) : NULL;
+}
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 static char *read_back(FILE *file)
@@ -127,14 +137,11 @@ char *process_output(struct loop *loop, const char *const *arguments, int64_t de
     struct process process;
     if (!process_start(&process, &launch, error))
         return NULL;
-    bool ended = loop_wait(loop, process_has_exited, &process, deadline_us);
-    process_stop(&process, loop, SIGKILL);
-    if (ended && process.wait_status == 0)
+    g_autofree char *how = process_await(&process, loop, deadline_us, SIGKILL);
+    if (!how)
         return read_back(out);
-    g_autofree char *how = describe_wait_status(process.wait_status);
     g_autofree char *complaint = read_back(err);
     set_error(error, STATUS_NO_VERDICT, "%s %s %s%s%s", arguments[0],
-              arguments[1] ? arguments[1] : "", ended ? how : "did not finish in time",
-              *complaint ? ": " : "", complaint);
+              arguments[1] ? arguments[1] : "", how, *complaint ? ": " : "", complaint);
     return NULL;
 }

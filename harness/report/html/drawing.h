@@ -12,11 +12,6 @@ void append_fault_list(GString *out, const struct timeline *timeline, const char
 /* Appends the plot of positions over time, unless there are none. */
 void append_plot(GString *out, const struct timeline *timeline);
 
-static inline const struct timeline_entry *entry_at(const struct timeline *timeline, guint index)
-{
-    return &g_array_index(timeline->entries, struct timeline_entry, index);
-}
-
 static inline bool entry_is_fault(const struct timeline_entry *entry)
 {
     return entry->kind == MOMENT_FAULT || *entry->fault;

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool start_program(const struct server *server, struct program program,
+static bool start_program(const struct server *server, struct server_program program,
                           struct process *process, GError **error)
 {
     char port[8];
@@ -29,20 +29,19 @@ char *cluster_run(const struct server *server, const char *const *arguments, con
 {
     g_autofree char *log_path = g_strconcat(server->log->path, ".", arguments[0], NULL);
     g_autoptr(LogFile) log = log_file_new(log_path, error);
-    const struct program program = { arguments, directory, .log = log, .orphan_signal = SIGTERM };
+    const struct server_program program = { arguments, directory, .log = log,
+                                            .orphan_signal = SIGTERM };
     struct process process;
     if (!log || !start_program(server, program, &process, error))
         return NULL;
-    bool ended = loop_wait(server->loop, process_has_exited, &process, deadline_us);
-    process_stop(&process, server->loop, SIGTERM);
+    g_autofree char *how = process_await(&process, server->loop, deadline_us, SIGTERM);
     char *output = NULL;
-    if (ended && process.wait_status == 0)
+    if (!how)
         return g_file_get_contents(log_path, &output, NULL, error) ? output : NULL;
-    g_autofree char *how = describe_wait_status(process.wait_status);
     g_autoptr(GString) tail = g_string_new("\n");
     log_file_append_section(log, "Its output", tail);
     set_error(error, STATUS_NO_VERDICT, "%s from %s %s%s", arguments[0], server->source->origin,
-              ended ? how : "did not finish", g_strchomp(tail->str));
+              how, g_strchomp(tail->str));
     return NULL;
 }
 
@@ -91,7 +90,7 @@ bool cluster_launch(struct server *server, GError **error)
     /* One that a killed server has left would still say "ready". */
     g_autofree char *lock_file = lock_file_path(server);
     unlink(lock_file);
-    const struct program program = {
+    const struct server_program program = {
         .arguments = (const char *[]){ "postgres", "-D", server->data, NULL },
         .directory = server->data,
         .log = server->log,

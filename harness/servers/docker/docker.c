@@ -196,7 +196,7 @@ static const char supervisor[] = "exec 3<&0 </dev/null >>\"$1\" 2>&1; orphan=$2;
                                  "-\"$orphan\" $$) <&3 2>/dev/null &\n"
                                  "exec \"$@\" 3<&-";
 
-static bool start(const struct server *server, const struct program *program,
+static bool start(const struct server *server, const struct server_program *program,
                   struct process *process, GError **error)
 {
     const struct account *account = &server->source->workspace->account;
@@ -228,7 +228,7 @@ static bool start(const struct server *server, const struct program *program,
 static bool is_reached(const struct server *server, int listener, GError **error)
 {
     g_autofree char *port = g_strdup_printf("%u", socket_port(listener));
-    const struct program program = {
+    const struct server_program program = {
         .arguments =
             (const char *[]){ "pg_isready", "-h", server->source->proxy_host, "-p", port, NULL },
         .directory = server->source->workspace->path,

@@ -44,20 +44,10 @@ static bool visit_begin(struct visit *visit, const struct loop *loop, const stru
     return visit->sql != NULL;
 }
 
-/* Runs each value that `query` returns as a statement, as psql's \gexec does. */
 static bool run_generated(const struct visit *visit, const char *query,
                           const char *const *parameters, GError **error)
 {
-    g_autoptr(PGresult) rows = sql_query(visit->sql, query, parameters, visit->deadline_us, error);
-    for (int row = 0; rows && row < PQntuples(rows); row++) {
-        for (int column = 0; column < PQnfields(rows); column++) {
-            g_autoptr(PGresult) result = sql_query(visit->sql, PQgetvalue(rows, row, column), NULL,
-                                                   visit->deadline_us, error);
-            if (!result)
-                return false;
-        }
-    }
-    return rows != NULL;
+    return sql_run_generated(visit->sql, query, parameters, visit->deadline_us, error);
 }
 
 bool scratch_create(const struct loop *loop, const struct host *host, const char *name,

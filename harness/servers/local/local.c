@@ -67,7 +67,7 @@ static void release_port(struct server *server)
     g_free(server->state);
 }
 
-static bool start(const struct server *server, const struct program *program,
+static bool start(const struct server *server, const struct server_program *program,
                   struct process *process, GError **error)
 {
     g_auto(GStrv) arguments = g_strdupv((char **)program->arguments);

@@ -2,6 +2,7 @@
 #include "tests/support/suite.h"
 
 #include "harness/report/html/drawing.h"
+#include "proxy/journal.h"
 
 static const char insert_line[] =
     "{\"type\":\"insert\",\"lsn\":\"0/20\",\"table\":\"t\",\"new\":{\"id\":\"1\"},\"conn\":1}";
@@ -14,17 +15,31 @@ static char *drawing_of(const struct timeline *timeline)
     return g_string_free(out, false);
 }
 
+static void add_line(void *timeline, const char *line)
+{
+    timeline_add_journal_line(timeline, line);
+}
+
+/* Through the real journal, so that a change of its wording is noticed. */
+static void add_fault(struct timeline *timeline, char *rule_text, const char *victim)
+{
+    struct journal journal;
+    journal_init(&journal, (struct journal_sink){ .note = add_line, .context = timeline });
+    journal_fault(&journal, 1, &(struct rule){ .id = 1, .text = rule_text }, victim);
+    journal_clear(&journal);
+}
+
 TEST(a_rule_that_hits_a_message_is_told_once)
 {
     struct timeline *timeline = timeline_new();
     timeline_add_journal_line(timeline, insert_line);
     timeline_add_journal_line(timeline, insert_line);
     for (int i = 0; i < 3; i++) {
-        timeline_add_journal_line(timeline, "conn 1: rule 1 \"drop ack\" hit ack of 0/10");
+        add_fault(timeline, "drop ack", "ack of 0/10");
         timeline_add_journal_line(timeline,
                                   "{\"type\":\"ack\",\"flush\":\"0/10\",\"fault\":\"drop ack\"}");
     }
-    timeline_add_journal_line(timeline, "conn 2: rule 2 \"cut connect\" hit connect");
+    add_fault(timeline, "cut connect", "connect");
     timeline_add_journal_line(timeline, "{\"type\":");
 
     ck_assert_uint_eq(timeline->entries->len, 3);
