@@ -20,7 +20,7 @@ static char *token(const struct ledger *ledger, unsigned number)
     return g_string_free(text, false);
 }
 
-static void send(struct ledger *ledger, unsigned number, uint32_t xid, uint32_t top_xid)
+static void note_sent(struct ledger *ledger, unsigned number, uint32_t xid, uint32_t top_xid)
 {
     g_autofree char *text = token(ledger, number);
     ledger_note_sent(ledger, span_of_text(text),
@@ -78,7 +78,7 @@ static const struct {
 TEST_EACH(counts_by_the_fault_free_trial, counts)
 {
     g_autoptr(Ledger) first = ledger_with(1);
-    send(first, 0, 7, 0);
+    note_sent(first, 0, 7, 0);
     ledger_note_end(first, 7, 0, FATE_COMMITTED, 100);
     deliver(first, 0, counts[_i].unit);
     struct baseline *baseline = baseline_new();
@@ -95,7 +95,7 @@ TEST_EACH(counts_by_the_fault_free_trial, counts)
 TEST(at_most_once_loses_nothing_without_a_fault)
 {
     g_autoptr(Ledger) ledger = ledger_with(1);
-    send(ledger, 0, 7, 0);
+    note_sent(ledger, 0, 7, 0);
     ledger_note_end(ledger, 7, 0, FATE_COMMITTED, 100);
     ck_assert_int_eq(judge(ledger, &(struct terms){ .promise = AT_MOST_ONCE }), FINDING_LOST);
 }
@@ -104,9 +104,9 @@ TEST(a_savepoint_abort_takes_only_its_own_rows)
 {
     g_autoptr(Ledger) ledger = ledger_with(4);
     const struct terms terms = { .promise = AT_LEAST_ONCE };
-    send(ledger, 0, 7, 0);
-    send(ledger, 1, 8, 7);
-    send(ledger, 2, 9, 0);
+    note_sent(ledger, 0, 7, 0);
+    note_sent(ledger, 1, 8, 7);
+    note_sent(ledger, 2, 9, 0);
     ledger_note_end(ledger, 7, 8, FATE_ABORTED, 0);
     ledger_note_end(ledger, 7, 0, FATE_COMMITTED, 100);
     ck_assert_int_eq(judge(ledger, &terms), FINDING_LOST);
@@ -132,7 +132,7 @@ TEST(after_a_new_copy_only_what_is_in_the_tables_is_owed)
 {
     g_autoptr(Ledger) ledger = ledger_with(1);
     const struct terms terms = { .copies_rows = true, .copied_again = true };
-    send(ledger, 0, 7, 0);
+    note_sent(ledger, 0, 7, 0);
     ledger_note_end(ledger, 7, 0, FATE_COMMITTED, 100);
     ck_assert_int_eq(judge(ledger, &terms), FINDING_NONE);
     g_autofree char *row = token(ledger, 0);
