@@ -32,7 +32,7 @@ class Figure:
 
     def format(self, spec: str, unit: float = 1) -> str:
         """Returns "median (lowest–highest)"."""
-        middle, low, high = (value / unit for value in (self.median, min(self.runs), max(self.runs)))
+        middle, low, high = self.median / unit, min(self.runs) / unit, max(self.runs) / unit
         return f"{middle:{spec}} ({low:{spec}}–{high:{spec}})"
 
     def ratio_to(self, baseline: "Figure") -> str:

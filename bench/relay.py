@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import measure
@@ -70,7 +71,7 @@ def stream(stack: ExitStack) -> None:
             column("one send each, million messages/s", "single", ".2f", 1e6),
             column("round trip, µs", "idle", ".0f"),
         ]
-        header, *rows = (sum(cells, []) for cells in zip(*columns, strict=True))
+        header, *rows = (list(chain(*cells)) for cells in zip(*columns, strict=True))
         print(f"{placement}:\n")
         measure.print_table(header, rows)
 
@@ -151,7 +152,8 @@ def peak_mb(server: Route, arguments: Sequence[str], load: Callable[[Route], obj
     with ExitStack() as stack:
         route = routes.start_walfault(stack, server, arguments)
         load(route)
-        return measure.peak_resident_mb(route.process.pid)
+        peak = measure.peak_resident_mb(route.process.pid)
+    return peak
 
 
 def memory(stack: ExitStack) -> None:

@@ -114,6 +114,9 @@ static bool read_toxic(const struct reading *reading, yajl_val value, GPtrArray 
 {
     static const char *const keys[] = { "name", "type", "stream", "toxicity", "attributes" };
     g_autoptr(Toxic) toxic = read_toxic_identity(value, error);
+    yajl_val type = document_find(value, "type");
+    if (!toxic && YAJL_IS_STRING(type) && !toxic_kind_named(type->u.string))
+        error_append(error, "; no type is called \"%.40s\"", type->u.string);
     if (!toxic || !read_toxic_settings(value, toxic, error))
         return false;
     if (toxics_find(toxics, toxic->name))

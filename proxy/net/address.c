@@ -89,9 +89,9 @@ char *socket_address_host(const struct sockaddr *address, socklen_t size)
 char *preferred_host(const struct addrinfo *entries)
 {
     const struct addrinfo *entry = entries;
-    while (entry && entry->ai_family != AF_INET)
+    while (entry->ai_family != AF_INET && entry->ai_next)
         entry = entry->ai_next;
-    entry = entry ? entry : entries;
+    entry = entry->ai_family == AF_INET ? entry : entries;
     return socket_address_host(entry->ai_addr, entry->ai_addrlen);
 }
 

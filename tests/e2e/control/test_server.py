@@ -93,7 +93,10 @@ def test_a_config_file_has_proxies_toxics_and_rules(start_control, upstream, tmp
         ('[\n{"name": "p",}]', "line 2: "),
         (json.dumps(PROXY), "a list of proxies must be an array, not an object"),
         (json.dumps([PROXY, PROXY]), 'proxy 2: the name "p" is taken'),
-        (json.dumps([PROXY | {"toxics": [{"type": "x"}]}]), "proxy 1: toxic 1: invalid toxic type"),
+        (
+            json.dumps([PROXY | {"toxics": [{"type": "x"}]}]),
+            'proxy 1: toxic 1: invalid toxic type; no type is called "x"',
+        ),
         (json.dumps([PROXY | {"rules": ["drop akc"]}]), "proxy 1: rule 1: unknown target"),
     ],
 )
