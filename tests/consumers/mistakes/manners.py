@@ -36,3 +36,9 @@ class Heartbeat(Consumer):
 
 class BuffersWholeTransaction(Consumer):
     pending_max = float("inf")
+
+
+class AnswersOnlyWhenAsked(Consumer):
+    """Has no status timer, and a request for a reply waits behind the rows that came before it."""
+
+    status_seconds = silence_seconds = float("inf")

@@ -15,6 +15,7 @@ class Reconnects(Consumer):
     postgres_sink = sinks.Upserts
     connection = None
     backoff_seconds = 0.05
+    survives = OSError
 
     def run(self):
         while True:
@@ -23,7 +24,7 @@ class Reconnects(Consumer):
                     self.connection.socket.close()
                     self.forget_connection()
                 super().run()
-            except OSError as error:
+            except self.survives as error:
                 log(error)
                 self.on_error(error)
 
@@ -81,7 +82,11 @@ class KeepsPendingRows(Reconnects):
         self.pending = pending
 
 
-class KeepsPartialMessage(Reconnects):
+class ReconnectsOnAnyError(Reconnects):
+    survives = Exception
+
+
+class KeepsPartialMessage(ReconnectsOnAnyError):
     """One read buffer serves every stream."""
 
     leftover = b""
