@@ -156,6 +156,9 @@ pid_t loop_fork(struct loop *loop)
     pid_t pid = fork();
     int failure = errno;
     if (pid == 0) {
+        /* Otherwise every worker would draw what its parent draws next. */
+        g_autoptr(GRand) fresh = g_rand_new();
+        g_random_set_seed(g_rand_int(fresh));
         event_reinit(loop->base);
         loop_clear(loop);
         loop_init(loop);

@@ -34,6 +34,7 @@ const struct action_spec action_corrupt = {
     .refuses_txn = true,
     .settings = { "bytes" },
     .act = corrupt,
+    .uses_chance = true,
     .edit = scramble,
     .needs_whole = true,
 };

@@ -10,4 +10,5 @@ static enum effect_result drop(const struct strike *strike)
 const struct action_spec action_drop = {
     .name = "drop",
     .act = drop,
+    .moves_content = true,
 };

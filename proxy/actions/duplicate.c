@@ -16,5 +16,6 @@ const struct action_spec action_duplicate = {
     .default_position = POSITION_AFTER,
     .settings = { "copies" },
     .act = duplicate,
+    .moves_content = true,
     .needs_copy = true,
 };

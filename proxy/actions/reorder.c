@@ -18,4 +18,5 @@ const struct action_spec action_reorder = {
     .types = EVENTS_STREAM | EVENTS(COPY),
     .types_reason = "messages that keep coming without an answer",
     .act = reorder,
+    .moves_content = true,
 };

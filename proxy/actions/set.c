@@ -32,5 +32,6 @@ const struct action_spec action_set = {
     .refuses_txn = true,
     .object = object,
     .act = set,
+    .takes_assignments = true,
     .needs_whole = true,
 };

@@ -30,6 +30,7 @@ const struct action_spec action_reset = {
     .settings = { "for", "side" },
     .object = object,
     .act = stop,
+    .stop = STOP_RESET,
 };
 
 const struct action_spec action_freeze = {
@@ -37,4 +38,5 @@ const struct action_spec action_freeze = {
     .takes_position = true,
     .settings = { "for" },
     .act = stop,
+    .stop = STOP_FREEZE,
 };

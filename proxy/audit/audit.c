@@ -22,7 +22,7 @@ bool audit_parse_options(bool audits, const char *text, int64_t *sender_timeout_
         return bad_input(error, "--sender-timeout only tells --audit the server's setting; "
                                 "add --audit");
     return !text || parse_duration(text, sender_timeout_us) ||
-           bad_input(error, "--sender-timeout: \"%s\" is not " DURATION_EXPECTED, text);
+           bad_input(error, "--sender-timeout: expected " DURATION_EXPECTED ", not \"%s\"", text);
 }
 
 void audit_free(struct audit *audit)

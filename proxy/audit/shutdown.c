@@ -16,7 +16,7 @@ static bool is_early(const struct watch *watch)
     int64_t silence_us = watch->now_us - run->quiet[SIDE_CLIENT].since_us;
     int64_t due_us = audit->timeout_is_off ? NEVER : audit->timeout_us / 5 * 2;
     if (run->shutdown.since_us)
-        return silence_us < MIN(REACTION_US, due_us);
+        return silence_us < due_us;
     /* A request that was due may have crossed the client's last word. */
     return silence_us < due_us &&
            (silence_us >= REACTION_US || run->shutdown.client_pause_us < due_us ||
@@ -31,9 +31,10 @@ static void on_request(struct watch *watch, uint64_t position)
     if (!run->shutdown.since_us && is_early(watch)) {
         run->shutdown.since_us = watch->now_us;
         run->shutdown.position = position;
-        run->shutdown.requests = 0;
+        run->shutdown.requests = run->shutdown.reactions = 0;
     }
     run->shutdown.requests++;
+    run->shutdown.reactions += watch->now_us - run->quiet[SIDE_CLIENT].since_us < REACTION_US;
 }
 
 static void on_event(struct watch *watch, const struct wal_event *event)
@@ -51,15 +52,17 @@ static void on_event(struct watch *watch, const struct wal_event *event)
     }
 }
 
-/* One unanswered request is early only by a timeout that is known. */
+/* Where the timeout is not known, the requests may be those of a short one, unless most of them are
+ * reactions. */
 static void tick(struct watch *watch)
 {
     struct run *run = &watch->run;
     int64_t held_us = watch->now_us - run->shutdown.since_us;
+    bool mostly_reacts = run->shutdown.reactions >= MAX(3, run->shutdown.requests / 2);
     bool is_waiting = run->quiet[SIDE_CLIENT].asked_us != NEVER;
     if (!run->shutdown.since_us || run->shutdown.reported || held_us < HELD_MIN_US || !is_waiting ||
         run->shutdown.confirmed == run->shutdown.position ||
-        (run->shutdown.requests < 3 && !watch->audit->timeout_is_known))
+        !(mostly_reacts || watch->audit->timeout_is_known))
         return;
     run->shutdown.reported = true;
     watch_report(watch, "shutdown",

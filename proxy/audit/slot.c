@@ -1,4 +1,4 @@
-/* What is remembered of a slot, and the words for commits and messages. */
+/* What is remembered of a slot and its commits. */
 #include "proxy/audit/watch.h"
 
 /* A rule can withhold commits without end. The earliest are the ones that an ACK covers first. */
@@ -72,37 +72,4 @@ struct commit commit_announced_by(const struct wal_event *event)
 {
     bool announces = event->type == EVENT_BEGIN && !event->payload.at;
     return (struct commit){ announces ? event->final_lsn : 0, event->xid };
-}
-
-struct phrase commit_phrase(struct commit commit)
-{
-    struct phrase phrase;
-    if (commit.xid)
-        g_snprintf(phrase.text, sizeof phrase.text, "transaction %u (commit at %s)", commit.xid,
-                   lsn_text(commit.position).text);
-    else
-        g_snprintf(phrase.text, sizeof phrase.text, "the commit at %s",
-                   lsn_text(commit.position).text);
-    return phrase;
-}
-
-void mention_set(struct mention *mention, const struct wal_event *event)
-{
-    mention->type = event->type;
-    mention->lsn = event->type == EVENT_ACK ? event->flush : event->lsn;
-    g_string_truncate(mention->table, 0);
-    if (event->schema.at && event->table.at) {
-        append_span(g_string_append(mention->table, " on "), event->schema);
-        append_span(g_string_append_c(mention->table, '.'), event->table);
-    }
-}
-
-struct phrase mention_phrase(const struct mention *mention)
-{
-    struct phrase phrase = { "the start of the stream" };
-    if (mention->type != EVENT_OTHER)
-        g_snprintf(phrase.text, sizeof phrase.text, "%s%.140s %s %s",
-                   event_type_name(mention->type), mention->table->str,
-                   mention->type == EVENT_ACK ? "of" : "at", lsn_text(mention->lsn).text);
-    return phrase;
 }

@@ -99,6 +99,7 @@ struct run {
         uint64_t position;
         uint64_t confirmed;
         unsigned requests;
+        unsigned reactions; /* those that came straight after an answer */
         bool reported;
     } shutdown;
 };

@@ -11,11 +11,11 @@ GByteArray *effects_edit_frame(const struct flow *flow, const struct frame *fram
     }
     for (guint i = 0; i < message->rules->len; i++) {
         const struct rule *rule = message->rules->pdata[i];
-        if (!actions[rule->action]->edit)
+        if (!action_of(rule)->edit)
             continue;
         if (!edited)
             edited = g_byte_array_append(g_byte_array_new(), frame->bytes.at, (guint)frame->size);
-        actions[rule->action]->edit(edited, event->type, rule);
+        action_of(rule)->edit(edited, event->type, rule);
     }
     return edited;
 }
@@ -26,7 +26,7 @@ void tell_client(struct relay *relay, struct rule *rule)
     if (to_client->message_left)
         g_ptr_array_add(to_client->deferred, rule);
     else
-        actions[rule->action]->speak(to_client, rule);
+        action_of(rule)->speak(to_client, rule);
 }
 
 void effects_run_deferred(struct flow *flow)

@@ -1,5 +1,6 @@
 #include "proxy/relay/fit.h"
 
+#include "proxy/rules/action.h"
 #include "proxy/rules/misfit.h"
 
 #define BUNDLING "wal2json sends a whole transaction as one message here"
@@ -27,9 +28,8 @@ void fit_check_rules(struct relay *relay, const struct wal_event *event)
 bool fit_admits_in_bundle(struct flow *flow, struct rule *rule)
 {
     bool means_messages = (rule->pattern.types & EVENTS_DATA) == EVENTS_DATA;
-    bool moves_content = rule->action == ACTION_DROP || rule->action == ACTION_DUPLICATE ||
-                         rule->action == ACTION_REORDER;
-    if (rule->action == ACTION_SET || (moves_content && !means_messages)) {
+    const struct action_spec *action = action_of(rule);
+    if (action->takes_assignments || (action->moves_content && !means_messages)) {
         if (!rule->obstacle)
             note_obstacle(flow->relay, rule, g_strdup(BUNDLING "; " UNBUNDLING));
         return false;

@@ -17,8 +17,7 @@ static bool needs_whole(const struct relay *relay, const struct wal_event *head)
         const struct rule *rule = rules->pdata[i];
         enum prospect prospect = pattern_judge_head(&rule->pattern, &origin, head);
         bool may_fire = prospect == MATCHES && !rule_is_spent(rule);
-        if (prospect == DEPENDS_ON_REST ||
-            (may_fire && (logged || actions[rule->action]->needs_whole)))
+        if (prospect == DEPENDS_ON_REST || (may_fire && (logged || action_of(rule)->needs_whole)))
             return true;
     }
     return false;

@@ -45,7 +45,7 @@ static void act(struct flow *flow, struct passage *passage, struct rule *rule,
                 struct wal_event *event)
 {
     const struct strike strike = { flow, passage, rule, event };
-    switch (flow->halted || rule->removed ? EFFECT_NONE : actions[rule->action]->act(&strike)) {
+    switch (flow->halted || rule->removed ? EFFECT_NONE : action_of(rule)->act(&strike)) {
     case EFFECT_FIRED:
         report_fired(flow, rule, passage->label);
         break;
@@ -73,7 +73,7 @@ bool passage_offer(struct flow *flow, struct passage *passage, struct rule *rule
     if (passage->rules->len == 0)
         label_passage(passage, event);
     g_ptr_array_add(passage->rules, rule);
-    if (actions[rule->action]->needs_copy && !passage->copy)
+    if (action_of(rule)->needs_copy && !passage->copy)
         passage->copy = g_byte_array_new();
     if (rule->position == POSITION_BEFORE)
         act(flow, passage, rule, event);
@@ -128,47 +128,4 @@ void passage_record(struct flow *flow, struct passage *passage, struct span byte
     relay_notice(flow->relay, NOTICE_HOLD_LIMIT,
                  "%s is over the limit of %d MB that a rule can keep, so it is not sent again",
                  passage->label->str, HOLD_SIZE_MAX >> 20);
-}
-
-void swap_settle(struct flow *flow)
-{
-    struct swap *swap = &flow->swap;
-    if (!swap->rule)
-        return;
-    if (!swap->partner)
-        swap->rule->chosen--;
-    outbox_swap_settle(&flow->outbox);
-    *swap = (struct swap){ .label = swap->label };
-}
-
-void swap_check_limit(struct flow *flow)
-{
-    if (!flow->swap.rule || flow->swap.partner || outbox_swap_size(&flow->outbox) <= HOLD_SIZE_MAX)
-        return;
-    relay_notice(flow->relay, NOTICE_HOLD_LIMIT,
-                 "nothing to swap %s with came within the limit of %d MB, so it keeps its place",
-                 flow->swap.label->str, HOLD_SIZE_MAX >> 20);
-    swap_settle(flow);
-}
-
-void flow_stop(struct flow *flow, const struct rule *rule)
-{
-    swap_settle(flow);
-    outbox_add_stop(&flow->outbox, rule);
-    flow->halted |= !rule || rule->action != ACTION_FREEZE;
-}
-
-void flow_add_fatal(struct flow *flow, const char *sqlstate, const char *message)
-{
-    g_autoptr(GByteArray) frame = g_byte_array_new();
-    frame_put_fatal(frame, sqlstate, message);
-    swap_settle(flow);
-    outbox_add_copy(&flow->outbox, span_of_array(frame));
-}
-
-void flow_add_feedback(struct flow *flow, const struct wal_event *event)
-{
-    g_autoptr(GByteArray) frame = g_byte_array_new();
-    session_encode(&flow->relay->session, event, FRAME_COPY_DATA, frame);
-    outbox_add_copy(&flow->outbox, span_of_array(frame));
 }

@@ -22,6 +22,9 @@ struct objection {
     const char *reason;
 };
 
+/* What the link does on reaching the mark that flow_stop leaves. */
+enum stop_kind { STOP_CLOSE, STOP_RESET, STOP_FREEZE };
+
 /* Only `name` and `act` are required. */
 struct action_spec {
     const char *name;
@@ -31,6 +34,7 @@ struct action_spec {
     event_types types;        /* that it can act on; zero for all */
     const char *types_reason; /* completes "ACTION needs ..." */
     const char *settings[4];  /* rows of the table in options.c, ended by NULL */
+    bool takes_assignments;   /* after "to" */
     struct objection (*object)(const struct rule *rule);
 
     enum effect_result (*act)(const struct strike *strike);
@@ -38,8 +42,11 @@ struct action_spec {
     void (*edit)(GByteArray *frame, enum event_type type, const struct rule *rule);
     /* Adds a message for the client, once tell_client has found a gap between two others. */
     void (*speak)(struct flow *to_client, const struct rule *rule);
-    bool needs_whole; /* the message cannot be streamed through */
-    bool needs_copy;  /* of what was forwarded */
+    bool needs_whole;   /* the message cannot be streamed through */
+    bool needs_copy;    /* of what was forwarded */
+    bool moves_content; /* so it cannot single out one event of a message that holds several */
+    bool uses_chance;
+    enum stop_kind stop;
 };
 
 #define DECLARE_ACTION(NAME, name) extern const struct action_spec action_##name;
@@ -47,3 +54,8 @@ ACTIONS(DECLARE_ACTION)
 #undef DECLARE_ACTION
 
 extern const struct action_spec *const actions[ACTION_COUNT];
+
+static inline const struct action_spec *action_of(const struct rule *rule)
+{
+    return actions[rule->action];
+}

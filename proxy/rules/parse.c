@@ -102,7 +102,7 @@ static bool parse_filter(struct parser *parser, const struct word *word, GError 
 {
     struct rule *rule = parser->rule;
     g_autoptr(GPtrArray) others = rule_option_names(rule->action);
-    if (rule->action == ACTION_SET)
+    if (parser->spec->takes_assignments)
         g_ptr_array_add(others, "to");
     if (!pattern_parse_filter(&rule->pattern, parser->words, word, others, error))
         return false;
@@ -173,7 +173,7 @@ static bool check_for_to(const struct parser *parser, GError **error)
 
 static bool parse_keys(struct parser *parser, GError **error)
 {
-    if (parser->rule->action == ACTION_SET && !check_for_to(parser, error))
+    if (parser->spec->takes_assignments && !check_for_to(parser, error))
         return false;
     bool assigning = false;
     for (const struct word *word; (word = words_take(parser->words));) {
@@ -184,7 +184,7 @@ static bool parse_keys(struct parser *parser, GError **error)
         if (!word_is(word, "to") || assigning) {
             if (!(assigning ? parse_assignment : parse_key)(parser, word, error))
                 return false;
-        } else if (parser->rule->action == ACTION_SET) {
+        } else if (parser->spec->takes_assignments) {
             assigning = true;
         } else {
             return words_reject(parser->words, word, error, "only set takes \"to\"");

@@ -1,5 +1,7 @@
 #include "proxy/rules/rule.h"
 
+#include "proxy/rules/action.h"
+
 #include <inttypes.h>
 
 void rule_free(struct rule *rule)
@@ -39,7 +41,7 @@ bool rule_count_match(struct rule *rule)
 
 bool rule_uses_chance(const struct rule *rule)
 {
-    return rule->chance < 1 || rule->jitter_us > 0 || rule->action == ACTION_CORRUPT;
+    return rule->chance < 1 || rule->jitter_us > 0 || action_of(rule)->uses_chance;
 }
 
 void rule_append_counts(GString *out, const struct rule *rule)

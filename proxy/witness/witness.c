@@ -90,8 +90,10 @@ static void open_track(struct track *track, struct recording *recording, int cli
         *client = *server; /* it has been reset already */
     uint16_t port = socket_port(client_fd);
     recording->first_port = recording->first_port ? recording->first_port : port;
-    if (port == recording->first_port || port == POSTGRES_PORT)
-        socket_address_set_port(server, port ^ recording->first_port ^ POSTGRES_PORT);
+    if (port == recording->first_port)
+        socket_address_set_port(server, POSTGRES_PORT);
+    else if (port == POSTGRES_PORT)
+        socket_address_set_port(server, recording->first_port);
     track_open(track, recording, now());
 }
 

@@ -9,6 +9,7 @@ import pytest
 
 from support.postgres import Database, running_server
 from support.program import ROOT, wait_until, walfault
+from support.runs import code_blocks
 from support.watch import confirmed, slot_column, watch
 from support.wire import frame
 
@@ -110,8 +111,7 @@ def test_a_client_that_never_gets_past_a_transaction(published, audit, stream):
         watch(client, "commit")
         leave(published, client)
     assert findings(proxy) == ["repeated", "repeated", "loop"]
-    manual = (ROOT / "docs/audit.md").read_text()
-    example = json.loads(re.search(r"```json\n(.*?)\n```", manual, re.S)[1])
+    example = json.loads(code_blocks("audit.md", "json")[0])
     assert [record for record in proxy.records() if record.get("kind")][0].keys() == example.keys()
 
 
@@ -147,8 +147,8 @@ def test_a_shutdown_that_waits_for_an_ack(audit, connect):
         server.process.send_signal(signal.SIGINT)
 
         def is_reported():
-            if client.event(keepalives=True).wants_reply:
-                client.ack(position)
+            client.ack(position)
+            wait_until(lambda: client.event(keepalives=True).wants_reply)
             return "audit: shutdown" in proxy.notes()
 
         wait_until(is_reported)
@@ -203,7 +203,7 @@ def test_the_reference_captures_report_nothing(path):
     ("arguments", "status", "message"),
     [
         ("decode x.pcap --sender-timeout 1s", 2, "add --audit"),
-        ("decode x.pcap --audit --sender-timeout 60", 2, '"60" is not a duration'),
+        ("decode x.pcap --audit --sender-timeout 60", 2, '2s or 5min, not "60"'),
         ("decode --slot s --audit", 2, "use walfault proxy --audit"),
         ("proxy --sender-timeout 1s", 2, "add --audit"),
         ("proxy --capture - --log -", 2, "cannot both write to -"),
@@ -216,3 +216,13 @@ def test_a_wrong_use_is_explained(arguments, status, message, tmp_path):
     result = walfault(*arguments.split(), cwd=tmp_path)
     assert result.returncode == status
     assert message in result.stderr
+
+
+def test_the_commands_of_the_manual(published, start_proxy, stream, tmp_path):
+    recording, auditing, decoding = "".join(code_blocks("audit.md", "sh")).splitlines()
+    options = [word for line in (recording, auditing) for word in line.split()[6:]]
+    proxy = start_proxy(arguments=options, cwd=tmp_path)
+    stream(proxy.port).event(keepalives=True)
+    assert "audit: 0 findings in 1 stream" in proxy.stop()
+    result = walfault(*decoding.split()[1:], cwd=tmp_path)
+    assert (result.returncode, result.stderr) == (0, "audit: 0 findings in 1 stream\n")

@@ -5,7 +5,8 @@ import re
 import psycopg2
 import pytest
 
-from support.program import ROOT, walfault
+from support.program import walfault
+from support.runs import code_blocks
 from support.watch import watch
 
 
@@ -91,7 +92,7 @@ def test_the_text_of_a_query_is_never_written(db, start_proxy):
 
 
 def test_the_rules_in_the_manual_are_valid(start_proxy, tmp_path):
-    examples = re.search(r"```rules\n(.*?)```", (ROOT / "docs/rules.md").read_text(), re.S)[1]
+    examples = code_blocks("rules.md", "rules")[0]
     (tmp_path / "rules").write_text(examples)
     proxy = start_proxy(upstream="127.0.0.1:1", arguments=["--rules", tmp_path / "rules"])
     assert f"with {len(examples.splitlines())} rules" in proxy.notes()

@@ -1,0 +1,25 @@
+/* The stops and messages that the proxy itself puts into a flow. */
+#include "proxy/relay/passage.h"
+#include "proxy/rules/action.h"
+
+void flow_stop(struct flow *flow, const struct rule *rule)
+{
+    swap_settle(flow);
+    outbox_add_stop(&flow->outbox, rule);
+    flow->halted |= !rule || action_of(rule)->stop != STOP_FREEZE;
+}
+
+void flow_add_fatal(struct flow *flow, const char *sqlstate, const char *message)
+{
+    g_autoptr(GByteArray) frame = g_byte_array_new();
+    frame_put_fatal(frame, sqlstate, message);
+    swap_settle(flow);
+    outbox_add_copy(&flow->outbox, span_of_array(frame));
+}
+
+void flow_add_feedback(struct flow *flow, const struct wal_event *event)
+{
+    g_autoptr(GByteArray) frame = g_byte_array_new();
+    session_encode(&flow->relay->session, event, FRAME_COPY_DATA, frame);
+    outbox_add_copy(&flow->outbox, span_of_array(frame));
+}
