@@ -1,5 +1,7 @@
 #include "proxy/link.h"
 
+#include "proxy/rules/action.h"
+
 enum { READ_SIZE = 512 << 10, CARRY_SIZE_MAX = 8 << 10 };
 
 /* One buffer serves every link of the process, so an idle link is small. */
@@ -93,7 +95,7 @@ static size_t write_to_chain(void *context, const struct iovec *pieces, int coun
 
 static bool is_half_closed(const struct link *link)
 {
-    return link->standstill && link->standstill->action != ACTION_FREEZE;
+    return link->standstill && action_of(link->standstill)->stop != STOP_FREEZE;
 }
 
 /* Carries out the freeze or close that a flow has reached. Returns whether the link lives on. */
@@ -101,8 +103,8 @@ static bool obey_stop(struct link *link, const struct rule *rule, int64_t now_us
 {
     if (!rule)
         return false;
-    bool freezes = rule->action == ACTION_FREEZE;
-    bool resets = rule->action == ACTION_RESET;
+    bool freezes = action_of(rule)->stop == STOP_FREEZE;
+    bool resets = action_of(rule)->stop == STOP_RESET;
     for (enum side side = SIDE_CLIENT; side <= SIDE_SERVER && !freezes; side++) {
         note_end(link, resets ? "reset" : "closed", "proxy");
         if (!rule->spares[side])
