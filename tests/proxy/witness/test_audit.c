@@ -90,7 +90,7 @@ static void play_word(struct stage *stage, const char *word)
     }
 }
 
-#define ASKED_IN_VAIN "k16! a9 +20ms k16! a9 +20ms k16! "
+#define ASKED_IN_VAIN "k16! a9 k16! a9 +20ms k16! a9 +20ms k16! "
 
 static const struct {
     const char *story;
@@ -163,7 +163,7 @@ static const struct {
 
     { "@0 k1 a9 +1s " ASKED_IN_VAIN "+3s", "shutdown", "an ACK of exactly 0/10", NULL },
     { "@0 k1 a9 +1s " ASKED_IN_VAIN "a16 +3s", "", "", NULL },
-    { "@0 k1 a9 +1s " ASKED_IN_VAIN "+1s a9 +300ms k16! a9 k16! +1s", "shutdown", "5 requests",
+    { "@0 k1 a9 +1s " ASKED_IN_VAIN "+1s a9 +300ms k16! a9 k16! +1s", "shutdown", "6 requests",
       NULL },
     { "@0 k1 a9 +1s k16! a9 +1s k16! a9 +1s k16! a9 +1s k16! a9 +1s k16! +1s", "", "", NULL },
     { "@0 k1 a9 +1s k16! +3s", "shutdown", "(1 request)", "60s" },
