@@ -2,9 +2,9 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "decoder/events/scalars.h"
-#include "harness/decode/audit_file.h"
-#include "harness/decode/capture_file.h"
-#include "harness/decode/live.h"
+#include "harness/decode/capture/audit_file.h"
+#include "harness/decode/capture/print_file.h"
+#include "harness/decode/live/live.h"
 #include "proxy/audit/audit.h"
 
 #include <unistd.h>
@@ -141,46 +141,6 @@ static bool decode_slot(const struct decode_options *options, struct printer *pr
     return live_decode(&request, printer, error);
 }
 
-struct capture_output {
-    struct printer *printer;
-    const char *name;
-};
-
-static void print_stream_start(const struct conversation *conversation)
-{
-    const struct command *start = conversation->session.command;
-    print_note("conn %u is %s, reading slot \"%s\" of %s from %s", conversation->number,
-               tcp_end_text(&conversation_speaker(conversation, SIDE_CLIENT)->end).text,
-               start->slot,
-               tcp_end_text(&conversation_speaker(conversation, SIDE_SERVER)->end).text,
-               lsn_text(start->start).text);
-}
-
-static void print_captured(void *context, const struct conversation *conversation,
-                           const struct frame *frame, const struct wal_event *event)
-{
-    struct printer *printer = ((struct capture_output *)context)->printer;
-    bool starts_stream = frame->type == FRAME_COPY_BOTH && event->from == SIDE_SERVER &&
-                         conversation->session.stream;
-    if (starts_stream && printer->as_text && printer_flush(printer))
-        print_stream_start(conversation);
-    printer_add(printer, event, conversation->number);
-    if (printer_is_full(printer))
-        printer_flush(printer);
-}
-
-static bool flush_captured(void *context)
-{
-    return printer_flush(((struct capture_output *)context)->printer);
-}
-
-static void print_remark(void *context, const char *text, bool is_flaw)
-{
-    if (flush_captured(context))
-        print_note("%s%s: %s", is_flaw ? "walfault: " : "",
-                   ((struct capture_output *)context)->name, text);
-}
-
 static bool check_capture_options(const struct decode_options *options, GError **error)
 {
     const char *path = options->operands[0];
@@ -190,8 +150,10 @@ static bool check_capture_options(const struct decode_options *options, GError *
     bool is_dsn = (strchr(path, '=') || strstr(path, "://")) && access(path, F_OK) != 0;
     if (is_dsn || options->publications || options->create || options->plugin_options ||
         options->ack || options->until || options->timeout)
-        return bad_input(error, "to read from a server, decode needs --slot NAME; with a capture "
-                                "file it takes only --plugin, --format, --keepalives and --audit");
+        return bad_input(
+            error,
+            "to read from a server, decode needs --slot NAME; with a capture "
+            "file it takes only --plugin, --format, --keepalives, --audit and --sender-timeout");
     return strcmp(path, "-") != 0 || !isatty(STDIN_FILENO) ||
            bad_input(error, "stdin is a terminal; pipe a capture in, as from tcpdump -U -w -");
 }
@@ -201,22 +163,8 @@ static int decode_capture(const struct decode_options *options, struct printer *
     g_autoptr(GError) error = NULL;
     if (!check_capture_options(options, &error))
         return report_error(error);
-    struct capture_output output = { .printer = printer };
-    const struct capture_file file = {
-        .path = options->operands[0],
-        .plugin = options->plugin,
-        .sink = { .event = print_captured, .remark = print_remark, .context = &output },
-        .before_read = flush_captured,
-    };
-    output.name = capture_file_name(&file);
-    struct capture_totals totals;
-    bool is_whole = capture_file_read(&file, &totals, &error);
-    printer_flush(printer);
-    if (!is_whole || !printer_check(printer, &error))
-        return report_error(error);
-    if (!totals.streams && !totals.flaws)
-        print_note("%s: no logical replication stream is in it", output.name);
-    return totals.flaws ? STATUS_FAILED : STATUS_PASSED;
+    enum status status = print_file(options->operands[0], options->plugin, printer, &error);
+    return error ? report_error(error) : (int)status;
 }
 
 static int audit_capture(const struct decode_options *options, struct printer *printer)

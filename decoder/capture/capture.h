@@ -1,5 +1,5 @@
 /* capture.h: turns captured packets into the events of every logical replication connection among
- * them. No I/O: harness/decode/capture_file.h reads the packets from a file.
+ * them. No I/O: harness/decode/capture/capture_file.h reads the packets from a file.
  *
  * - Other traffic is passed over, on whatever port.
  * - Feeding never fails. What cannot be read is remarked on, and reading goes on after it.

@@ -1,12 +1,13 @@
 #include "decoder/capture/landmark.h"
 
+#include "decoder/events/scalars.h"
 #include "decoder/stream.h"
 #include "decoder/wire/frame.h"
 
-/* Between the years 2000 and 2285. */
 static bool take_time(struct cursor *cursor)
 {
-    return cursor_u64(cursor) >> 53 == 0;
+    const uint64_t year_2200 = (uint64_t)G_TIME_SPAN_DAY * DAYS_IN_400_YEARS / 2;
+    return cursor_u64(cursor) < year_2200;
 }
 
 static enum landmark copy_data_landmark(struct cursor *body, size_t size)

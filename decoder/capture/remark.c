@@ -88,16 +88,10 @@ void remark_unfinished(struct conversation *conversation, enum side from, struct
            closed ? side_name(conversation->closed_by) : "");
 }
 
-static void remark_error(struct conversation *conversation, struct span body)
+static void remark_error(struct conversation *conversation, const struct frame *frame)
 {
-    struct span code = span_of_text("");
-    struct span message = code;
-    struct cursor cursor = { .rest = body };
-    for (uint8_t tag; (tag = cursor_u8(&cursor));) {
-        struct span text = cursor_string(&cursor);
-        if (text.at && (tag == 'C' || tag == 'M'))
-            *(tag == 'C' ? &code : &message) = text;
-    }
+    struct span code = frame_error_field(frame, 'C');
+    struct span message = frame_error_field(frame, 'M');
     remark(conversation, NOTE_REPEATABLE, "the server reports error %.*s: %.*s", SPAN_FORMAT(code),
            SPAN_FORMAT(message));
 }
@@ -115,5 +109,5 @@ void remark_on_event(struct conversation *conversation, const struct frame *fram
             "for a name, and numbers for columns",
             event->oid);
     else if (frame->type == FRAME_ERROR && event->from == SIDE_SERVER)
-        remark_error(conversation, frame_body(frame));
+        remark_error(conversation, frame);
 }

@@ -6,10 +6,7 @@
 #define ON_WIRE(types) .found_in = (types), .encoded_in = (types)
 
 #define POSITIONED (EVENTS_DATA | EVENTS(KEEPALIVE))
-#define TWO_PHASE (PREPARES | EVENTS(COMMIT_PREPARED) | EVENTS(ROLLBACK_PREPARED))
-#define PREPARES (EVENTS(BEGIN_PREPARE) | EVENTS(PREPARE) | EVENTS(STREAM_PREPARE))
-#define COMMITS (EVENTS(COMMIT) | EVENTS(STREAM_COMMIT) | EVENTS(COMMIT_PREPARED))
-#define TIMED (EVENTS(BEGIN) | COMMITS | TWO_PHASE | EVENTS(STREAM_ABORT))
+#define TIMED (EVENTS(BEGIN) | EVENTS_COMMITTING | EVENTS_TWO_PHASE | EVENTS(STREAM_ABORT))
 #define WITHOUT_XID (EVENTS(COMMIT) | EVENTS(ORIGIN) | EVENTS(STREAM_STOP) | EVENTS(RAW))
 #define IN_TABLE (EVENTS_ROW | EVENTS(RELATION) | EVENTS(COPY))
 #define WITH_OLD_ROW (EVENTS(UPDATE) | EVENTS(DELETE))
@@ -28,12 +25,13 @@ const struct field event_fields[] = {
       .traits = FIELD_OPTIONAL | FIELD_IN_HEAD },
     { "subxid", FIELD_NUMBER, AT(subxid), ON_WIRE(EVENTS(STREAM_ABORT)) },
     { "first", FIELD_FLAG, AT(flags), ON_WIRE(EVENTS(STREAM_START)), .flag = 1 },
-    { "gid", FIELD_TEXT, AT(gid), TWO_PHASE | EVENTS_TXN_BODY, TWO_PHASE, .traits = FIELD_IN_HEAD },
+    { "gid", FIELD_TEXT, AT(gid), EVENTS_TWO_PHASE | EVENTS_TXN_BODY, EVENTS_TWO_PHASE,
+      .traits = FIELD_IN_HEAD },
     { "final_lsn", FIELD_LSN, AT(final_lsn), ON_WIRE(EVENTS(BEGIN)) },
-    { "commit_lsn", FIELD_LSN, AT(commit_lsn), ON_WIRE(COMMITS) },
-    { "prepare_lsn", FIELD_LSN, AT(prepare_lsn), ON_WIRE(PREPARES) },
+    { "commit_lsn", FIELD_LSN, AT(commit_lsn), ON_WIRE(EVENTS_COMMITTING) },
+    { "prepare_lsn", FIELD_LSN, AT(prepare_lsn), ON_WIRE(EVENTS_PREPARING) },
     { "prepare_end_lsn", FIELD_LSN, AT(prepare_end_lsn), ON_WIRE(EVENTS(ROLLBACK_PREPARED)) },
-    { "end_lsn", FIELD_LSN, AT(end_lsn), ON_WIRE(COMMITS | TWO_PHASE) },
+    { "end_lsn", FIELD_LSN, AT(end_lsn), ON_WIRE(EVENTS_COMMITTING | EVENTS_TWO_PHASE) },
     { "abort_lsn", FIELD_LSN, AT(abort_lsn), ON_WIRE(EVENTS(STREAM_ABORT)),
       .traits = FIELD_OPTIONAL },
     { "origin_lsn", FIELD_LSN, AT(origin_lsn), ON_WIRE(EVENTS(ORIGIN)) },

@@ -1,14 +1,8 @@
-/* json.h: events as JSON.
- *
- * - The output is valid JSON in valid UTF-8 whatever the input, and loses no byte.
- * - Every control character is escaped, so the output is safe on a terminal.
- * - Nothing is allocated once `out` has grown to fit. */
+/* json.h: events and their values as JSON. */
 #pragma once
 
 #include "decoder/events/event.h"
-
-/* Appends a JSON string. A byte that is not UTF-8 becomes the four characters \xNN. */
-void json_append_string(GString *out, struct span text);
+#include "decoder/events/json_writer.h"
 
 /* Appends null, a string, or marked hex: {"binary":...} for a type whose text is not known, and
  * {"hex":...} for text that is not UTF-8. */

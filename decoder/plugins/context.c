@@ -162,8 +162,8 @@ void context_annotate(const struct context *context, struct wal_event *event)
 
 void context_advance(struct context *context, const struct wal_event *event)
 {
-    bool opens = types_include(EVENTS_TXN_START | EVENTS(STREAM_START), event->type);
-    if (!opens && !types_include(EVENTS_TXN_END | EVENTS(STREAM_STOP), event->type))
+    bool opens = types_include(EVENTS_OPENING, event->type);
+    if (!opens && !types_include(EVENTS_CLOSING, event->type))
         return;
     context->block_unknown = false;
     context->xid = opens ? event->xid : 0;

@@ -95,32 +95,32 @@ static const struct {
     uint32_t array_oid;
     converter convert;
 } types[] = {
-    { 23, 1007, convert_int4 },
-    { 25, 1009, convert_text },
-    { 20, 1016, convert_int8 },
-    { 1043, 1015, convert_text }, /* varchar */
+    { TYPE_INT4, 1007, convert_int4 },
+    { TYPE_TEXT, 1009, convert_text },
+    { TYPE_INT8, 1016, convert_int8 },
+    { TYPE_VARCHAR, 1015, convert_text },
     { TYPE_TIMESTAMPTZ, 1185, convert_timestamptz },
     { TYPE_TIMESTAMP, 1115, convert_timestamp },
-    { 16, 1000, convert_bool },
-    { 1700, 1231, convert_numeric },
-    { 2950, 2951, convert_uuid },
-    { 3802, 3807, convert_jsonb },
-    { 701, 1022, convert_float8 },
-    { 700, 1021, convert_float4 },
+    { TYPE_BOOL, 1000, convert_bool },
+    { TYPE_NUMERIC, 1231, convert_numeric },
+    { TYPE_UUID, 2951, convert_uuid },
+    { TYPE_JSONB, 3807, convert_jsonb },
+    { TYPE_FLOAT8, 1022, convert_float8 },
+    { TYPE_FLOAT4, 1021, convert_float4 },
     { TYPE_INT2, 1005, convert_int2 },
     { TYPE_DATE, 1182, convert_date },
     { TYPE_BYTEA, 1001, convert_bytea },
-    { 1042, 1014, convert_text }, /* char(n) */
-    { 114, 199, convert_text },   /* json */
-    { 19, 1003, convert_text },   /* name */
-    { 18, 1002, convert_char },
+    { TYPE_BPCHAR, 1014, convert_text },
+    { TYPE_JSON, 199, convert_text },
+    { TYPE_NAME, 1003, convert_text },
+    { TYPE_CHAR, 1002, convert_char },
     { TYPE_OID, 1028, convert_oid },
-    { 1083, 1183, convert_time },
+    { TYPE_TIME, 1183, convert_time },
     { TYPE_TIMETZ, 1270, convert_timetz },
-    { 1186, 1187, convert_interval },
-    { 869, 1041, convert_inet },
-    { 650, 651, convert_inet }, /* cidr */
-    { 600, 1017, convert_point },
+    { TYPE_INTERVAL, 1187, convert_interval },
+    { TYPE_INET, 1041, convert_inet },
+    { TYPE_CIDR, 651, convert_inet },
+    { TYPE_POINT, 1017, convert_point },
 };
 
 bool binary_to_text(struct conversion *conversion, uint32_t type_oid)

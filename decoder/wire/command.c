@@ -249,6 +249,14 @@ void append_quoted(GString *out, const char *text, char quote)
     g_string_append_c(out, quote);
 }
 
+bool command_option_is_on(const struct command *command, const char *name)
+{
+    static const char *const off[] = { "off", "false", "f", "no", "n", "0", NULL };
+    const struct command_option *option = command_find_option(command, name);
+    g_autofree char *value = option && option->value ? g_ascii_strdown(option->value, -1) : NULL;
+    return option && !(value && g_strv_contains(off, value));
+}
+
 char *command_format_start(const struct command *command)
 {
     GString *out = g_string_new("START_REPLICATION SLOT ");

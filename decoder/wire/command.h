@@ -42,6 +42,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Command, command_free)
 void command_add_option(struct command *command, const char *name, const char *value);
 const struct command_option *command_find_option(const struct command *command, const char *name);
 
+/* An option without a value is on, and so is one with a value such as "parallel". */
+bool command_option_is_on(const struct command *command, const char *name);
+
 /* Returns the text of a COMMAND_START_LOGICAL. */
 char *command_format_start(const struct command *command);
 

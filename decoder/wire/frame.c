@@ -29,6 +29,16 @@ void frame_finish(GByteArray *out, size_t start)
     memcpy(out->data + start, &length, sizeof length);
 }
 
+struct span frame_error_field(const struct frame *error, uint8_t tag)
+{
+    struct cursor cursor = { .rest = frame_body(error) };
+    for (struct span field; (field = cursor_string(&cursor)).size;) {
+        if (field.at[0] == tag)
+            return span_skip(field, 1);
+    }
+    return span_of_text("");
+}
+
 void frame_put_fatal(GByteArray *out, const char *sqlstate, const char *message)
 {
     const struct {

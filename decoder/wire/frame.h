@@ -70,5 +70,8 @@ static inline struct span frame_body(const struct frame *frame)
 size_t frame_start(GByteArray *out, uint8_t type);
 void frame_finish(GByteArray *out, size_t start);
 
+/* Returns a field of an ErrorResponse, such as 'C' for its SQLSTATE. One that it lacks is empty. */
+struct span frame_error_field(const struct frame *error, uint8_t tag);
+
 /* Appends a FATAL ErrorResponse. */
 void frame_put_fatal(GByteArray *out, const char *sqlstate, const char *message);

@@ -1,11 +1,6 @@
 #include "decoder/wire/startup.h"
 
-enum {
-    PROTOCOL_MAJOR = 3,
-    CANCEL_CODE = 80877102,
-    SSL_REQUEST_CODE = 80877103,
-    GSS_REQUEST_CODE = 80877104,
-};
+enum { PROTOCOL_MAJOR = 3 };
 
 enum first_packet first_packet_kind(const struct frame *frame)
 {

@@ -3,6 +3,8 @@
 
 #include "decoder/wire/frame.h"
 
+enum { CANCEL_CODE = 80877102, SSL_REQUEST_CODE = 80877103, GSS_REQUEST_CODE = 80877104 };
+
 enum first_packet {
     PACKET_UNKNOWN,
     PACKET_STARTUP,

@@ -143,15 +143,17 @@ static void create_table(struct writer *writer, unsigned session, enum table_kin
 static void alter_table(struct writer *writer, unsigned session, struct table *table)
 {
     enum { FEW_COLUMNS = 3, MANY_COLUMNS = 8 };
-    unsigned choice = below(writer, table->kind == TABLE_CHANGING ? 4 : 2);
-    if (choice == 0 && table->column_count < MANY_COLUMNS) {
+    enum { ADD_COLUMN, DROP_COLUMN, SWITCH_IDENTITY, REPLACE_TABLE };
+    unsigned choice =
+        below(writer, 1 + (table->kind == TABLE_CHANGING ? REPLACE_TABLE : DROP_COLUMN));
+    if (choice == ADD_COLUMN && table->column_count < MANY_COLUMNS) {
         add_column(writer, session, table);
-    } else if (choice == 1 && table->column_count > FEW_COLUMNS) {
+    } else if (choice == DROP_COLUMN && table->column_count > FEW_COLUMNS) {
         drop_column(writer, session, table);
-    } else if (choice == 2) {
+    } else if (choice == SWITCH_IDENTITY) {
         say(writer, session, "alter table %s replica identity %s", NAME(table),
             below(writer, 2) ? "full" : "default");
-    } else if (choice == 3) {
+    } else if (choice == REPLACE_TABLE) {
         say(writer, session, "drop table %s", NAME(table));
         create_table(writer, session, TABLE_CHANGING);
     }
@@ -308,7 +310,7 @@ struct churn *churn_new(const struct churn_plan *plan)
     workload->all_tables = g_array_new(false, false, sizeof(struct table));
     g_autoptr(GRand) random = g_rand_new_with_seed(plan->seed);
     struct writer writer = { plan, workload, .supply = { random, plan->major } };
-    writer.supply.names_used = below(&writer, 17);
+    writer.supply.names_used = below(&writer, AWKWARD_NAME_COUNT);
     writer.tables_taken = below(&writer, TABLE_KIND_COUNT);
 
     writer.out = workload->setup = new_statements();

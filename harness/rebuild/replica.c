@@ -230,7 +230,7 @@ static bool settle(struct replica *replica, const struct wal_event *event, GErro
 {
     g_autofree char *name = name_of_txn(event);
     GPtrArray *changes = g_hash_table_lookup(replica->unsettled, name);
-    bool aborts = event->type == EVENT_STREAM_ABORT || event->type == EVENT_ROLLBACK_PREPARED;
+    bool aborts = types_include(EVENTS_UNDOING, event->type);
     g_clear_pointer(&replica->open, g_free);
     if (!changes)
         return aborts || fail(error, "its transaction never began");
@@ -238,7 +238,7 @@ static bool settle(struct replica *replica, const struct wal_event *event, GErro
         abort_subtransaction(changes, event->subxid);
         return true;
     }
-    bool prepares = event->type == EVENT_PREPARE || event->type == EVENT_STREAM_PREPARE;
+    bool prepares = types_include(EVENTS_PREPARING, event->type);
     if (prepares)
         g_hash_table_insert(replica->unsettled,
                             g_strdup_printf("gid %.*s", SPAN_FORMAT(event->gid)),
@@ -261,7 +261,7 @@ bool replica_take(struct replica *replica, const struct wal_event *event, GError
     }
     if (types_include(EVENTS_TXN_BODY | ~EVENTS_DATA, event->type))
         return true;
-    if (types_include(EVENTS_TXN_START | EVENTS(STREAM_START), event->type))
+    if (types_include(EVENTS_OPENING, event->type))
         return open_txn(replica, event, error);
     if (event->type == EVENT_RAW)
         return fail(error, "%s",

@@ -18,7 +18,7 @@ static const struct {
 
 static struct name next_name(struct supply *supply)
 {
-    static const char *const awkward[] = {
+    static const char *const awkward[AWKWARD_NAME_COUNT] = {
         "plain",     "Mixed Case", "select", "a.b",         "say \"hi\"", "it's",
         "x[int]:y",  "ünï 🙂", "null",   "back\\slash", "a\nb",       "new-tuple:",
         ": INSERT:", "1",          "%s; --", "\"}],",       "a$b",

@@ -25,7 +25,7 @@ enum table_kind {
     TABLE_KIND_COUNT
 };
 
-enum { TABLE_COLUMNS_MAX = 48 };
+enum { TABLE_COLUMNS_MAX = 48, AWKWARD_NAME_COUNT = 17 };
 
 struct name {
     char text[48];

@@ -51,6 +51,7 @@ struct rebuild {
     const struct plugin *plugin;
     struct sql *sessions[CHURN_SESSIONS];
     struct churn *workload;
+    struct command *start;
     struct reader *reader;
     struct replica *replica;
     event_types seen;
@@ -62,6 +63,7 @@ static void rebuild_clear(struct rebuild *rebuild)
         sql_free(rebuild->sessions[i]);
     churn_free(rebuild->workload);
     g_clear_pointer(&rebuild->reader, reader_free);
+    command_free(rebuild->start);
     replica_free(rebuild->replica);
 }
 
@@ -73,16 +75,6 @@ static unsigned get_number(const struct step *step, const char *key, uint64_t nu
     if (node_get(step->map, key))
         parse_count(node_get_text(step->map, key), &number);
     return (unsigned)number;
-}
-
-/* An option that is given no value, or one such as "parallel", is on. */
-static bool option_is_on(const struct step *step, const char *name)
-{
-    const struct node *option = node_get(node_get(step->map, "options"), name);
-    bool is_on = option != NULL;
-    if (option && !option->is_null && !parse_boolean(option->text, &is_on))
-        is_on = strcmp(option->text, "0") != 0;
-    return is_on;
 }
 
 static bool execute(struct rebuild *rebuild, unsigned session, const char *text, GError **error)
@@ -149,7 +141,7 @@ static bool set_up(struct rebuild *rebuild, GError **error)
 
 static bool start_reading(struct rebuild *rebuild, GError **error)
 {
-    g_autoptr(Command) start = command_new(COMMAND_START_LOGICAL);
+    struct command *start = rebuild->start = command_new(COMMAND_START_LOGICAL);
     start->slot = g_strdup(NAME);
     const struct node *options = node_get(rebuild->step->map, "options");
     for (guint i = 0; i < node_count(options); i++) {
@@ -198,7 +190,7 @@ static bool replay(struct rebuild *rebuild, GError **error)
 static bool compare_all(struct rebuild *rebuild, GError **error)
 {
     const struct comparison comparison = { rebuild->plugin->name,
-                                           option_is_on(rebuild->step, "binary"),
+                                           command_option_is_on(rebuild->start, "binary"),
                                            rebuild->sessions[0], rebuild->step->deadline_us };
     for (enum table_kind kind = 0; kind < TABLE_KIND_COUNT; kind++) {
         const struct table *table = &rebuild->workload->tables[kind];
@@ -213,9 +205,11 @@ static bool compare_all(struct rebuild *rebuild, GError **error)
 static bool check_modes(const struct rebuild *rebuild, GError **error)
 {
     const struct step *step = rebuild->step;
-    if (option_is_on(step, "streaming") && !types_include(rebuild->seen, EVENT_STREAM_START))
+    if (command_option_is_on(rebuild->start, "streaming") &&
+        !types_include(rebuild->seen, EVENT_STREAM_START))
         return no_verdict(error, "nothing was streamed; set logical_decoding_work_mem to 64kB");
-    bool is_two_phase = get_flag(step->map, "two_phase") || option_is_on(step, "two_phase");
+    bool is_two_phase =
+        get_flag(step->map, "two_phase") || command_option_is_on(rebuild->start, "two_phase");
     return !is_two_phase || types_include(rebuild->seen, EVENT_COMMIT_PREPARED) ||
            no_verdict(error, "no prepared transaction was decoded; that needs a plugin that can, "
                              "and max_prepared_transactions above 0");

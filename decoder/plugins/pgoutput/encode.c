@@ -30,7 +30,7 @@ static void put_tables(GByteArray *out, const struct wal_event *event)
         put_u32(out, event->tables[i].oid);
 }
 
-static void put_part(GByteArray *out, const struct part *part, const struct wal_event *event)
+static void put_part(GByteArray *out, const struct layout_part *part, const struct wal_event *event)
 {
     const void *member = (const char *)event + part->offset;
     switch (part->kind) {
@@ -82,6 +82,6 @@ void pgoutput_encode(const struct wal_event *event, GByteArray *out)
 {
     const struct layout *layout = &pgoutput_layouts[event->type];
     put_u8(out, layout->tag);
-    for (const struct part *part = layout->parts; part->kind != PART_END; part++)
+    for (const struct layout_part *part = layout->parts; part->kind != PART_END; part++)
         put_part(out, part, event);
 }

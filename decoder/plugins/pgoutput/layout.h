@@ -21,14 +21,14 @@ enum part_kind {
     PART_TABLES,
 };
 
-struct part {
+struct layout_part {
     enum part_kind kind;
     size_t offset; /* of the member of struct wal_event, for the kinds up to PART_COUNTED */
 };
 
 struct layout {
     uint8_t tag;
-    struct part parts[8];
+    struct layout_part parts[8];
 };
 
 enum { ROW_TAG_KEY = 'K', ROW_TAG_OLD = 'O', ROW_TAG_NEW = 'N' };

@@ -116,7 +116,7 @@ static void parse_abort_position(struct cursor *cursor, struct wal_event *event)
     }
 }
 
-static void parse_part(struct parser *parser, const struct part *part)
+static void parse_part(struct parser *parser, const struct layout_part *part)
 {
     struct cursor *cursor = &parser->cursor;
     void *member = (char *)parser->event + part->offset;
@@ -207,7 +207,7 @@ static const char *parse_message(struct context *context, struct span payload,
     struct parser parser = {
         { span_skip(payload, 1), false }, context, event, "it is cut short", false
     };
-    for (const struct part *part = pgoutput_layouts[event->type].parts; part->kind; part++)
+    for (const struct layout_part *part = pgoutput_layouts[event->type].parts; part->kind; part++)
         parse_part(&parser, part);
     if (parser.cursor.failed)
         return parser.problem;

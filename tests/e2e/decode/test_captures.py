@@ -13,6 +13,7 @@ import pytest
 from support import pcap
 from support.pcap import CAPTURES, FIN, RST, dialogue
 from support.program import PATIENCE, WALFAULT, walfault
+from support.wire import frame, startup_packet
 
 NAMES = sorted(path.stem for path in CAPTURES.glob("*.pcap"))
 BASIC = pcap.read("v1-basic")
@@ -37,24 +38,16 @@ def basic():
     return whole((CAPTURES / "v1-basic.pcap").read_bytes())
 
 
-def frame(kind, body):
-    return kind + struct.pack(">I", len(body) + 4) + body
-
-
 def xlog(payload, lsn=16, end=None):
-    return frame(b"d", b"w" + struct.pack(">QQQ", lsn, end or lsn, 1) + payload)
-
-
-def startup(parameters):
-    return frame(b"", struct.pack(">I", 3 << 16) + b"user\0u\0" + parameters + b"\0")
+    return frame("d", b"w" + struct.pack(">QQQ", lsn, end or lsn, 1) + payload)
 
 
 SSL_REQUEST = struct.pack(">II", 8, 80877103)
 TLS_HELLO = b"\x16\3\1\0\x20" + bytes(32)
-LOGIN = [(0, startup(b"replication\0database\0")), (1, frame(b"Z", b"I"))]
-START = [(0, frame(b"Q", b"START_REPLICATION SLOT s LOGICAL 0/0\0")), (1, frame(b"W", bytes(3)))]
+LOGIN = [(0, startup_packet(replication="database")), (1, frame("Z", b"I"))]
+START = [(0, frame("Q", b"START_REPLICATION SLOT s LOGICAL 0/0\0")), (1, frame("W", bytes(3)))]
 BEGIN = (1, xlog(b"BEGIN 7"))
-KEEPALIVE = (1, frame(b"d", b"k" + bytes(17)))
+KEEPALIVE = (1, frame("d", b"k" + bytes(17)))
 
 
 def index_of(marker):
@@ -100,7 +93,7 @@ def test_connections_are_told_apart_and_other_traffic_is_passed_over(basic):
     other = pcap.read("test-decoding")
     web = dialogue((0, b"GET / HTTP/1.1\r\n\r\n"), (1, b"HTTP/1.1 200 OK\r\n\r\n"), ports=(7, 80))
     https = dialogue((0, TLS_HELLO), ports=(8, 443))
-    sql = dialogue((0, startup(b"")), BEGIN, ports=(9, 5432))
+    sql = dialogue((0, startup_packet(user="u")), BEGIN, ports=(9, 5432))
     cancel = dialogue((0, struct.pack(">IIII", 16, 80877102, 1, 2)), ports=(10, 5432))
     mixed = [s for pair in zip(BASIC, other, strict=False) for s in pair]
     events = whole(pcap.pcap(web + https + mixed + BASIC + other + sql + cancel))
@@ -217,11 +210,11 @@ def test_a_flawed_capture_names_the_place_and_the_cause(message):
     assert result.said.startswith("walfault: stdin")
 
 
-ERROR = frame(b"E", b"SFATAL\0C57P01\0Mbye\x1b[2J\0\0")
+ERROR = frame("E", b"SFATAL\0C57P01\0Mbye\x1b[2J\0\0")
 REMARKED = {
     "closed by the client": dialogue(*LOGIN, *START, HALF, (0, b"", RST)),
     "error 57P01: bye\\x1b[2J": dialogue(*LOGIN, *START, (1, ERROR)),
-    "no logical replication stream": dialogue((0, startup(b"replication\0true\0")), BEGIN),
+    "no logical replication stream": dialogue((0, startup_packet(replication="true")), BEGIN),
     "mid-stream": dialogue(KEEPALIVE, (1, xlog(b"physical WAL", end=99)))[2:],
 }
 

@@ -1,4 +1,4 @@
-"""Runs the transcripts in the tutorial and in the pages on decode and on events.
+"""Runs the transcripts in the tutorial and in the pages on decode, events and rebuild.
 
 A line after "$ " is typed, a ⏎ is an Enter on its stdin, and "..." stands for any other lines.
 """
@@ -14,12 +14,9 @@ import pytest
 from support.pcap import CAPTURES
 from support.postgres import reserve_port
 from support.program import PATIENCE, ROOT, WALFAULT, wait_until, walfault
+from support.runs import code_blocks
 
 END = "-- end of command --"
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
 
 
 def steady(lines):
@@ -69,7 +66,7 @@ class Shell:
 
 
 def follow_page(page, shell, ports):
-    entries = re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]
+    entries = re.split(r"^\$ ", "".join(code_blocks(page, "console")), flags=re.MULTILINE)[1:]
     assert entries
     for entry in entries:
         command, *lines = entry.splitlines()
@@ -88,7 +85,7 @@ def follow_page(page, shell, ports):
 def test_the_tutorial(tmp_path):
     with reserve_port() as server, reserve_port() as first, reserve_port() as second:
         env = {"PGPORT": str(server.getsockname()[1])}
-        shell = Shell(blocks("tutorial.md", "sh")[0].split(), tmp_path, env)
+        shell = Shell(code_blocks("tutorial.md", "sh")[0].split(), tmp_path, env)
         try:
             ports = {"6432": first.getsockname()[1], "6433": second.getsockname()[1]}
             follow_page("tutorial.md", shell, ports)
@@ -96,7 +93,7 @@ def test_the_tutorial(tmp_path):
             shell.close()
 
 
-@pytest.mark.parametrize("page", ["decode.md", "events.md"])
+@pytest.mark.parametrize("page", ["decode.md", "events.md", "rebuild.md"])
 def test_the_examples(db, page):
     env = {"PGHOST": "127.0.0.1", "PGUSER": "postgres", "PGDATABASE": db.name}
     shell = Shell(["bash"], ROOT, env | {"PGPORT": str(db.server.port)})
@@ -107,7 +104,7 @@ def test_the_examples(db, page):
 
 
 def test_the_example_scenario(run_scenario):
-    assert run_scenario(blocks("decode.md", "yaml")[0]).returncode == 0
+    assert run_scenario(code_blocks("rebuild.md", "yaml")[0]).returncode == 0
 
 
 def test_every_type_and_field_in_the_captures_is_documented():

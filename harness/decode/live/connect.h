@@ -4,7 +4,7 @@
 
 #include "decoder/stream.h"
 #include "harness/clients/sql.h"
-#include "harness/decode/request.h"
+#include "harness/decode/live/request.h"
 
 struct slot_stream {
     struct sql *sql;

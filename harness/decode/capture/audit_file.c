@@ -1,6 +1,6 @@
-#include "harness/decode/audit_file.h"
+#include "harness/decode/capture/audit_file.h"
 
-#include "harness/decode/capture_file.h"
+#include "harness/decode/capture/capture_file.h"
 #include "proxy/audit/captured.h"
 
 struct reading {
@@ -30,8 +30,7 @@ static void on_close(void *context, const struct conversation *conversation)
 
 static void on_remark(void *context, const char *text, bool is_flaw)
 {
-    print_note("%s%s: %s", is_flaw ? "walfault: " : "",
-               capture_file_name(&((struct reading *)context)->file), text);
+    capture_file_remark(&((struct reading *)context)->file, text, is_flaw);
 }
 
 static bool can_print(void *context)

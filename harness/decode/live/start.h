@@ -3,7 +3,7 @@
 #pragma once
 
 #include "decoder/wire/command.h"
-#include "harness/decode/request.h"
+#include "harness/decode/live/request.h"
 
 /* `existing` holds the names of the database's publications. */
 struct command *start_command_new(const struct slot_request *request, const char *plugin,

@@ -6,7 +6,7 @@
 
 #include "decoder/events/event.h"
 #include "harness/clients/sql.h"
-#include "harness/decode/request.h"
+#include "harness/decode/live/request.h"
 
 /* Reading pauses while this many events wait for their Enter. */
 enum { MANUAL_WAITING_MAX = 100000 };

@@ -1,4 +1,4 @@
-#include "harness/decode/pacing.h"
+#include "harness/decode/live/pacing.h"
 
 #include <glib.h>
 #include <sys/socket.h>

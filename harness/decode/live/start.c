@@ -1,7 +1,6 @@
-#include "harness/decode/start.h"
+#include "harness/decode/live/start.h"
 
 #include "base/status.h"
-#include "base/units.h"
 #include "decoder/plugins/plugin.h"
 
 static void add_unless_given(struct command *start, const char *name, const char *value)
@@ -10,23 +9,14 @@ static void add_unless_given(struct command *start, const char *name, const char
         command_add_option(start, name, value);
 }
 
-static bool is_on(const struct command *start, const char *name)
-{
-    const struct command_option *option = command_find_option(start, name);
-    bool value = option != NULL;
-    if (option && option->value && !parse_boolean(option->value, &value))
-        value = strcmp(option->value, "0") != 0;
-    return value;
-}
-
 static const char *lowest_protocol_version(const struct command *start)
 {
     const struct command_option *streaming = command_find_option(start, "streaming");
     if (streaming && streaming->value && g_ascii_strcasecmp(streaming->value, "parallel") == 0)
         return "4";
-    if (is_on(start, "two_phase"))
+    if (command_option_is_on(start, "two_phase"))
         return "3";
-    return is_on(start, "streaming") ? "2" : "1";
+    return command_option_is_on(start, "streaming") ? "2" : "1";
 }
 
 static bool exists(const GPtrArray *existing, const char *name)

@@ -13,8 +13,8 @@ struct capture_file {
     bool (*before_read)(void *context);
 };
 
-/* What messages call the file. */
-const char *capture_file_name(const struct capture_file *file);
+/* Prints one of the sink's remarks to stderr, after the file's name. */
+void capture_file_remark(const struct capture_file *file, const char *text, bool is_flaw);
 
 /* Returns false if the file cannot be read to its end; what was whole has then gone to the sink. */
 bool capture_file_read(const struct capture_file *file, struct capture_totals *totals,

@@ -1,9 +1,9 @@
-#include "harness/decode/manual.h"
+#include "harness/decode/live/manual.h"
 
 #include "decoder/events/scalars.h"
-#include "harness/decode/connect.h"
+#include "harness/decode/live/connect.h"
+#include "harness/decode/live/progress.h"
 #include "harness/decode/printer.h"
-#include "harness/decode/progress.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,11 +1,11 @@
-#include "harness/decode/live.h"
+#include "harness/decode/live/live.h"
 
 #include "base/units.h"
 #include "decoder/events/scalars.h"
-#include "harness/decode/connect.h"
-#include "harness/decode/manual.h"
-#include "harness/decode/pacing.h"
-#include "harness/decode/progress.h"
+#include "harness/decode/live/connect.h"
+#include "harness/decode/live/manual.h"
+#include "harness/decode/live/pacing.h"
+#include "harness/decode/live/progress.h"
 
 #include <unistd.h>
 

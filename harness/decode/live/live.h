@@ -6,7 +6,7 @@
  * - SIGINT and SIGTERM end it cleanly. */
 #pragma once
 
+#include "harness/decode/live/request.h"
 #include "harness/decode/printer.h"
-#include "harness/decode/request.h"
 
 bool live_decode(const struct slot_request *request, struct printer *printer, GError **error);

@@ -1,8 +1,8 @@
-#include "harness/decode/connect.h"
+#include "harness/decode/live/connect.h"
 
 #include "decoder/events/scalars.h"
+#include "harness/decode/live/start.h"
 #include "harness/decode/printer.h"
-#include "harness/decode/start.h"
 
 #include <errno.h>
 #include <sys/socket.h>

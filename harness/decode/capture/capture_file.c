@@ -1,4 +1,6 @@
-#include "harness/decode/capture_file.h"
+#include "harness/decode/capture/capture_file.h"
+
+#include "harness/decode/printer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -33,9 +35,14 @@ static ssize_t read_source(void *cookie, char *buffer, size_t size_max)
     return size;
 }
 
-const char *capture_file_name(const struct capture_file *file)
+static const char *capture_file_name(const struct capture_file *file)
 {
     return strcmp(file->path, "-") == 0 ? "stdin" : file->path;
+}
+
+void capture_file_remark(const struct capture_file *file, const char *text, bool is_flaw)
+{
+    print_note("%s%s: %s", is_flaw ? "walfault: " : "", capture_file_name(file), text);
 }
 
 static bool explain_bad_start(const struct source *source, const char *cause, GError **error)
