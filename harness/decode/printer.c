@@ -1,5 +1,6 @@
 #include "harness/decode/printer.h"
 
+#include "base/terminal.h"
 #include "base/text.h"
 #include "decoder/events/json.h"
 #include "decoder/events/scalars.h"
@@ -14,14 +15,12 @@
 
 void printer_init(struct printer *printer, bool as_text, event_types shown)
 {
-    const char *refusal = g_getenv("NO_COLOR");
     struct stat status;
     *printer = (struct printer){
         .buffer = g_string_new(NULL),
         .shown = shown,
         .as_text = as_text,
-        .in_colour =
-            isatty(STDOUT_FILENO) && !(refusal && *refusal) && g_strcmp0(g_getenv("TERM"), "dumb"),
+        .in_colour = terminal_wants_colour(STDOUT_FILENO),
         .is_file = fstat(STDOUT_FILENO, &status) == 0 && S_ISREG(status.st_mode),
     };
 }
