@@ -14,6 +14,7 @@ FROM ${BASE} AS runtime
 COPY --from=build /source/build/packages/*.deb /tmp/
 RUN apt-get update -qq \
  && apt-get install -qq -y --no-install-recommends /tmp/*.deb >/dev/null \
+ && apt-get clean \
  && rm -rf /tmp/*.deb /var/lib/apt/lists/* \
  && useradd --uid 10001 --user-group --create-home walfault \
  && install -d -o walfault -g walfault /project
@@ -31,6 +32,7 @@ RUN mkdir -p /etc/postgresql-common \
  && major=$(ls /usr/lib/postgresql) \
  && apt-get install -qq -y --no-install-recommends \
         "postgresql-$major-wal2json" "postgresql-$major-decoderbufs" >/dev/null \
+ && apt-get clean \
  && rm -rf /var/lib/apt/lists/* /etc/ssl/private/ssl-cert-snakeoil.key
 USER walfault
 

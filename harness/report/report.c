@@ -1,17 +1,12 @@
 #include "harness/report/report.h"
 
+#include "base/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
-
-static bool wants_colour(void)
-{
-    const char *refusal = g_getenv("NO_COLOR");
-    return isatty(STDOUT_FILENO) && !(refusal && *refusal) && g_strcmp0(g_getenv("TERM"), "dumb");
-}
 
 static void append_heading(GString *out, const struct outcome *outcome)
 {
@@ -25,7 +20,7 @@ static void append_heading(GString *out, const struct outcome *outcome)
         [VERDICT_INCONCLUSIVE] = { "NO VERDICT", 33 },
     };
     enum verdict verdict = outcome_verdict(outcome);
-    if (wants_colour())
+    if (terminal_wants_colour(STDOUT_FILENO))
         g_string_append_printf(out, "\033[%dm%s\033[0m  ", styles[verdict].colour,
                                styles[verdict].label);
     else

@@ -163,10 +163,8 @@ static bool claim_container(struct server *server, const struct server_plan *pla
     mkdir(pool, S_IRWXU);
     g_autofree char *name = take_idle(pool, &server->host);
     if (!name) {
-        /* Workers inherit the state of the common generator, and would all draw the same. */
-        g_autoptr(GRand) random = g_rand_new();
         name = g_strdup_printf("%s-%08x", ((struct network *)source->set->state)->name,
-                               g_rand_int(random));
+                               g_random_int());
         if (!(server->host = run_container(server, name, error)))
             return false;
     }

@@ -14,9 +14,7 @@ static char *with_checksum(const char *name)
 
 char *scratch_new_name(const struct host *host)
 {
-    /* Workers inherit the state of the common generator, and would all draw the same. */
-    g_autoptr(GRand) random = g_rand_new();
-    g_autofree char *start = g_strdup_printf("walfault_%s%08x", host->run, g_rand_int(random));
+    g_autofree char *start = g_strdup_printf("walfault_%s%08x", host->run, g_random_int());
     return with_checksum(start);
 }
 
