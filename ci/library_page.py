@@ -25,15 +25,7 @@ walfault run --list
 walfault run --filter 'ack-*'
 ```
 
-| Script | What it does |
-|---|---|
-| `ci/matrix` | Runs the library on PostgreSQL 14 to 18. It installs those that the system lacks \
-from conda-forge, with `micromamba`. |
-| `ci/matrix --page` | The same, and then writes this page. |
-| `ci/mutate` | Alters each claim of each scenario in turn, and checks that the scenario then \
-fails at that step. |
-
-This page comes from a run on PostgreSQL {versions}.
+`ci/matrix --page` wrote this page from a run on PostgreSQL {versions}.
 A version that a row lacks was skipped: the scenario `requires` another version, or a plugin or a \
 setting that this build
 does not have.

@@ -28,6 +28,9 @@ struct node {
 /* Reads a text with a single document. `path` is for messages. */
 struct node *node_parse(const char *path, const char *text, GError **error);
 
+/* Lines count from 1. Past the end it is the last one. */
+const char *line_start(const char *text, size_t number);
+
 /* Returns a node with the kind and place of `model`, but no text and no items. */
 struct node *node_new_like(const struct node *model);
 void node_unref(struct node *node);

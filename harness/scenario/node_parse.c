@@ -20,9 +20,9 @@ static size_t line_index(const char *text, size_t offset)
     return index;
 }
 
-static const char *line_start(const char *text, size_t index)
+const char *line_start(const char *text, size_t number)
 {
-    for (const char *end; index > 0 && (end = strchr(text, '\n')); index--)
+    for (const char *end; number > 1 && (end = strchr(text, '\n')); number--)
         text = end + 1;
     return text;
 }
@@ -54,7 +54,7 @@ static bool reject_syntax(const struct loader *loader, GError **error)
     size_t index = parser->error == YAML_READER_ERROR
                        ? line_index(loader->text, parser->problem_offset)
                        : parser->problem_mark.line;
-    const char *start = line_start(loader->text, index);
+    const char *start = line_start(loader->text, index + 1);
     g_autofree char *line = g_strndup(start, MIN(strcspn(start, "\n"), 200));
     const char *problem = parser->problem ? parser->problem : "it cannot be read";
     set_error(error, STATUS_BAD_INPUT, "%s:%zu: this is not YAML: %s", loader->path, index + 1,

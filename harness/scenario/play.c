@@ -1,9 +1,9 @@
 #include "harness/scenario/play.h"
 
 #include "base/units.h"
-#include "harness/scenario/cast.h"
-#include "harness/scenario/evidence.h"
 #include "harness/scenario/requirements.h"
+#include "harness/scenario/stage/cast.h"
+#include "harness/scenario/stage/evidence.h"
 #include "harness/scenario/steps.h"
 #include "harness/system/shortage.h"
 

@@ -4,21 +4,31 @@
 
 #include <stdlib.h>
 
+/* The longer signs come first, and the last row always matches. */
+static const struct relation_sign {
+    const char *text;
+    bool less, equal, greater;
+} signs[] = {
+    { "<=", true, true, false },  { ">=", false, true, true }, { "!=", true, false, true },
+    { "==", false, true, false }, { "<", true, false, false }, { ">", false, false, true },
+    { "=", false, true, false },  { "", false, true, false },
+};
+
 /* Returns false if the conditions are malformed. */
 static bool test_version(const char *text, int major, bool *holds)
 {
     *holds = true;
     do {
-        size_t sign_size = strspn(text, "<>=!");
-        g_autofree char *sign = g_strndup(text, sign_size);
-        static const char *const signs[] = { "", "=", "==", "!=", "<", "<=", ">", ">=", NULL };
-        text += sign_size + strspn(text + sign_size, " ");
-        if (!g_strv_contains(signs, sign) || !g_ascii_isdigit(*text))
+        const struct relation_sign *sign = signs;
+        while (strncmp(text, sign->text, strlen(sign->text)) != 0)
+            sign++;
+        text += strlen(sign->text);
+        text += strspn(text, " ");
+        if (!g_ascii_isdigit(*text))
             return false;
         char *end = NULL;
         long bound = strtol(text, &end, 10);
-        const char *relation = major < bound ? "<" : major > bound ? ">" : "=";
-        *holds &= *sign == '!' ? major != bound : strstr(*sign ? sign : "=", relation) != NULL;
+        *holds &= major < bound ? sign->less : major > bound ? sign->greater : sign->equal;
         text = end + strspn(end, ", ");
     } while (*text);
     return true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/scenario/schema.h"
-#include "harness/scenario/stage.h"
+#include "harness/scenario/stage/stage.h"
 
 /* The keys of `requires:`. */
 extern const struct key requirement_keys[];

@@ -1,10 +1,10 @@
 #include "harness/scenario/scenario.h"
 
 #include "base/text.h"
-#include "harness/scenario/cast.h"
 #include "harness/scenario/references.h"
 #include "harness/scenario/requirements.h"
-#include "harness/scenario/steps.h"
+#include "harness/scenario/sequence.h"
+#include "harness/scenario/stage/cast.h"
 
 const struct key scenario_keys[] = {
     { "about", SHAPE_TEXT, .traits = KEY_MAY_BE_EMPTY,
@@ -23,8 +23,7 @@ const struct key scenario_keys[] = {
     { 0 },
 };
 
-/* Returns the number of combinations, or 0. */
-static guint check_matrix(const struct node *matrix, GError **error)
+static bool count_combinations(const struct node *matrix, guint *count, GError **error)
 {
     if (matrix && matrix->kind != NODE_MAP)
         return node_reject(matrix, error, "matrix takes a map, such as {mode: [on, off]}");
@@ -46,7 +45,8 @@ static guint check_matrix(const struct node *matrix, GError **error)
             return node_reject(name, error, "the matrix is over the limit of %d combinations",
                                MATRIX_SIZE_MAX);
     }
-    return (guint)size;
+    *count = (guint)size;
+    return true;
 }
 
 struct combination {
@@ -118,7 +118,7 @@ static bool check_scenario(struct scenario *scenario, GError **error)
             return false;
     }
     return (scenario->cast = cast_new(root, error)) &&
-           steps_check(node_get(root, "steps"), node_get(root, "matrix"), scenario->cast, error);
+           sequence_check(node_get(root, "steps"), node_get(root, "matrix"), scenario->cast, error);
 }
 
 bool scenario_load(const char *path, GPtrArray *scenarios, GError **error)
@@ -131,7 +131,9 @@ bool scenario_load(const char *path, GPtrArray *scenarios, GError **error)
         return node_reject(root, error, "a scenario is a map with \"steps:\" and a list under it");
     g_autoptr(GRefString) source = g_ref_string_new(text);
     struct combination combination = { .matrix = node_get(root, "matrix") };
-    guint count = check_matrix(combination.matrix, error);
+    guint count = 0;
+    if (!count_combinations(combination.matrix, &count, error))
+        return false;
     if (!add_weight(&combination, count * root->weight, error))
         return node_locate(root, error);
     for (; combination.index < count; combination.index++) {
@@ -143,7 +145,7 @@ bool scenario_load(const char *path, GPtrArray *scenarios, GError **error)
         if (!scenario->root || !check_scenario(scenario, error))
             return false;
     }
-    return count > 0;
+    return true;
 }
 
 void scenario_free(struct scenario *scenario)
@@ -165,9 +167,7 @@ char *scenario_skip_reason(const struct scenario *scenario, int major)
 
 char *scenario_line(const struct scenario *scenario, unsigned number)
 {
-    const char *start = scenario->source;
-    for (const char *end; number > 1 && (end = strchr(start, '\n')); number--)
-        start = end + 1;
+    const char *start = line_start(scenario->source, number);
     start += strspn(start, " -");
     return g_strndup(start, strcspn(start, "\n"));
 }
@@ -175,16 +175,14 @@ char *scenario_line(const struct scenario *scenario, unsigned number)
 void scenario_append_source(const struct scenario *scenario, const struct node *node, GString *out)
 {
     enum { SHOWN_LINES_MAX = 12, SHOWN_LINE_SIZE_MAX = 300 };
-    const char *start = scenario->source;
+    const char *start = line_start(scenario->source, node->line);
     unsigned last = MIN(node->last_line, node->line + SHOWN_LINES_MAX - 1);
-    for (unsigned number = 1; number <= last && *start; number++) {
+    for (unsigned number = node->line; number <= last && *start; number++) {
         size_t size = strcspn(start, "\n");
-        if (number >= node->line) {
-            g_autofree char *line = g_strndup(start, size);
-            g_string_append_printf(out, "%4u | ", number);
-            append_shortened(out, line, SHOWN_LINE_SIZE_MAX);
-            g_string_append_c(out, '\n');
-        }
+        g_autofree char *line = g_strndup(start, size);
+        g_string_append_printf(out, "%4u | ", number);
+        append_shortened(out, line, SHOWN_LINE_SIZE_MAX);
+        g_string_append_c(out, '\n');
         start += size + (start[size] == '\n');
     }
 }

@@ -1,6 +1,6 @@
 /* ack: has the reader acknowledge a position, and waits until that has had its effect. */
 #include "decoder/events/scalars.h"
-#include "harness/scenario/history.h"
+#include "harness/scenario/stage/history.h"
 #include "harness/verbs/barrier.h"
 
 static bool looks_like_position(const char *text)

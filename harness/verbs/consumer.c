@@ -1,6 +1,6 @@
 /* consumer: starts a long-running program, signals it, or waits for its end. */
 #include "harness/scenario/references.h"
-#include "harness/verbs/ending.h"
+#include "harness/verbs/support/ending.h"
 
 static const struct key keys[] = {
     { "consumer", SHAPE_TEXT, check_variable_name,
@@ -74,4 +74,4 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
            (!ending || await_ending(program, ending, step, error));
 }
 
-const struct verb verb_consumer = { keys, run, .check = check };
+const struct verb verb_consumer = { keys, run, check, VERB_NAMES_CONSUMER };

@@ -1,9 +1,9 @@
 /* expect: the reader's next events, or that nothing comes, or that the stream ends. */
 #include "base/text.h"
 #include "decoder/events/json.h"
-#include "harness/scenario/history.h"
+#include "harness/scenario/stage/history.h"
 #include "harness/verbs/barrier.h"
-#include "harness/verbs/expectation.h"
+#include "harness/verbs/support/expectation.h"
 #include "proxy/rules/misfit.h"
 
 /* One item of the list, being waited for. Each way of waiting sets `got` if it does not hold. */

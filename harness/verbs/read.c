@@ -1,5 +1,5 @@
 /* read: connects the built-in reader to a slot, through the proxy. */
-#include "harness/verbs/refusal.h"
+#include "harness/verbs/support/refusal.h"
 
 static bool check_position(const char *text, GError **error)
 {
@@ -20,24 +20,11 @@ static const struct key keys[] = {
     { 0 },
 };
 
-/* The link is closed from inside the proxy, so that no rule can hold the close back. Returns the
- * server process that has yet to notice, or 0. */
-static uint32_t close_earlier_reader(struct stage *stage, const char *slot)
-{
-    struct reader *reader = stage_reader(stage, slot);
-    if (!reader)
-        return 0;
-    struct link *link = stage_link_of(stage, reader);
-    if (link)
-        link_close(link);
-    reader_disconnect(reader);
-    return reader->backend_pid;
-}
-
 struct slot_state {
     struct server *publisher;
     const char *slot;
-    uint32_t only_holder; /* the one process to wait for; 0 for any */
+    uint32_t earlier_reader; /* the server process of the one that was just closed, or 0 */
+    bool may_be_busy;        /* so that process alone is waited for */
     bool is_pgoutput;
     uint64_t holder;
     GError *error;
@@ -54,32 +41,23 @@ static bool is_free(void *context)
         return true;
     state->is_pgoutput = strcmp(PQgetvalue(result, 0, 0), "pgoutput") == 0;
     parse_count(PQgetvalue(result, 0, 1), &state->holder);
-    return state->holder == 0 || (state->only_holder && state->holder != state->only_holder);
+    return state->holder == 0 || (state->may_be_busy && state->holder != state->earlier_reader);
 }
 
 static struct command *build_command(const struct step *step, bool is_pgoutput)
 {
-    struct command *start = command_new(COMMAND_START_LOGICAL);
-    start->slot = g_strdup(step->value->text);
+    struct command *start = step_start_command(step, step->value->text, is_pgoutput);
     const char *from = node_get_text(step->map, "from");
     if (from)
         parse_position(from, &start->start);
 
-    const struct node *options = node_get(step->map, "options");
     const struct node *publications = node_get(step->map, "publication");
-    if (is_pgoutput && !node_get(options, "proto_version"))
-        command_add_option(start, "proto_version", "1");
     if (is_pgoutput && publications) {
         g_autoptr(GString) names = g_string_new(NULL);
         for (guint i = 0; i < node_count(publications); i++)
             append_quoted(g_string_append(names, i ? "," : ""), node_item(publications, i)->text,
                           '"');
         command_add_option(start, "publication_names", names->str);
-    }
-    for (guint i = 0; i < node_count(options); i++) {
-        const struct node *value = node_item(options, i);
-        g_autofree char *name = g_ascii_strdown(node_key(options, i)->text, -1);
-        command_add_option(start, name, value->is_null ? NULL : value->text);
     }
     return start;
 }
@@ -90,10 +68,7 @@ static bool connect_reader(struct stage *stage, const struct step *step,
     struct login login;
     if (!step_login(step, stage->publisher, &login, error))
         return false;
-    login.host = stage->proxy_host_for_readers;
-    login.port = stage->proxy_port;
-    login.application = READER_APPLICATION;
-    login.replication = true;
+    login = stage_reader_login(stage, login);
     const struct reader_habits habits = { get_flag(step->map, "silent"),
                                           get_duration(step->map, "per_row", 0),
                                           get_duration(step->map, "feedback", 0) };
@@ -114,11 +89,13 @@ static bool connect_reader(struct stage *stage, const struct step *step,
 static bool run(struct stage *stage, const struct step *step, GError **error)
 {
     bool should_fail = node_get(step->map, "fails") != NULL;
-    uint32_t earlier = close_earlier_reader(stage, step->value->text);
-    struct slot_state state = { .publisher = stage->publisher, .slot = step->value->text };
     /* Whoever expects a refusal may mean the slot to be busy. */
-    if (should_fail)
-        state.only_holder = earlier ? earlier : UINT32_MAX;
+    struct slot_state state = { stage->publisher, step->value->text, .may_be_busy = should_fail };
+    struct reader *earlier = stage_reader(stage, state.slot);
+    if (earlier) {
+        stage_close_reader(stage, earlier);
+        state.earlier_reader = earlier->backend_pid;
+    }
     if (!loop_poll(stage->loop, is_free, &state, step->deadline_us))
         return fail(error, "after %s, the slot is still held by process %u", WITHIN(step),
                     (unsigned)state.holder);
@@ -132,4 +109,4 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
     return connect_reader(stage, step, start, error);
 }
 
-const struct verb verb_read = { keys, .run = run };
+const struct verb verb_read = { keys, run, .traits = VERB_STARTS_READER };

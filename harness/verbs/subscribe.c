@@ -3,7 +3,7 @@
  * It waits until the subscription streams and its tables are copied, so that what follows cannot
  * race with the copy. A scenario about the copy itself gets in its way on purpose, with a rule, a
  * conflict or a lock; the wait then ends, and later steps say what has to happen. */
-#include "harness/verbs/statement.h"
+#include "harness/verbs/support/statement.h"
 
 static const struct key keys[] = {
     { "subscribe", SHAPE_TEXT,
@@ -23,12 +23,9 @@ static const struct key keys[] = {
 static char *build_connection(const struct entrance *entrance, const char *user)
 {
     g_autofree char *usual = server_conninfo(entrance->server, entrance->port);
-    if (!user)
-        return g_steal_pointer(&usual);
-    g_autoptr(GString) escaped = g_string_new(user);
-    g_string_replace(escaped, "\\", "\\\\", 0);
-    g_string_replace(escaped, "'", "\\'", 0);
-    return g_strdup_printf("%s user='%s'", usual, escaped->str);
+    GString *connection = g_string_new(usual);
+    conninfo_append(connection, "user", user);
+    return g_string_free(connection, false);
 }
 
 static char *build_statement(const struct step *step, const struct entrance *entrance)

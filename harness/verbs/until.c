@@ -1,6 +1,6 @@
 /* until: repeats a query until it returns the value. */
 #include "harness/scenario/references.h"
-#include "harness/verbs/rows.h"
+#include "harness/verbs/support/rows.h"
 
 static const struct key keys[] = {
     { "until", SHAPE_TEXT, .about = "Repeats a query until it returns the value." },

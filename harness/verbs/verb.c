@@ -3,10 +3,10 @@
 #include "base/text.h"
 
 const struct verb *const verbs[] = {
-    &verb_sql,   &verb_until, &verb_slot,      &verb_read, &verb_expect,   &verb_ack,
-    &verb_rule,  &verb_clear, &verb_subscribe, &verb_same, &verb_log,      &verb_restart,
-    &verb_crash, &verb_stop,  &verb_start,     &verb_exec, &verb_consumer, &verb_rebuild, &verb_trial,
-    NULL,
+    &verb_sql,  &verb_until,    &verb_slot,    &verb_read,      &verb_expect,
+    &verb_ack,  &verb_rule,     &verb_clear,   &verb_subscribe, &verb_same,
+    &verb_log,  &verb_restart,  &verb_crash,   &verb_stop,      &verb_start,
+    &verb_exec, &verb_consumer, &verb_rebuild, &verb_trial,     NULL,
 };
 
 struct server *step_server(const struct stage *stage, const struct step *step)
@@ -41,6 +41,21 @@ bool step_login(const struct step *step, struct server *server, struct login *lo
                      " where rolname = $1 and rolpassword is null",
                      (const char *[]){ login->user, NULL }, error);
     return result != NULL;
+}
+
+struct command *step_start_command(const struct step *step, const char *slot, bool is_pgoutput)
+{
+    struct command *start = command_new(COMMAND_START_LOGICAL);
+    start->slot = g_strdup(slot);
+    const struct node *options = node_get(step->map, "options");
+    if (is_pgoutput && !node_get(options, "proto_version"))
+        command_add_option(start, "proto_version", "1");
+    for (guint i = 0; i < node_count(options); i++) {
+        const struct node *value = node_item(options, i);
+        g_autofree char *name = g_ascii_strdown(node_key(options, i)->text, -1);
+        command_add_option(start, name, value->is_null ? NULL : value->text);
+    }
+    return start;
 }
 
 bool mismatch(GError **error, const char *expected, const char *got)

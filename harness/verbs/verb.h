@@ -6,7 +6,7 @@
 
 #include "base/units.h"
 #include "harness/scenario/schema.h"
-#include "harness/scenario/stage.h"
+#include "harness/scenario/stage/stage.h"
 
 struct step {
     const struct verb *verb;
@@ -22,6 +22,8 @@ enum verb_trait {
     VERB_NEEDS_SUBSCRIBER = 1 << 1, /* unless `at:` names another server */
     VERB_NEEDS_OWN_SERVER = 1 << 2,
     VERB_NEEDS_NO_SERVER = 1 << 3, /* not even the publisher; it may use the stage's source */
+    VERB_STARTS_READER = 1 << 4,
+    VERB_NAMES_CONSUMER = 1 << 5, /* which its `run:` starts */
 };
 
 struct verb {
@@ -57,6 +59,9 @@ struct reader *step_reader(const struct stage *stage, const struct step *step, G
 /* How to connect as the role that `user:` names, or else as the superuser. */
 bool step_login(const struct step *step, struct server *server, struct login *login,
                 GError **error);
+
+/* Returns the command that streams `slot` with the step's `options:`. */
+struct command *step_start_command(const struct step *step, const char *slot, bool is_pgoutput);
 
 /* For messages: "10s". */
 #define WITHIN(step) duration_text((step)->within_us).text

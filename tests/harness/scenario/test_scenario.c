@@ -1,9 +1,9 @@
 /* What is found in a scenario file before any server starts. */
 #include "tests/support/suite.h"
 
-#include "harness/scenario/cast.h"
 #include "harness/scenario/requirements.h"
 #include "harness/scenario/scenario.h"
+#include "harness/scenario/stage/cast.h"
 
 static GPtrArray *load(const char *text, GError **error)
 {

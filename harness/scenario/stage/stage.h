@@ -8,7 +8,7 @@
 
 #include "harness/clients/reader.h"
 #include "harness/report/timeline.h"
-#include "harness/scenario/program.h"
+#include "harness/scenario/stage/program.h"
 #include "harness/servers/server.h"
 
 #define READER_APPLICATION "walfault-reader"
@@ -78,6 +78,12 @@ void stage_close_sessions(struct stage *stage, const struct server *server);
 
 /* Returns the newest reader of `slot`, or of any slot for NULL. Returns NULL if there is none. */
 struct reader *stage_reader(const struct stage *stage, const char *slot);
+
+/* Turns a login to the publisher into a reader's, through the proxy. */
+struct login stage_reader_login(const struct stage *stage, struct login login);
+
+/* Closes the link from inside the proxy, so that no rule can hold the close back. */
+void stage_close_reader(const struct stage *stage, struct reader *reader);
 
 /* Returns NULL once the proxy has closed the reader's connection. */
 struct link *stage_link_of(const struct stage *stage, const struct reader *reader);

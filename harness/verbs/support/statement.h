@@ -2,7 +2,7 @@
  * it `returns:`, that it `fails:`, that it `blocks:`, or else that it succeeds. */
 #pragma once
 
-#include "harness/verbs/refusal.h"
+#include "harness/verbs/support/refusal.h"
 
 #define BLOCKS_KEY                                                                                 \
     {                                                                                              \

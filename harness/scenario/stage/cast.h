@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/scenario/schema.h"
-#include "harness/scenario/stage.h"
+#include "harness/scenario/stage/stage.h"
 
 enum { SERVERS_MAX = 8 };
 

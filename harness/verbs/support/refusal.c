@@ -1,4 +1,4 @@
-#include "harness/verbs/refusal.h"
+#include "harness/verbs/support/refusal.h"
 
 static char *claimed_code(const char *claim)
 {

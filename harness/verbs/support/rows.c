@@ -1,5 +1,6 @@
-#include "harness/verbs/rows.h"
+#include "harness/verbs/support/rows.h"
 
+#include "base/text.h"
 #include "decoder/events/json.h"
 
 enum { BOOL_OID = 16, SHOWN_ROWS_MAX = 50 };
@@ -102,7 +103,7 @@ char *describe_result(const PGresult *result)
     }
     g_string_append(out, count > SHOWN_ROWS_MAX ? ", ..." : "");
     if (is_list)
-        g_string_append_printf(out, "] (%d row%s)", count, count == 1 ? "" : "s");
+        g_string_append_printf(out, "] (%d row%s)", count, plural((unsigned)count));
     return g_string_free(out, false);
 }
 

@@ -1,6 +1,6 @@
-#include "harness/verbs/statement.h"
+#include "harness/verbs/support/statement.h"
 
-#include "harness/verbs/rows.h"
+#include "harness/verbs/support/rows.h"
 
 bool check_one_claim(const struct step *step, GError **error)
 {
@@ -11,13 +11,15 @@ bool check_one_claim(const struct step *step, GError **error)
            bad_input(error, "a statement either has a result, or fails, or blocks; choose one");
 }
 
-/* Returns what the backend is waiting for if that is another session or a standby, or NULL. */
+/* Returns what a backend is waiting for if that is another session or a standby, or NULL. It is
+ * found by its pid or as the walsender of an application; the other is empty. */
 static char *find_obstacle_on(struct server *server, const char *pid, const char *application)
 {
     g_autoptr(PGresult) result = server_query(
         server,
         "select wait_event_type || '/' || wait_event from pg_stat_activity"
-        " where (pid = $1 or backend_type = 'walsender' and application_name = $2::name)"
+        " where (pid::text = $1"
+        "        or backend_type = 'walsender' and application_name = nullif($2, '')::name)"
         " and (wait_event_type = 'Lock' and pg_blocking_pids(pid) <> '{}'"
         "      or wait_event in ('SyncRep', 'SafeSnapshot'))",
         (const char *[]){ pid, application, NULL }, NULL);
@@ -27,10 +29,10 @@ static char *find_obstacle_on(struct server *server, const char *pid, const char
 static char *find_obstacle(const struct statement *statement)
 {
     g_autofree char *pid = g_strdup_printf("%d", PQbackendPID(statement->sql->pg));
-    char *obstacle = find_obstacle_on(statement->server, pid, "\n");
+    char *obstacle = find_obstacle_on(statement->server, pid, "");
     return obstacle || !statement->peer
                ? obstacle
-               : find_obstacle_on(statement->peer, "0", statement->step->value->text);
+               : find_obstacle_on(statement->peer, "", statement->step->value->text);
 }
 
 static PGresult *await_outcome(const struct statement *statement, const char *expected,

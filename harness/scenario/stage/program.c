@@ -1,6 +1,6 @@
-#include "harness/scenario/program.h"
+#include "harness/scenario/stage/program.h"
 
-#include "harness/scenario/stage.h"
+#include "harness/scenario/stage/stage.h"
 #include "harness/system/files.h"
 
 #include <signal.h>
@@ -45,20 +45,10 @@ static char **build_environment(const struct stage *stage, const struct program_
     g_autofree char *path = search_path(stage);
     g_autofree char *file = g_canonicalize_filename(plan->step->path, NULL);
     g_autofree char *folder = g_path_get_dirname(file);
-    const char *const variables[][2] = {
-        { "PGHOST", login->host },
-        { "PGPORT", port },
-        { "PGUSER", login->user },
-        { "PGPASSWORD", login->password ? login->password : "" },
-        { "PGDATABASE", login->database },
-        { "PATH", path },
-        { "WALFAULT_DSN", dsn },
-        { "WALFAULT_STATE_DIR", state },
-        { "WALFAULT_SCENARIO_DIR", folder },
-    };
-    char **environment = g_get_environ();
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
-        environment = g_environ_setenv(environment, variables[i][0], variables[i][1], true);
+    char **environment = environment_with((const char *[]){
+        "PGHOST", login->host, "PGPORT", port, "PGUSER", login->user, "PGPASSWORD",
+        login->password ? login->password : "", "PGDATABASE", login->database, "PATH", path,
+        "WALFAULT_DSN", dsn, "WALFAULT_STATE_DIR", state, "WALFAULT_SCENARIO_DIR", folder, NULL });
     for (guint i = 0; i < node_count(plan->variables); i++)
         environment = g_environ_setenv(environment, node_key(plan->variables, i)->text,
                                        node_item(plan->variables, i)->text, true);

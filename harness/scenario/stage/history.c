@@ -1,9 +1,9 @@
-#include "harness/scenario/history.h"
+#include "harness/scenario/stage/history.h"
 
 #include "base/suggest.h"
 #include "base/text.h"
 #include "decoder/events/json.h"
-#include "harness/scenario/stage.h"
+#include "harness/scenario/stage/stage.h"
 
 bool parse_received_target(struct pattern *pattern, struct words *words, GError **error)
 {

@@ -1,4 +1,4 @@
-#include "harness/scenario/stage.h"
+#include "harness/scenario/stage/stage.h"
 
 #include "harness/system/files.h"
 
@@ -187,6 +187,23 @@ struct reader *stage_reader(const struct stage *stage, const char *slot)
             return reader;
     }
     return NULL;
+}
+
+struct login stage_reader_login(const struct stage *stage, struct login login)
+{
+    login.host = stage->proxy_host_for_readers;
+    login.port = stage->proxy_port;
+    login.application = READER_APPLICATION;
+    login.replication = true;
+    return login;
+}
+
+void stage_close_reader(const struct stage *stage, struct reader *reader)
+{
+    struct link *link = stage_link_of(stage, reader);
+    if (link)
+        link_close(link);
+    reader_disconnect(reader);
 }
 
 struct link *stage_link_of(const struct stage *stage, const struct reader *reader)

@@ -1,6 +1,6 @@
-#include "harness/scenario/evidence.h"
+#include "harness/scenario/stage/evidence.h"
 
-#include "harness/scenario/history.h"
+#include "harness/scenario/stage/history.h"
 
 void append_evidence(const struct stage *stage, GString *out)
 {

@@ -1,4 +1,4 @@
-#include "harness/verbs/ending.h"
+#include "harness/verbs/support/ending.h"
 
 #include <signal.h>
 #include <sys/wait.h>

@@ -1,7 +1,7 @@
-#include "harness/verbs/expectation.h"
+#include "harness/verbs/support/expectation.h"
 
 #include "base/units.h"
-#include "harness/scenario/history.h"
+#include "harness/scenario/stage/history.h"
 
 void expectation_clear(struct expectation *expectation)
 {

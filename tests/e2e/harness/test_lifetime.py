@@ -4,13 +4,12 @@ import contextlib
 import os
 import shutil
 import signal
-import subprocess
-from pathlib import Path
 
 import pytest
 
-from support.postgres import unprivileged, unprivileged_folder
+from support.postgres import unprivileged
 from support.program import PATIENCE, ROOT, WALFAULT, wait_until, walfault
+from support.runs import in_background, processes_in
 
 ENDLESS = """
 matrix: {copy: [1, 2]}
@@ -27,43 +26,13 @@ steps:
 """
 
 
-@pytest.fixture
-def home():
-    """A folder for everything that a run makes, which an ordinary user owns."""
-    with unprivileged_folder() as folder:
-        folder.chmod(0o755)
-        (folder / "tmp").mkdir()
-        (folder / "tmp").chmod(0o1777)
-        yield folder
-
-
-def processes_in(folder):
-    """Servers work in their data folders, and everything else where the run was started."""
-    found = []
-    for link in Path("/proc").glob("[0-9]*/cwd"):
-        with contextlib.suppress(OSError):
-            if str(link.readlink()).startswith(str(folder)):
-                found.append(link.parent.name)
-    return found
-
-
 @contextlib.contextmanager
 def endless_run(home):
     (home / "endless.yaml").write_text(ENDLESS)
-    with subprocess.Popen(
-        [WALFAULT, "run", "endless.yaml", "-j", "2"],
-        cwd=home,
-        env=os.environ | {"TMPDIR": str(home / "tmp")},
-        stdout=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-    ) as run:
-        try:
-            wait_until(lambda: len(list(home.glob("started-*"))) == 2 or run.poll() is not None)
-            assert len(processes_in(home / "tmp")) > 4
-            yield run
-        finally:
-            run.terminate()
+    with in_background(home, "run", "endless.yaml", "-j", "2") as run:
+        wait_until(lambda: len(list(home.glob("started-*"))) == 2 or run.poll() is not None)
+        assert len(processes_in(home / "tmp")) > 4
+        yield run
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-#include "harness/scenario/cast.h"
+#include "harness/scenario/stage/cast.h"
 
 #include "base/units.h"
 #include "harness/scenario/references.h"
