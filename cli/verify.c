@@ -1,3 +1,4 @@
+#include "base/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
@@ -166,12 +167,6 @@ static bool write_reports(const struct settings *settings, const struct verifica
     return true;
 }
 
-static bool wants_colour(int fd)
-{
-    const char *refusal = g_getenv("NO_COLOR");
-    return isatty(fd) && !(refusal && *refusal);
-}
-
 static int verify(const struct settings *settings, const struct source_request *servers)
 {
     g_autoptr(GError) error = NULL;
@@ -186,7 +181,7 @@ static int verify(const struct settings *settings, const struct source_request *
     }
     if (verification->error)
         report_error(verification->error);
-    g_autofree char *text = summary_as_text(verification, wants_colour(STDOUT_FILENO));
+    g_autofree char *text = summary_as_text(verification, terminal_wants_colour(STDOUT_FILENO));
     fputs(text, stdout);
     enum status status = verification_status(verification);
     if (!write_reports(settings, verification, &error))

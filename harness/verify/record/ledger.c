@@ -19,10 +19,9 @@ struct ledger *ledger_new(uint64_t large_rows)
         .open = g_array_new(false, false, sizeof(unsigned)),
         .epoch = 1,
     };
-    /* Workers inherit the state of the common generator, and would all draw the same. */
-    g_autoptr(GRand) random = g_rand_new();
+    
     for (size_t i = 0; i < NONCE_SIZE; i++)
-        ledger->nonce[i] = (char)g_rand_int_range(random, 'a', 'z' + 1);
+        ledger->nonce[i] = (char)g_random_int_range('a', 'z' + 1);
     ledger_note_progress(ledger);
     return ledger;
 }

@@ -81,7 +81,7 @@ static void report_parts(GString *out, const struct exam *exam, struct groups *u
         if (part->left_out && !(part->traits & PART_ON_REQUEST))
             groups_add(untried, part->name, part->left_out);
         else if (unseen)
-            groups_add(untried, part->name, "run, but the wire did not show its LSNs");
+            groups_add(untried, part->name, exam->baseline->is_tagged ? "run, but its LSNs did not come about" : "run, but this plugin does not show whether its LSNs came about");
     }
     groups_flush(untried, "Parts not tried: ", out);
 }
