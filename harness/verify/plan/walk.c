@@ -176,16 +176,15 @@ static void add_in_part(struct planner *planner, const struct recipe *recipe,
     unsigned commits = count_of_types(profile_of(planner, part)->messages, EVENTS_SETTLING);
     if ((recipe->traits & RECIPE_FOR_SLOW_ACKS) && baseline->acks_promptly)
         return;
-    if (recipe->place == PLACE_START)
+    bool is_at_sink = places_include(PLACES_AT_SINK, recipe->place);
+    if (recipe->place == PLACE_START || (is_at_sink && planner->exam->settings->sink->sees_only_bytes))
         add_picks(planner, recipe, fault, 1);
     else if (recipe->place == PLACE_ACK)
         add_picks(planner, recipe, fault, commits);
-    else if (!places_include(PLACES_AT_SINK, recipe->place))
-        add_at_messages(planner, recipe, fault);
-    else if (planner->exam->settings->sink->sees_only_bytes)
-        add_picks(planner, recipe, fault, 1);
-    else /* A consumer may commit a position apart from its rows. */
+    else if (is_at_sink)
         add_picks(planner, recipe, fault, MIN(PICKS_MAX, changes_in(planner, part)));
+    else
+        add_at_messages(planner, recipe, fault);
 }
 
 static bool is_in_scope(const struct planner *planner, const struct recipe *recipe,

@@ -165,6 +165,7 @@ bool handout_finish(struct handout *handout, GError **error)
 char **handout_arguments(const struct handout *handout)
 {
     char **arguments = g_strdupv((char **)handout->exam->settings->consumer);
+    g_assert(arguments[0]);
     bool is_shell = g_regex_match_simple("(^|/)(ba|da|z)?sh$", arguments[0], G_REGEX_RAW, 0) &&
                     arguments[1] &&
                     g_regex_match_simple("^-[a-z]*c$", arguments[1], G_REGEX_RAW, 0);

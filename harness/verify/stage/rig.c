@@ -50,7 +50,7 @@ static bool allow_plugin(struct server *server, const struct settings *settings,
                       settings->plugin, server->major);
 }
 
-static bool start_standby(struct rig *rig, GError **error)
+bool rig_add_standby(struct rig *rig, GError **error)
 {
     const char *const following[] = { "hot_standby_feedback", "on", "primary_slot_name",
                                       STANDBY_SLOT, NULL };
@@ -82,8 +82,7 @@ static bool start_servers(struct rig *rig, unsigned needs, GError **error)
           server_start(rig->sink_server, rig_deadline(), error)))
         return false;
     return server_wait_until_ready(rig->publisher, rig_deadline(), error) &&
-           allow_plugin(rig->publisher, settings, error) &&
-           (!(needs & RIG_STANDBY) || start_standby(rig, error));
+           allow_plugin(rig->publisher, settings, error);
 }
 
 static void close_sessions(struct rig *rig)

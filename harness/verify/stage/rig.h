@@ -11,7 +11,7 @@
 enum { SLOT_SYNC_MAJOR = 17 };
 
 enum rig_need {
-    RIG_STANDBY = 1 << 0,
+    RIG_STANDBY = 1 << 0, /* it will be given one, which spends it */
     RIG_NEAR_BOUNDARY = 1 << 1, /* the WAL is in the last segment before 10/0 */
 };
 
@@ -39,6 +39,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rig, rig_clear)
 
 /* Returns a connection to the publisher, opening it if it was lost. */
 struct sql *rig_session(struct rig *rig, unsigned number, GError **error);
+
+/* Call it just before the slot is made. Any transaction between the two would give the slot an
+ * older horizon than the standby's, and it could then not be synchronised. */
+bool rig_add_standby(struct rig *rig, GError **error);
 
 /* Stops the publisher at once, and promotes the standby in its place. */
 bool rig_fail_over(struct rig *rig, GError **error);

@@ -139,6 +139,15 @@ bool writer_create_tables(struct writer *writer, GError **error)
     return create_publication(writer, error);
 }
 
+/* Without it, the consumer would be let off for stopping after the failover. */
+static bool is_on_standby(const struct rig *rig, const char *slot, GError **error)
+{
+    return server_affirms(rig->standby,
+                          "select synced and not temporary from pg_replication_slots where slot_name = $1",
+                          (const char *[]){ slot, NULL }, NULL) ||
+           no_verdict(error, "the slot could not be synchronised to the standby");
+}
+
 bool writer_create_slot(struct writer *writer, const char *slot, const char *plugin, GError **error)
 {
     struct rig *rig = writer->rig;
@@ -146,7 +155,7 @@ bool writer_create_slot(struct writer *writer, const char *slot, const char *plu
     g_autofree char *text = g_strdup_printf("select pg_create_logical_replication_slot($1, $2%s)",
                                             fails_over ? ", failover => true" : "");
     return server_execute(rig->publisher, text, (const char *[]){ slot, plugin, NULL }, error) &&
-           (!fails_over || rig_sync_slots(rig, error));
+           (!fails_over || (rig_sync_slots(rig, error) && is_on_standby(rig, slot, error)));
 }
 
 static bool query_lsn(const struct writer *writer, const char *text, uint64_t *lsn, GError **error)

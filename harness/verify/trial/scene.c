@@ -81,6 +81,8 @@ void scene_open(struct scene *scene)
         return;
     scene->ledger->has_slot = true;
     log_file_mark(scene->rig->publisher->log);
+    if ((needs_of(scene->trial) & RIG_STANDBY) && !rig_add_standby(scene->rig, error))
+        return;
     if ((settings->own_slot ||
          writer_create_slot(&scene->writer, handout_get(scene->handout, "slot"), settings->plugin,
                             error)) &&

@@ -250,7 +250,7 @@ static const struct {
         "release nothing.",
         "Report a delivered commit's end LSN as flushed. If that is done on a longer timer, "
         "shorten it or raise --patience." } },
-    { WRONG_CONTENTS | REPEATS,
+    { WRONG_CONTENTS | FINDINGS(DUPLICATED),
       false,
       NULL,
       { "The consumer drops or changes this without any fault.",

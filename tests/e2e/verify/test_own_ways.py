@@ -56,8 +56,8 @@ def test_fixed_keys_and_random_defaults_are_no_finding(tmp_path):
         schema_sql="""create table "Odd ""t" (id int primary key, u uuid unique default
                           gen_random_uuid(), "a b" text);
                       insert into "Odd ""t" (id) values (1);""",
-        workload_sql="""insert into "Odd ""t" (id, "a b") values (2, '{token}');
-                        begin; insert into "Odd ""t" (id, "a b") values (3, '{token}'); rollback;""",
+        workload_sql="""insert into "Odd ""t" (id, "a b") values (2, '{token}'); begin;
+                        insert into "Odd ""t" (id, "a b") values (3, '{token}'); rollback;""",
     )
     sink = ["--sink", "postgres", "--expect", "exactly-once"]
     result = verify(tmp_path, *BRIEF, *OWN_TABLES, *sink, "--", RUN, "acks.AckAfter")
