@@ -177,7 +177,8 @@ static void add_in_part(struct planner *planner, const struct recipe *recipe,
     if ((recipe->traits & RECIPE_FOR_SLOW_ACKS) && baseline->acks_promptly)
         return;
     bool is_at_sink = places_include(PLACES_AT_SINK, recipe->place);
-    if (recipe->place == PLACE_START || (is_at_sink && planner->exam->settings->sink->sees_only_bytes))
+    if (recipe->place == PLACE_START ||
+        (is_at_sink && planner->exam->settings->sink->sees_only_bytes))
         add_picks(planner, recipe, fault, 1);
     else if (recipe->place == PLACE_ACK)
         add_picks(planner, recipe, fault, commits);

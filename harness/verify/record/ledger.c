@@ -19,7 +19,7 @@ struct ledger *ledger_new(uint64_t large_rows)
         .open = g_array_new(false, false, sizeof(unsigned)),
         .epoch = 1,
     };
-    
+
     for (size_t i = 0; i < NONCE_SIZE; i++)
         ledger->nonce[i] = (char)g_random_int_range('a', 'z' + 1);
     ledger_note_progress(ledger);

@@ -81,7 +81,10 @@ static void report_parts(GString *out, const struct exam *exam, struct groups *u
         if (part->left_out && !(part->traits & PART_ON_REQUEST))
             groups_add(untried, part->name, part->left_out);
         else if (unseen)
-            groups_add(untried, part->name, exam->baseline->is_tagged ? "run, but its LSNs did not come about" : "run, but this plugin does not show whether its LSNs came about");
+            groups_add(untried, part->name,
+                       exam->baseline->is_tagged
+                           ? "run, but its LSNs did not come about"
+                           : "run, but this plugin does not show whether its LSNs came about");
     }
     groups_flush(untried, "Parts not tried: ", out);
 }

@@ -11,7 +11,7 @@
 enum { SLOT_SYNC_MAJOR = 17 };
 
 enum rig_need {
-    RIG_STANDBY = 1 << 0, /* it will be given one, which spends it */
+    RIG_STANDBY = 1 << 0,       /* it will be given one, which spends it */
     RIG_NEAR_BOUNDARY = 1 << 1, /* the WAL is in the last segment before 10/0 */
 };
 

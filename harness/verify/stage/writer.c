@@ -142,9 +142,10 @@ bool writer_create_tables(struct writer *writer, GError **error)
 /* Without it, the consumer would be let off for stopping after the failover. */
 static bool is_on_standby(const struct rig *rig, const char *slot, GError **error)
 {
-    return server_affirms(rig->standby,
-                          "select synced and not temporary from pg_replication_slots where slot_name = $1",
-                          (const char *[]){ slot, NULL }, NULL) ||
+    return server_affirms(
+               rig->standby,
+               "select synced and not temporary from pg_replication_slots where slot_name = $1",
+               (const char *[]){ slot, NULL }, NULL) ||
            no_verdict(error, "the slot could not be synchronised to the standby");
 }
 

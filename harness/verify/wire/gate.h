@@ -7,10 +7,6 @@
 #include "harness/verify/record/ledger.h"
 #include "harness/verify/trial/trial.h"
 
-/* The messages after which there is something to acknowledge. */
-#define EVENTS_SETTLING                                                                            \
-    (EVENTS_TXN_END | EVENTS(STREAM_COMMIT) | EVENTS(STREAM_PREPARE) | EVENTS(COMMIT_PREPARED))
-
 enum gate_state {
     GATE_OPEN,
     GATE_SET,

@@ -7,9 +7,6 @@
 enum { FRAME_DATA_ROW = 'D' };
 
 #define SLOT_IS_ACTIVE "55006"
-#define EVENTS_OPENING (EVENTS_TXN_START | EVENTS(STREAM_START))
-#define EVENTS_CLOSING (EVENTS_TXN_END | EVENTS(STREAM_STOP))
-#define EVENTS_UNDOING (EVENTS(STREAM_ABORT) | EVENTS(ROLLBACK_PREPARED))
 
 /* In XLogData that is the message's position, and in a status update the write and the flush. */
 static uint64_t nth_lsn(const struct frame *frame, size_t nth)
@@ -107,14 +104,6 @@ static void note_ack(struct wire *wire, uint64_t flush)
     trace_add(wire->trace, DEED_ACK, flush, "The consumer acknowledged %s.", lsn_text(flush).text);
 }
 
-static bool asks_for(const struct command *start, const char *name)
-{
-    const struct command_option *option = command_find_option(start, name);
-    static const char *const no[] = { "off", "false", "0", "no", "f", NULL };
-    g_autofree char *value = option && option->value ? g_ascii_strdown(option->value, -1) : NULL;
-    return option && !(value && g_strv_contains(no, value));
-}
-
 static void note_stream(struct wire *wire, struct relay *relay)
 {
     const struct command *start = relay->session.command;
@@ -133,8 +122,8 @@ static void note_stream(struct wire *wire, struct relay *relay)
     wire->stream = relay;
     wire->streams++;
     wire->passed = (struct passed){ 0 };
-    wire->asked_traits |= (asks_for(start, "streaming") ? PART_STREAMED : 0) |
-                          (asks_for(start, "two_phase") ? PART_TWO_PHASE : 0);
+    wire->asked_traits |= (command_option_is_on(start, "streaming") ? PART_STREAMED : 0) |
+                          (command_option_is_on(start, "two_phase") ? PART_TWO_PHASE : 0);
     if (start->start)
         trace_add(wire->trace, DEED_STREAM, start->start, "The consumer started a stream at %s.",
                   lsn_text(start->start).text);
@@ -152,14 +141,8 @@ void wire_forget_stream(struct wire *wire)
 
 static void note_error(struct wire *wire, const struct frame *frame)
 {
-    struct span code = { 0 };
-    struct span message = { 0 };
-    struct cursor cursor = { .rest = frame_body(frame) };
-    for (uint8_t field; (field = cursor_u8(&cursor));) {
-        struct span value = cursor_string(&cursor);
-        code = field == PG_DIAG_SQLSTATE ? value : code;
-        message = field == PG_DIAG_MESSAGE_PRIMARY ? value : message;
-    }
+    struct span code = frame_error_field(frame, PG_DIAG_SQLSTATE);
+    struct span message = frame_error_field(frame, PG_DIAG_MESSAGE_PRIMARY);
     wire->busy_refusals += span_is(code, SLOT_IS_ACTIVE);
     g_free(wire->refusal);
     wire->refusal = g_strdup_printf("%.*s %.*s", SPAN_FORMAT(code), SPAN_FORMAT(message));
