@@ -26,7 +26,6 @@ from manifest import Case, Run, Subject
 from measure import BUILD, WALFAULT, Figure
 
 OUT = BUILD / "bench-verify"
-SPEED_ROUNDS = 3
 TRANSACTIONS_MAX, FAULTS_MAX = 3, 2
 
 Item = TypeVar("Item", Case, Subject)
@@ -172,6 +171,7 @@ def measure_advice(options: argparse.Namespace) -> bool:
 
 def trials_in_30_seconds(subject: Subject) -> float:
     run = verify(subject, "--budget=30s")
+    log(run.status == 0, subject, run)
     return float(run.report["trials"] - 1)
 
 
@@ -180,16 +180,16 @@ def seconds_to_find(subject: Subject) -> float:
     return float(findings[0]["seconds"]) if findings else float("inf")
 
 
-def measure_speed(_options: argparse.Namespace) -> bool:
+def measure_speed(options: argparse.Namespace) -> bool:
     rows = []
-    for sink in manifest.SINKS:
-        right = Subject(f"examples/python/to_{sink}.py", sink, manifest.usual_promise(sink))
-        wrong = Subject("acks.AckFirst", sink, right.expect)
+    examples = [each for each in manifest.CORRECT if each.consumer.startswith("examples/")]
+    for right in choose(examples, options):
+        sink, wrong = right.sink, Subject("acks.AckFirst", right.sink, right.expect)
         contenders = {
             "trials": partial(trials_in_30_seconds, right),
             "find": partial(seconds_to_find, wrong),
         }
-        figures = measure.interleave(sink, contenders, SPEED_ROUNDS)
+        figures = measure.interleave(sink, contenders, options.rounds)
         rows.append([sink, figures["trials"].format(".0f"), figures["find"].format(".1f")])
     measure.print_table(["sink", "fault trials with --budget 30s", "seconds to find a loss"], rows)
     return True
@@ -210,6 +210,7 @@ def parse_options() -> argparse.Namespace:
     add("--match", default="", metavar="REGEX", help="of a consumer, its sink or its mistake")
     add("--one-sink", action="store_true", help="one sink for each consumer, taken in turn")
     add("--repeats", type=int, default=20, metavar="N", help="of each replay (default: 20)")
+    add("--rounds", type=int, default=3, metavar="N", help="of each speed run (default: 3)")
     add("--busy", action="store_true", help="keep every core busy meanwhile")
     add("--jobs", type=int, default=1, metavar="N", help="runs at once, which spoils their times")
     return parser.parse_args()

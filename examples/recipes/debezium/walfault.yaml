@@ -2,4 +2,4 @@
 consumer: [./run, "{config}"]
 template: debezium.properties
 own-slot: true
-budget: 4min
+budget: 3min

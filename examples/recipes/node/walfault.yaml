@@ -5,4 +5,4 @@ kill: docker kill --signal {signal} {trial}
 teardown: docker rm --force {trial}
 sink: http
 expect: exactly-once
-budget: 3min
+budget: 2min
