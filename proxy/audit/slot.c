@@ -61,8 +61,7 @@ GList *slot_find_owed(const struct slot *slot, uint64_t position)
  * that does not say where a commit starts gets the last byte of it. */
 struct commit commit_made_by(const struct wal_event *event)
 {
-    if (!types_include(EVENTS(COMMIT) | EVENTS(STREAM_COMMIT) | EVENTS(COMMIT_PREPARED),
-                       event->type))
+    if (!types_include(EVENTS_COMMITTING, event->type))
         return (struct commit){ 0 };
     bool has_start = event->commit_lsn && !event->payload.at;
     return (struct commit){ has_start ? event->commit_lsn : MAX(event->lsn, 1) - 1, event->xid };

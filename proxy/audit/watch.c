@@ -147,12 +147,7 @@ static void take_in(struct watch *watch, const struct wal_event *event)
 
 static void keep_error(struct watch *watch, const struct frame *frame)
 {
-    struct cursor fields = { .rest = frame_body(frame) };
-    for (uint8_t tag; (tag = cursor_u8(&fields));) {
-        struct span value = cursor_string(&fields);
-        if (tag == 'M')
-            append_span(watch->error, span_first(value, 200));
-    }
+    append_span(watch->error, span_first(frame_error_field(frame, 'M'), 200));
 }
 
 static void follow_protocol(struct watch *watch, enum side from, const struct frame *frame)

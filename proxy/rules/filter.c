@@ -119,9 +119,7 @@ static bool parse_regex(struct filter *filter, const struct words *words, const 
 
 #define WITH_TABLE (EVENTS_CHANGE | EVENTS(RELATION) | EVENTS(COPY))
 #define WITH_XID (EVENTS_DATA & ~EVENTS(RAW))
-#define WITH_GID                                                                                   \
-    (EVENTS_TXN_BODY | EVENTS(BEGIN_PREPARE) | EVENTS(PREPARE) | EVENTS(STREAM_PREPARE) |          \
-     EVENTS(COMMIT_PREPARED) | EVENTS(ROLLBACK_PREPARED))
+#define WITH_GID (EVENTS_TXN_BODY | EVENTS_TWO_PHASE)
 #define WITH_TEXT (WITH_GID | EVENTS(RAW) | EVENTS(COPY) | EVENTS(QUERY) | EVENTS(CONNECT))
 
 static const struct filter_kind {

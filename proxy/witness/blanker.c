@@ -1,14 +1,11 @@
 #include "proxy/witness/blanker.h"
 
-#include "decoder/wire/frame.h"
+#include "decoder/wire/startup.h"
 
 enum {
     FRAME_AUTHENTICATION = 'R',
     FRAME_PASSWORD = 'p',
     CODE_SASL_MECHANISMS = 10,
-    CODE_CANCEL = 80877102,
-    CODE_SSL = 80877103,
-    CODE_GSS = 80877104,
     AFTER_CODE = FRAME_HEADER_SIZE + 4,
 };
 
@@ -27,7 +24,7 @@ static size_t secret_start(const struct blanker_half *half, enum side from)
 {
     uint8_t type = half->header[0];
     if (from == SIDE_CLIENT && type == FRAME_FIRST_PACKET)
-        return code_of(half) == CODE_CANCEL ? AFTER_CODE + 4 : SIZE_MAX;
+        return code_of(half) == CANCEL_CODE ? AFTER_CODE + 4 : SIZE_MAX;
     if (from == SIDE_CLIENT)
         return type == FRAME_PASSWORD ? FRAME_HEADER_SIZE : SIZE_MAX;
     bool is_challenge = type == FRAME_AUTHENTICATION && code_of(half) != CODE_SASL_MECHANISMS;
@@ -62,7 +59,7 @@ static void finish_message(struct blanker *blanker, enum side from)
 {
     struct blanker_half *half = &blanker->halves[from];
     if (from == SIDE_CLIENT && !blanker->has_started) {
-        bool asks = code_of(half) == CODE_SSL || code_of(half) == CODE_GSS;
+        bool asks = code_of(half) == SSL_REQUEST_CODE || code_of(half) == GSS_REQUEST_CODE;
         blanker->answers_due += asks;
         blanker->has_started = !asks;
     }
