@@ -138,9 +138,19 @@ void strike_sink_cut(struct scene *scene, const struct fault *fault G_GNUC_UNUSE
     sink_release(scene->sink, false);
 }
 
+/* A reader that goes away takes the pipe's contents with it, so no consumer is safe from that. Only
+ * one that reports the error and goes on is held to have skipped a failed change. */
 void strike_sink_error(struct scene *scene, const struct fault *fault)
 {
-    if (!scene->sink->is_cut_off || !scene->consumer->group)
+    if (!scene->sink->is_cut_off)
+        return;
+    g_autoptr(GString) output = g_string_new(NULL);
+    consumer_append_output(scene->consumer, output);
+    bool has_exited =
+        scene_wait_while_busy(scene, consumer_is_down, scene->consumer, scene_reaction_us(scene));
+    scene->may_have_missed_error =
+        has_exited || !g_regex_match_simple("(?i)broken ?pipe|epipe", output->str, G_REGEX_RAW, 0);
+    if (has_exited)
         return;
     trace_add(scene->trace, DEED_FAULT, 0, "With its stdout closed, the consumer was restarted.");
     strike_kill(scene, fault);

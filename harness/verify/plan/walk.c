@@ -259,7 +259,8 @@ static void shuffle_from(GPtrArray *trials, guint first, GRand *random)
 
 static bool can_be_chained(const struct trial *trial)
 {
-    const unsigned alone = FAULT_IS_PROBE | FAULT_NEEDS_OWN_SERVER | FAULT_ON_REQUEST;
+    const unsigned alone =
+        FAULT_IS_PROBE | FAULT_REFUSES | FAULT_NEEDS_OWN_SERVER | FAULT_ON_REQUEST;
     const struct fault *fault = trial->faults->len == 1 ? trial_fault(trial, 0) : NULL;
     return fault && fault->part && !fault->is_patient && !(fault->kind->traits & alone) &&
            !(fault->part->traits & PART_ON_REQUEST);

@@ -9,7 +9,8 @@ const char *const finding_names[FINDING_COUNT] = {
 };
 
 const char *const advice_names[ADVICE_COUNT] = {
-    "half-open", "idle-slot", "silent-while-busy", "blocks-shutdown", "out-of-order", "memory",
+    "half-open",    "idle-slot", "silent-while-busy", "blocks-shutdown",
+    "out-of-order", "memory",    "closed-stdout",
 };
 
 enum { TEXT_COUNT = 4 + ADVICE_COUNT };

@@ -21,6 +21,7 @@ enum advice {
     ADVICE_SHUTDOWN,
     ADVICE_ORDER,
     ADVICE_MEMORY,
+    ADVICE_CLOSED_STDOUT,
     ADVICE_COUNT
 };
 

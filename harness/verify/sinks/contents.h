@@ -8,10 +8,5 @@
 /* Returns each distinct row with its count, from a result of tables_read. */
 GHashTable *contents_new(const PGresult *rows, const struct ledger *ledger);
 
-struct tolerance {
-    bool of_loss;    /* at-most-once, after a fault */
-    bool of_repeats; /* at-least-once, after a fault: in a table without a key */
-};
-
 void contents_compare(GHashTable *expected, GHashTable *actual, const struct ledger *ledger,
                       struct tolerance tolerance, struct discrepancy *found);

@@ -91,14 +91,12 @@ static bool remember(struct sink *sink, GError **error)
     return true;
 }
 
-static bool compare(struct sink *sink, bool had_faults, struct discrepancy *found, GError **error)
+static bool compare(struct sink *sink, struct tolerance tolerance, struct discrepancy *found,
+                    GError **error)
 {
     struct postgres_sink *postgres = (struct postgres_sink *)sink;
     if (!remember(sink, error))
         return false;
-    enum promise promise = sink->settings->promise;
-    const struct tolerance tolerance = { had_faults && promise == AT_MOST_ONCE,
-                                         had_faults && promise == AT_LEAST_ONCE };
     g_autoptr(GHashTable) actual = contents_new(postgres->rows, sink->ledger);
     g_autoptr(GHashTable) present =
         g_ptr_array_steal_index(postgres->states, postgres->states->len - 1);

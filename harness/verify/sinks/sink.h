@@ -57,6 +57,11 @@ struct discrepancy {
     unsigned duplicates;
 };
 
+struct tolerance {
+    bool of_loss;    /* at-most-once, after a fault */
+    bool of_repeats; /* at-least-once, after a fault or a reconnect: in a table without a key */
+};
+
 /* Only `open` and `close` are needed. */
 struct sink_kind {
     const char *name;
@@ -88,7 +93,8 @@ struct sink_kind {
     /* For one that is judged by its contents, as last read, rather than by tokens. `remember` notes
      * the publisher's present contents as a state in which the sink may end. */
     bool (*remember)(struct sink *sink, GError **error);
-    bool (*compare)(struct sink *sink, bool had_faults, struct discrepancy *found, GError **error);
+    bool (*compare)(struct sink *sink, struct tolerance tolerance, struct discrepancy *found,
+                    GError **error);
 };
 
 extern const struct sink_kind sink_stdout, sink_file, sink_http, sink_postgres, sink_command;

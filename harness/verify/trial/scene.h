@@ -38,6 +38,8 @@ struct scene {
     bool has_idled;
     struct log_search timeouts;
 
+    bool may_have_missed_error; /* of writing to a closed stdout */
+
     /* After a gap in the slot's history the consumer may refuse to go on. These are its counts from
      * then. */
     bool may_stop;

@@ -17,6 +17,9 @@ static const char *const texts[ADVICE_COUNT][2] = {
                           "its position, or disconnect." },
     [ADVICE_ORDER] = { "Transactions first reached the sink out of commit order",
                        ". That is safe only if nothing downstream relies on their order." },
+    [ADVICE_CLOSED_STDOUT] = { "Changes were acknowledged although stdout had been closed",
+                               ". Some ways to print hide that error, or report it late; check it "
+                               "before each ACK." },
     [ADVICE_MEMORY] = { "Memory grew by ",
                         " for one transaction of 15 MB, though not for the same rows in small "
                         "ones. Deliver or spill rows before their commit." },

@@ -5,6 +5,7 @@
 #include "harness/verify/faults/kinds.h"
 #include "harness/verify/stage/tables.h"
 #include "harness/verify/trial/sentinel.h"
+#include "harness/verify/verdict/advice.h"
 #include "harness/verify/verdict/spool.h"
 #include "harness/verify/verdict/story.h"
 #include "harness/verify/verdict/tokens.h"
@@ -38,8 +39,13 @@ static bool assess(struct scene *scene, struct discrepancy *found)
     if (!sink_read(sink, scene_error(scene)))
         return false;
     *found = (struct discrepancy){ .details = g_string_truncate(found->details, 0), .culprit = -1 };
+    enum promise promise = scene->settings->promise;
+    const struct tolerance tolerance = {
+        .of_loss = promise == AT_MOST_ONCE && had_faults(scene),
+        .of_repeats = promise == AT_LEAST_ONCE && (had_faults(scene) || scene->wire->streams > 1),
+    };
     if (sink->kind->compare)
-        return sink->kind->compare(sink, had_faults(scene), found, scene_error(scene));
+        return sink->kind->compare(sink, tolerance, found, scene_error(scene));
     const struct terms terms = {
         .baseline = scene->baseline,
         .promise = scene->settings->promise,
@@ -187,6 +193,8 @@ void judge_trial(struct scene *scene, bool came_through)
         judge_standstill(scene, &found);
     else if (!await_stragglers(scene, &found))
         set_error(scene_error(scene), STATUS_NO_VERDICT, "the sink could not be read in the end");
+    else if (found.finding == FINDING_LOST && scene->may_have_missed_error)
+        advise(scene, ADVICE_CLOSED_STDOUT, 0);
     else if (found.finding)
         convict(scene, found.finding, summarise(scene, &found), &found);
     scene->result->marks.duplicates = found.duplicates;

@@ -79,3 +79,29 @@ def test_a_failover_keeps_the_slot_only_where_it_is_synchronised(tmp_path):
     old, new = (verify(tmp_path, "--pg", folder, *command) for folder in installed.stdout.split())
     assert (old.returncode, "stopped loudly" in old.stdout) == (0, True)
     assert (new.returncode, "stopped loudly" in new.stdout) == (0, False)
+
+
+PRINTS_AND_ACKNOWLEDGES = """
+import os, sys
+from pgoutput import Change, Commit, Stream
+stream = Stream()
+for event in stream:
+    try:
+        if isinstance(event, Change):
+            os.write(1, event.to_json().encode() + b"\\n")
+    except OSError as error:
+        print(error if sys.argv[1] == "tells" else "", file=sys.stderr)
+    if isinstance(event, Commit):
+        stream.acknowledge(event)
+"""
+
+
+@pytest.mark.parametrize(
+    ("habit", "findings", "advice"), [("hides", [], ["closed-stdout"]), ("tells", ["lost"], [])]
+)
+def test_a_closed_stdout_convicts_only_who_knew_of_it(tmp_path, habit, findings, advice):
+    command = ["/usr/bin/python3", "-c", PRINTS_AND_ACKNOWLEDGES, habit]
+    flags = [*BRIEF, "--only", "sink-error", "--fail-fast", "--grace", "100ms"]
+    result = verify(tmp_path, *flags, "--", *command, env={"PYTHONPATH": ROOT / "examples/python"})
+    assert [each["kind"] for each in result.report["findings"]] == findings
+    assert [each["kind"] for each in result.report["advice"]] == advice
