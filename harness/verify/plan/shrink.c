@@ -78,6 +78,10 @@ GPtrArray *smaller_trials(const struct trial *trial, const struct workload *work
                                    seen };
     const struct part *part = culprit ? workload_find(workload, culprit, NULL) : NULL;
     const struct part *last = trial->parts->pdata[trial->parts->len - 1];
+    for (guint i = 0; part && trial->faults->len > 1 && i < trial->faults->len; i++) {
+        if (trial_fault(trial, i)->part == part)
+            offer(&offers, reduced(trial, workload, 1U << i, part));
+    }
     offer(&offers, reduced(trial, workload, 0, part ? part : last));
     for (guint i = 0; i < trial->faults->len; i++)
         offer(&offers, reduced(trial, workload, 1U << i, part));
@@ -188,7 +192,8 @@ struct shrunk shrink(const struct exam *exam, struct pool *pool, const GPtrArray
 {
     struct lead *first = leads->pdata[0];
     const struct shrinker shrinker = { exam, pool, first->result->marks.finding,
-                                       deadline_in(SECONDS(SHRINK_SECONDS)) };
+                                       deadline_in(MAX(SECONDS(SHRINK_SECONDS),
+                                                       2 * first->result->marks.duration_us)) };
     progress_draw(1, "shrinking: %s", finding_names[shrinker.finding]);
     struct shrunk best = { 0 };
     for (guint i = 0; i < leads->len && !exam->loop->interrupted_by; i++) {

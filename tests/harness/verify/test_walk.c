@@ -114,6 +114,9 @@ TEST(a_chain_can_be_shrunk_to_each_of_its_faults)
         ck_assert_ptr_eq(trial_fault(single, 0)->part, trial_fault(chain, i - 1)->part);
         ck_assert_uint_le(single->parts->len, 2);
     }
+    const struct part *culprit = trial_fault(chain, 3)->part;
+    g_autoptr(GPtrArray) guided = smaller_trials(chain, exam->workload, culprit->name);
+    ck_assert_ptr_eq(trial_fault(guided->pdata[0], 0)->part, culprit);
 }
 
 static const char *const bad_faults[][2] = {
