@@ -147,8 +147,8 @@ static char *as_html(const struct verification *verification)
 }
 
 /* Without a verification it empties them, so that an earlier run's cannot pass for this one's. */
-static bool write_reports(const struct settings *settings, const struct verification *verification,
-                          GError **error)
+static enum status write_reports(const struct settings *settings,
+                                 const struct verification *verification)
 {
     const struct {
         const char *path;
@@ -158,20 +158,23 @@ static bool write_reports(const struct settings *settings, const struct verifica
         { settings->junit, as_junit },
         { settings->html, as_html },
     };
+    enum status status = STATUS_PASSED;
     for (size_t i = 0; i < G_N_ELEMENTS(reports); i++) {
+        g_autoptr(GError) error = NULL;
         g_autofree char *text =
             verification && reports[i].path ? reports[i].format(verification) : NULL;
-        if (reports[i].path && !report_write(reports[i].path, text ? text : "", error))
-            return false;
+        if (reports[i].path && !report_write(reports[i].path, text ? text : "", &error))
+            status = report_error(error);
     }
-    return true;
+    return status;
 }
 
 static int verify(const struct settings *settings, const struct source_request *servers)
 {
     g_autoptr(GError) error = NULL;
-    if (!write_reports(settings, NULL, &error) ||
-        !check_descriptors(pool_size_max(settings), &error))
+    if (write_reports(settings, NULL) != STATUS_PASSED)
+        return STATUS_NO_VERDICT;
+    if (!check_descriptors(pool_size_max(settings), &error))
         return report_error(error);
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(Verification) verification = verification_run(loop, settings, servers);
@@ -184,9 +187,7 @@ static int verify(const struct settings *settings, const struct source_request *
     g_autofree char *text = summary_as_text(verification, terminal_wants_colour(STDOUT_FILENO));
     fputs(text, stdout);
     enum status status = verification_status(verification);
-    if (!write_reports(settings, verification, &error))
-        status = status_worse(status, report_error(error));
-    return finish_output(status);
+    return finish_output(status_worse(status, write_reports(settings, verification)));
 }
 
 static int write_example(const struct settings *settings, const char *path)

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "harness/system/files.h"
 #include "harness/verify/settings/placeholders.h"
-#include "proxy/net/address.h"
 
 #include <unistd.h>
 
@@ -99,46 +98,16 @@ const char *handout_get(const struct handout *handout, const char *name)
     return g_hash_table_lookup(handout->values, name);
 }
 
-static void append_escaped(GString *out, const char *before, const char *text)
-{
-    if (text)
-        g_string_append_uri_escaped(g_string_append(out, before), text, NULL, false);
-}
-
-static void append_place(GString *out, const struct login *login)
-{
-    g_autofree char *address =
-        address_format(&(struct address){ (char *)login->host, login->port });
-    append_escaped(g_string_append(out, address), "/", login->database);
-}
-
-char *login_uri(const struct login *login, const char *query)
-{
-    GString *uri = g_string_new(NULL);
-    append_escaped(uri, "postgresql://", login->user);
-    append_escaped(uri, ":", login->password);
-    append_place(g_string_append_c(uri, '@'), login);
-    return g_string_free(g_string_append(uri, query), false);
-}
-
 void handout_set_login(struct handout *handout, const struct login *login)
 {
     bool needs_tls = handout->exam->settings->require_tls;
     g_autofree char *dsn = login_uri(login, needs_tls ? "?sslmode=require" : "");
     g_autofree char *port = g_strdup_printf("%u", login->port);
-    g_autoptr(GString) jdbc = g_string_new("jdbc:postgresql://");
-    append_place(jdbc, login);
-    append_escaped(jdbc, "?user=", login->user);
-    append_escaped(jdbc, "&password=", login->password);
-    g_string_append(jdbc, needs_tls ? "&sslmode=require" : "");
+    g_autofree char *jdbc_url = login_jdbc_url(login, needs_tls);
     const char *const values[][2] = {
-        { "dsn", dsn },
-        { "host", login->host },
-        { "port", port },
-        { "user", login->user },
-        { "password", login->password },
-        { "database", login->database },
-        { "jdbc_url", jdbc->str },
+        { "dsn", dsn },           { "host", login->host },         { "port", port },
+        { "user", login->user },  { "password", login->password }, { "database", login->database },
+        { "jdbc_url", jdbc_url },
     };
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         handout_set(handout, values[i][0], values[i][1]);
@@ -187,13 +156,6 @@ char **handout_arguments(const struct handout *handout)
 
 void handout_hide_password(const struct handout *handout, GString *text)
 {
-    static const char *const secrets[] = { "password", "sink_password" };
-    for (size_t i = 0; i < G_N_ELEMENTS(secrets); i++) {
-        const char *password = handout_get(handout, secrets[i]);
-        if (!password || !*password)
-            continue;
-        g_autofree char *escaped = g_uri_escape_string(password, NULL, false);
-        g_string_replace(text, password, "***", 0);
-        g_string_replace(text, escaped, "***", 0);
-    }
+    hide_password(text, handout_get(handout, "password"));
+    hide_password(text, handout_get(handout, "sink_password"));
 }

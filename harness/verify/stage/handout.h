@@ -2,7 +2,7 @@
  * placeholders, the same as environment variables, and the filled-in template. */
 #pragma once
 
-#include "harness/clients/sql.h"
+#include "harness/clients/login.h"
 #include "harness/system/process.h"
 #include "harness/verify/trial/exam.h"
 
@@ -33,5 +33,3 @@ bool handout_finish(struct handout *handout, GError **error);
 char **handout_arguments(const struct handout *handout);
 
 void handout_hide_password(const struct handout *handout, GString *text);
-
-char *login_uri(const struct login *login, const char *query);
