@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -149,11 +149,11 @@ def stop_reading(route: Route) -> None:
 
 
 def peak_mb(server: Route, arguments: Sequence[str], load: Callable[[Route], object]) -> float:
-    with ExitStack() as stack:
+    stack = ExitStack()
+    with closing(stack):
         route = routes.start_walfault(stack, server, arguments)
         load(route)
-        peak = measure.peak_resident_mb(route.process.pid)
-    return peak
+        return measure.peak_resident_mb(route.process.pid)
 
 
 def memory(stack: ExitStack) -> None:

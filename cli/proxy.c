@@ -6,7 +6,6 @@
 #include "proxy/control/server.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 
@@ -160,7 +159,6 @@ static bool run_proxies(struct proxy_options *options, struct output *output, GE
     if (!upstream_tls)
         return false;
     raise_descriptor_limit();
-    signal(SIGXFSZ, SIG_IGN); /* A limit on file sizes is then an error of a write. */
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(Fleet) fleet = fleet_new(&(struct fleet_setup){
         .base = loop->base,

@@ -44,9 +44,7 @@ void journal_open_record(struct journal *journal, unsigned connection,
     json_append_event_members(record, event);
     if (journal->name)
         json_append_string(g_string_append(record, ",\"proxy\":"), span_of_text(journal->name));
-    char number[16];
-    g_snprintf(number, sizeof number, "%u", connection);
-    g_string_append(g_string_append(record, ",\"conn\":"), number);
+    append_decimal(g_string_append(record, ",\"conn\":"), connection, 1);
     g_string_append(record, ",\"at\":\"");
     timestamp_append(record, timestamp_from_unix(g_get_real_time()));
     g_string_append_c(record, '"');

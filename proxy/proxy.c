@@ -69,7 +69,6 @@ static void on_accept(struct evconnlistener *listener G_GNUC_UNUSED, evutil_sock
     link_open(&proxy->pool, fd, socket_address_format(peer, (socklen_t)peer_size));
 }
 
-/* Out of descriptors, the listener would stay readable and spin, so it rests. */
 static void on_accept_error(struct evconnlistener *listener, void *context)
 {
     struct proxy *proxy = context;
@@ -79,7 +78,7 @@ static void on_accept_error(struct evconnlistener *listener, void *context)
     proxy->accept_failure_noted = true;
     journal_flush(&proxy->pool.journal);
     evconnlistener_disable(listener);
-    evtimer_add(proxy->accept_timer, (&(struct timeval){ .tv_usec = 100000 }));
+    evtimer_add(proxy->accept_timer, LISTENER_REST);
 }
 
 static void start_accepting(struct proxy *proxy)

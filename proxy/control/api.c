@@ -41,8 +41,8 @@ static bool update_proxy(struct call *call, GError **error)
 {
     struct member *member = call->member;
     g_autoptr(MemberPlan) plan = member_plan_new(call->fleet);
-    plan->listen = (struct address){ g_strdup(member->listen.host), member->listen.port };
-    plan->upstream = (struct address){ g_strdup(member->upstream.host), member->upstream.port };
+    plan->listen = address_copy(&member->listen);
+    plan->upstream = address_copy(&member->upstream);
     plan->enabled = member->enabled;
     if (!read_member_changes(&call->reading, call->body, plan, error))
         return false;
@@ -94,21 +94,15 @@ static bool reset(struct call *call, GError **error)
 static bool create_toxic(struct call *call, GError **error)
 {
     const GPtrArray *toxics = member_pool(call->member)->toxics;
-    g_autoptr(Toxic) toxic = read_toxic_identity(call->body, error);
-    if (toxic && toxics_find(toxics, toxic->name))
-        return refuse(call, 409, "toxic already exists", error);
-    if (!toxic || !read_toxic_settings(call->body, toxic, error))
+    if (!(call->toxic = read_toxic(&call->reading, call->body, toxics, error)))
         return false;
-    if (toxics->len >= TOXICS_MAX)
-        return bad_input(error, "there are more toxics than the limit of %d", TOXICS_MAX);
-    call->toxic = g_steal_pointer(&toxic);
     proxy_add_toxic(call->member->proxy, call->toxic);
     return true;
 }
 
 static bool update_toxic(struct call *call, GError **error)
 {
-    if (!read_toxic_settings(call->body, call->toxic, error))
+    if (!read_toxic_settings(&call->reading, call->body, call->toxic, error))
         return false;
     proxy_update_toxic(call->member->proxy, call->toxic);
     return true;
@@ -122,7 +116,7 @@ static bool delete_toxic(struct call *call, GError **error G_GNUC_UNUSED)
 
 static bool create_rule(struct call *call, GError **error)
 {
-    const char *text = read_rule_text(call->body, error);
+    const char *text = read_rule_text(&call->reading, call->body, error);
     call->rule = text ? member_add_rule(call->member, text, error) : NULL;
     return call->rule != NULL;
 }
@@ -133,19 +127,58 @@ static bool delete_rule(struct call *call, GError **error G_GNUC_UNUSED)
     return true;
 }
 
-enum view {
-    VIEW_NOTHING,
-    VIEW_VERSION,
-    VIEW_METRICS,
-    VIEW_FLEET,
-    VIEW_POPULATED,
-    VIEW_PROXY,
-    VIEW_TOXICS,
-    VIEW_TOXIC,
-    VIEW_RULES,
-    VIEW_RULE,
-    VIEW_CONNECTIONS,
-};
+static void show_version(struct call *call)
+{
+    g_string_append(call->out, "{\"version\": \"" TOXIPROXY_VERSION
+                               "\", \"walfault\": \"" WALFAULT_VERSION "\"}");
+}
+
+static void show_metrics(struct call *call)
+{
+    call->content_type = METRICS_CONTENT_TYPE;
+    metrics_append(call->out, call->fleet);
+}
+
+static void show_fleet(struct call *call)
+{
+    view_fleet(call->out, call->fleet);
+}
+
+static void show_populated(struct call *call)
+{
+    view_members(g_string_append(call->out, "{\"proxies\":"), call->populated);
+    g_string_append_c(call->out, '}');
+}
+
+static void show_proxy(struct call *call)
+{
+    view_member(call->out, call->member);
+}
+
+static void show_toxics(struct call *call)
+{
+    view_toxics(call->out, call->member);
+}
+
+static void show_toxic(struct call *call)
+{
+    view_toxic(call->out, call->toxic);
+}
+
+static void show_rules(struct call *call)
+{
+    view_rules(call->out, call->member);
+}
+
+static void show_rule(struct call *call)
+{
+    view_rule(call->out, call->rule);
+}
+
+static void show_connections(struct call *call)
+{
+    view_connections(call->out, call->member);
+}
 
 static const struct route {
     const char *method;
@@ -153,74 +186,30 @@ static const struct route {
     bool (*act)(struct call *call, GError **error);
     bool reads_body;
     int status;
-    enum view view;
+    void (*show)(struct call *call);
 } routes[] = {
-    { "GET", "/version", NULL, false, 200, VIEW_VERSION },
-    { "GET", "/metrics", NULL, false, 200, VIEW_METRICS },
-    { "POST", "/reset", reset, false, 204, VIEW_NOTHING },
-    { "POST", "/populate", populate, true, 201, VIEW_POPULATED },
-    { "GET", "/proxies", NULL, false, 200, VIEW_FLEET },
-    { "POST", "/proxies", create_proxy, true, 201, VIEW_PROXY },
-    { "GET", "/proxies/*", NULL, false, 200, VIEW_PROXY },
-    { "POST", "/proxies/*", update_proxy, true, 200, VIEW_PROXY },
-    { "PATCH", "/proxies/*", update_proxy, true, 200, VIEW_PROXY },
-    { "DELETE", "/proxies/*", delete_proxy, false, 204, VIEW_NOTHING },
-    { "GET", "/proxies/*/toxics", NULL, false, 200, VIEW_TOXICS },
-    { "POST", "/proxies/*/toxics", create_toxic, true, 200, VIEW_TOXIC },
-    { "GET", "/proxies/*/toxics/*", NULL, false, 200, VIEW_TOXIC },
-    { "POST", "/proxies/*/toxics/*", update_toxic, true, 200, VIEW_TOXIC },
-    { "PATCH", "/proxies/*/toxics/*", update_toxic, true, 200, VIEW_TOXIC },
-    { "DELETE", "/proxies/*/toxics/*", delete_toxic, false, 204, VIEW_NOTHING },
-    { "GET", "/proxies/*/rules", NULL, false, 200, VIEW_RULES },
-    { "POST", "/proxies/*/rules", create_rule, true, 201, VIEW_RULE },
-    { "GET", "/proxies/*/rules/*", NULL, false, 200, VIEW_RULE },
-    { "DELETE", "/proxies/*/rules/*", delete_rule, false, 204, VIEW_NOTHING },
-    { "GET", "/proxies/*/connections", NULL, false, 200, VIEW_CONNECTIONS },
+    { "GET", "/version", NULL, false, 200, show_version },
+    { "GET", "/metrics", NULL, false, 200, show_metrics },
+    { "POST", "/reset", reset, false, 204, NULL },
+    { "POST", "/populate", populate, true, 201, show_populated },
+    { "GET", "/proxies", NULL, false, 200, show_fleet },
+    { "POST", "/proxies", create_proxy, true, 201, show_proxy },
+    { "GET", "/proxies/*", NULL, false, 200, show_proxy },
+    { "POST", "/proxies/*", update_proxy, true, 200, show_proxy },
+    { "PATCH", "/proxies/*", update_proxy, true, 200, show_proxy },
+    { "DELETE", "/proxies/*", delete_proxy, false, 204, NULL },
+    { "GET", "/proxies/*/toxics", NULL, false, 200, show_toxics },
+    { "POST", "/proxies/*/toxics", create_toxic, true, 200, show_toxic },
+    { "GET", "/proxies/*/toxics/*", NULL, false, 200, show_toxic },
+    { "POST", "/proxies/*/toxics/*", update_toxic, true, 200, show_toxic },
+    { "PATCH", "/proxies/*/toxics/*", update_toxic, true, 200, show_toxic },
+    { "DELETE", "/proxies/*/toxics/*", delete_toxic, false, 204, NULL },
+    { "GET", "/proxies/*/rules", NULL, false, 200, show_rules },
+    { "POST", "/proxies/*/rules", create_rule, true, 201, show_rule },
+    { "GET", "/proxies/*/rules/*", NULL, false, 200, show_rule },
+    { "DELETE", "/proxies/*/rules/*", delete_rule, false, 204, NULL },
+    { "GET", "/proxies/*/connections", NULL, false, 200, show_connections },
 };
-
-static void show(struct call *call, enum view view)
-{
-    GString *out = call->out;
-    switch (view) {
-    case VIEW_NOTHING:
-        break;
-    case VIEW_VERSION:
-        g_string_append(out, "{\"version\": \"" TOXIPROXY_VERSION
-                             "\", \"walfault\": \"" WALFAULT_VERSION "\"}");
-        break;
-    case VIEW_METRICS:
-        call->content_type = METRICS_CONTENT_TYPE;
-        metrics_append(out, call->fleet);
-        break;
-    case VIEW_FLEET:
-        view_fleet(out, call->fleet);
-        break;
-    case VIEW_POPULATED:
-        view_members(g_string_append(out, "{\"proxies\":"), call->populated);
-        g_string_append_c(out, '}');
-        break;
-    case VIEW_PROXY:
-        view_member(out, call->member);
-        break;
-    case VIEW_TOXICS:
-        view_toxics(out, call->member);
-        break;
-    case VIEW_TOXIC:
-        view_toxic(out, call->toxic);
-        break;
-    case VIEW_RULES:
-        view_rules(out, call->member);
-        break;
-    case VIEW_RULE:
-        view_rule(out, call->rule);
-        break;
-    case VIEW_CONNECTIONS:
-        view_connections(out, call->member);
-        break;
-    }
-    if (out->len && out->str[out->len - 1] != '\n')
-        g_string_append_c(out, '\n');
-}
 
 static bool path_matches(const char *pattern, char **segments)
 {
@@ -241,7 +230,7 @@ static const struct route *find_route(const char *method, char **segments, GStri
         if (!path_matches(route->path, segments))
             continue;
         g_string_append_printf(allowed, allowed->len ? ", %s" : "%s", route->method);
-        if (strcmp(route->method, method) == 0 || route->view == VIEW_METRICS)
+        if (strcmp(route->method, method) == 0 || route->show == show_metrics)
             found = route;
     }
     return found;
@@ -278,11 +267,16 @@ static bool follow_route(struct call *call, const struct route *route, char **se
 {
     if (!find_subjects(call, segments, error))
         return false;
-    if (route->reads_body && !(call->body = document_parse(body, error)))
-        return blame_body(error);
+    if (route->reads_body && !(call->body = document_parse(body, error))) {
+        call->reading.mistake = MISTAKE_MALFORMED;
+        return false;
+    }
     if (route->act && !route->act(call, error))
         return false;
-    show(call, route->view);
+    if (route->show)
+        route->show(call);
+    if (route->show && route->show != show_metrics)
+        g_string_append_c(call->out, '\n');
     return true;
 }
 
@@ -331,6 +325,10 @@ struct api_reply api_handle(struct fleet *fleet, const struct api_request *reque
     reply.status = route->status;
     if (!follow_route(&call, route, segments, request->body, &error)) {
         int status = error_status(error) == STATUS_BAD_INPUT ? 400 : 500;
+        if (call.reading.mistake == MISTAKE_MALFORMED)
+            g_prefix_error(&error, "bad request body: ");
+        if (call.reading.mistake == MISTAKE_NAME_TAKEN)
+            status = 409;
         set_refusal(&reply, call.refusal ? call.refusal : status, error->message, call.populated);
     }
     reply.content_type = call.content_type;

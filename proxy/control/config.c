@@ -50,15 +50,11 @@ bool config_load(struct fleet *fleet, const char *path, GError **error)
     if (!text)
         return false;
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GError) cause = NULL;
-    bool added = add_proxies(fleet, text, warnings, &cause);
+    bool added = add_proxies(fleet, text, warnings, error);
     for (guint i = 0; i < warnings->len; i++)
         journal_note(&fleet->journal, 0, "warning: %s: ignoring %s", path,
                      (const char *)warnings->pdata[i]);
-    if (!added) {
-        g_autoptr(GString) message = g_string_new(cause->message);
-        g_string_replace(message, BODY_BLAME, "", 1);
-        set_error(error, error_status(cause), "%s: %s", path, message->str);
-    }
+    if (!added)
+        g_prefix_error(error, "%s: ", path);
     return added;
 }

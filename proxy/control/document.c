@@ -10,7 +10,7 @@ struct survey {
 static int enter(void *context)
 {
     struct survey *survey = context;
-    survey->objection = "it is nested more than 32 deep";
+    survey->objection = "it is nested too deeply";
     return ++survey->depth <= DOCUMENT_DEPTH_MAX;
 }
 

@@ -104,11 +104,8 @@ static struct member *member_new(const struct fleet_setup *setup, struct member_
 
 struct member *fleet_add(struct fleet *fleet, struct member_plan *plan, GError **error)
 {
-    if (fleet->members->len >= MEMBERS_MAX) {
-        set_error(error, STATUS_BAD_INPUT, "there are more proxies than the limit of %d",
-                  MEMBERS_MAX);
+    if (!check_limit(fleet->members->len + 1, MEMBERS_MAX, "proxies", error))
         return NULL;
-    }
     struct member *member = member_new(&fleet->setup, plan);
     if (!member_enable(fleet, member, plan->enabled, error)) {
         member_free(member);
@@ -135,9 +132,9 @@ bool member_enable(const struct fleet *fleet, struct member *member, bool enable
 
 static void replace_address(struct address *address, const struct address *by)
 {
-    char *host = g_strdup(by->host);
-    g_free(address->host);
-    *address = (struct address){ host, by->port };
+    struct address copy = address_copy(by);
+    address_clear(address);
+    *address = copy;
 }
 
 void member_move(struct member *member, const struct address *listen,

@@ -1,5 +1,6 @@
 /* fleet.h: the named proxies of one process, whether the command line, a file or the API made them.
  *
+ * - A member is what the API and the manual call a proxy: a struct proxy with a name and addresses.
  * - A member keeps its toxics and rules while it is disabled, and when it moves.
  * - A change that has returned has reached every open connection. */
 #pragma once
@@ -91,3 +92,9 @@ static inline struct link_pool *member_pool(const struct member *member)
 
 /* Returns NULL if none has that name. */
 struct toxic *toxics_find(const GPtrArray *toxics, const char *name);
+
+static inline bool check_limit(size_t count, size_t limit, const char *things, GError **error)
+{
+    return count <= limit ||
+           bad_input(error, "there are more %s than the limit of %zu", things, limit);
+}

@@ -1,6 +1,7 @@
 #include "proxy/control/metrics.h"
 
 #include "proxy/control/views.h"
+#include "proxy/rules/action.h"
 
 /* The samples of one metric for one proxy. */
 struct series {
@@ -77,17 +78,15 @@ static void add_faults(const struct series *series)
 {
     const GPtrArray *rules = series->member->rules->all;
     for (enum action action = 0; action < ACTION_COUNT; action++) {
-        const char *text = NULL;
+        bool is_used = false;
         uint64_t fired = 0;
         for (guint i = 0; i < rules->len; i++) {
             const struct rule *rule = rules->pdata[i];
-            text = rule->action == action ? rule->text : text;
+            is_used |= rule->action == action;
             fired += rule->action == action ? rule->fired : 0;
         }
-        if (!text)
-            continue;
-        g_autofree char *name = g_ascii_strdown(text, (gssize)strcspn(text, " \t"));
-        add_sample(series, (const char *[]){ "action", name, NULL }, fired);
+        if (is_used)
+            add_sample(series, (const char *[]){ "action", actions[action]->name, NULL }, fired);
     }
 }
 

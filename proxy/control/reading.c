@@ -2,15 +2,20 @@
 
 #include "base/suggest.h"
 
-bool blame_body(GError **error)
+/* Is false, so that a function can end with it. */
+static bool blame(struct reading *reading, enum mistake mistake)
 {
-    g_prefix_error(error, BODY_BLAME);
+    reading->mistake = mistake;
     return false;
 }
 
-static bool require_field(const char *text, const char *key, GError **error)
+static bool require_field(struct reading *reading, const char *text, const char *key,
+                          GError **error)
 {
-    return (text && *text) || bad_input(error, "missing required field: %s", key);
+    if (text && *text)
+        return true;
+    blame(reading, MISTAKE_MISSING_FIELD);
+    return bad_input(error, "missing required field: %s", key);
 }
 
 static bool check_name(const char *name, GError **error)
@@ -34,7 +39,7 @@ static void warn_of_other_keys(const struct reading *reading, yajl_val object,
     }
 }
 
-struct toxic *read_toxic_identity(yajl_val value, GError **error)
+static struct toxic *read_toxic_identity(struct reading *reading, yajl_val value, GError **error)
 {
     const char *name = "";
     const char *type = "";
@@ -43,7 +48,7 @@ struct toxic *read_toxic_identity(yajl_val value, GError **error)
         !document_get_string(value, "name", &name, error) ||
         !document_get_string(value, "type", &type, error) ||
         !document_get_string(value, "stream", &stream, error) || !check_name(name, error)) {
-        blame_body(error);
+        blame(reading, MISTAKE_MALFORMED);
         return NULL;
     }
     bool upstream = g_ascii_strcasecmp(stream, "upstream") == 0;
@@ -54,6 +59,8 @@ struct toxic *read_toxic_identity(yajl_val value, GError **error)
     }
     if (!toxic_kind_named(type)) {
         set_error(error, STATUS_BAD_INPUT, "invalid toxic type");
+        if (reading->warnings)
+            error_append(error, "; no type is called \"%.40s\"", type);
         return NULL;
     }
     struct toxic *toxic = g_new(struct toxic, 1);
@@ -67,7 +74,8 @@ struct toxic *read_toxic_identity(yajl_val value, GError **error)
     return toxic;
 }
 
-bool read_toxic_settings(yajl_val value, struct toxic *toxic, GError **error)
+bool read_toxic_settings(struct reading *reading, yajl_val value, struct toxic *toxic,
+                         GError **error)
 {
     const struct toxic_kind *kind = toxic->kind;
     struct toxic changed = *toxic;
@@ -75,32 +83,34 @@ bool read_toxic_settings(yajl_val value, struct toxic *toxic, GError **error)
     if (!document_expect(value, yajl_t_object, "a toxic", error) ||
         !document_get_number(value, "toxicity", true, &changed.toxicity, error) ||
         !document_get(value, "attributes", yajl_t_object, &attributes, error))
-        return blame_body(error);
+        return blame(reading, MISTAKE_MALFORMED);
     for (size_t i = 0; i < TOXIC_ATTRIBUTES_MAX && kind->attributes[i]; i++) {
         if (!document_get_number(attributes, kind->attributes[i], kind->takes_fractions,
                                  &changed.attributes[i], error))
-            return blame_body(error);
+            return blame(reading, MISTAKE_MALFORMED);
     }
     *toxic = changed;
     return true;
 }
 
-const char *read_rule_text(yajl_val value, GError **error)
+const char *read_rule_text(struct reading *reading, yajl_val value, GError **error)
 {
     const char *text = NULL;
     if (!document_expect(value, yajl_t_object, "a rule", error) ||
         !document_get_string(value, "rule", &text, error)) {
-        blame_body(error);
+        blame(reading, MISTAKE_MALFORMED);
         return NULL;
     }
-    return require_field(text, "rule", error) ? text : NULL;
+    return require_field(reading, text, "rule", error) ? text : NULL;
 }
 
-static bool read_rules(yajl_val list, struct rule_set *rules, GError **error)
+static bool read_rules(struct reading *reading, yajl_val list, struct rule_set *rules,
+                       GError **error)
 {
     for (size_t i = 0; list && i < list->u.array.len; i++) {
         yajl_val value = list->u.array.values[i];
-        const char *text = YAJL_IS_STRING(value) ? value->u.string : read_rule_text(value, error);
+        const char *text =
+            YAJL_IS_STRING(value) ? value->u.string : read_rule_text(reading, value, error);
         if (!text || !rule_set_add(rules, text, error)) {
             g_prefix_error(error, "rule %zu: ", i + 1);
             return false;
@@ -109,39 +119,38 @@ static bool read_rules(yajl_val list, struct rule_set *rules, GError **error)
     return true;
 }
 
-static bool read_toxic(const struct reading *reading, yajl_val value, GPtrArray *toxics,
-                       GError **error)
+struct toxic *read_toxic(struct reading *reading, yajl_val value, const GPtrArray *toxics,
+                         GError **error)
 {
     static const char *const keys[] = { "name", "type", "stream", "toxicity", "attributes" };
-    g_autoptr(Toxic) toxic = read_toxic_identity(value, error);
-    yajl_val type = document_find(value, "type");
-    if (!toxic && YAJL_IS_STRING(type) && !toxic_kind_named(type->u.string))
-        error_append(error, "; no type is called \"%.40s\"", type->u.string);
-    if (!toxic || !read_toxic_settings(value, toxic, error))
-        return false;
-    if (toxics_find(toxics, toxic->name))
-        return bad_input(error, "toxic already exists");
-    if (toxics->len >= TOXICS_MAX)
-        return bad_input(error, "there are more toxics than the limit of %d", TOXICS_MAX);
+    g_autoptr(Toxic) toxic = read_toxic_identity(reading, value, error);
+    if (toxic && toxics_find(toxics, toxic->name)) {
+        blame(reading, MISTAKE_NAME_TAKEN);
+        set_error(error, STATUS_BAD_INPUT, "toxic already exists");
+        return NULL;
+    }
+    if (!toxic || !read_toxic_settings(reading, value, toxic, error) ||
+        !check_limit(toxics->len + 1, TOXICS_MAX, "toxics", error))
+        return NULL;
     warn_of_other_keys(reading, value, keys, G_N_ELEMENTS(keys));
     warn_of_other_keys(reading, document_find(value, "attributes"), toxic->kind->attributes,
                        TOXIC_ATTRIBUTES_MAX);
-    g_ptr_array_add(toxics, g_steal_pointer(&toxic));
-    return true;
+    return g_steal_pointer(&toxic);
 }
 
 /* Toxiproxy ignores them in a request, and its clients send back whatever they last saw. */
-static bool read_toxics(const struct reading *reading, yajl_val proxy, GPtrArray *toxics,
-                        GError **error)
+static bool read_toxics(struct reading *reading, yajl_val proxy, GPtrArray *toxics, GError **error)
 {
     yajl_val list = NULL;
     if (reading->warnings && !document_get(proxy, "toxics", yajl_t_array, &list, error))
         return false;
     for (size_t i = 0; list && i < list->u.array.len; i++) {
-        if (!read_toxic(reading, list->u.array.values[i], toxics, error)) {
+        struct toxic *toxic = read_toxic(reading, list->u.array.values[i], toxics, error);
+        if (!toxic) {
             g_prefix_error(error, "toxic %zu: ", i + 1);
             return false;
         }
+        g_ptr_array_add(toxics, toxic);
     }
     return true;
 }
@@ -195,9 +204,9 @@ bool read_member_changes(struct reading *reading, yajl_val value, struct member_
         !document_get_string(value, "listen", &listen, error) ||
         !document_get_string(value, "upstream", &upstream, error) ||
         !document_get_boolean(value, "enabled", &plan->enabled, error))
-        return blame_body(error);
+        return blame(reading, MISTAKE_MALFORMED);
     if ((upstream || !plan->upstream.host) &&
-        (!require_field(upstream, "upstream", error) ||
+        (!require_field(reading, upstream, "upstream", error) ||
          !read_address("upstream", upstream, "127.0.0.1", NULL, &plan->upstream, error)))
         return false;
     if (listen && !read_listen(reading, listen, &plan->listen, error))
@@ -219,9 +228,9 @@ static bool read_plan(struct reading *reading, yajl_val value, struct member_pla
         !document_get_string(value, "name", &name, error) ||
         !document_get_string(value, "protocol", &protocol, error) ||
         !document_get(value, "rules", yajl_t_array, &rules, error))
-        return blame_body(error);
+        return blame(reading, MISTAKE_MALFORMED);
     warn_of_other_keys(reading, value, keys, G_N_ELEMENTS(keys));
-    if (!require_field(name, "name", error) || !check_name(name, error))
+    if (!require_field(reading, name, "name", error) || !check_name(name, error))
         return false;
     plan->name = g_strdup(name);
     plan->is_postgres = g_ascii_strcasecmp(protocol, "postgres") == 0 ||
@@ -229,7 +238,7 @@ static bool read_plan(struct reading *reading, yajl_val value, struct member_pla
     if (!plan->is_postgres && g_ascii_strcasecmp(protocol, "tcp") != 0)
         return bad_input(error, "protocol was invalid, can be either tcp or postgres");
     return read_member_changes(reading, value, plan, error) &&
-           read_rules(rules, plan->rules, error) &&
+           read_rules(reading, rules, plan->rules, error) &&
            read_toxics(reading, value, plan->toxics, error);
 }
 
@@ -242,25 +251,20 @@ struct member_plan *read_member_plan(struct reading *reading, yajl_val value, GE
 GPtrArray *read_member_plans(struct reading *reading, yajl_val value, GError **error)
 {
     if (!document_expect(value, yajl_t_array, "a list of proxies", error)) {
-        blame_body(error);
+        blame(reading, MISTAKE_MALFORMED);
         return NULL;
     }
-    if (value->u.array.len > MEMBERS_MAX) {
-        set_error(error, STATUS_BAD_INPUT, "there are more proxies than the limit of %d",
-                  MEMBERS_MAX);
+    if (!check_limit(value->u.array.len, MEMBERS_MAX, "proxies", error))
         return NULL;
-    }
     g_autoptr(GPtrArray) plans = g_ptr_array_new_with_free_func((GDestroyNotify)member_plan_free);
     for (size_t i = 0; i < value->u.array.len; i++) {
-        g_autoptr(GError) cause = NULL;
-        struct member_plan *plan = read_member_plan(reading, value->u.array.values[i], &cause);
+        struct member_plan *plan = read_member_plan(reading, value->u.array.values[i], error);
         if (!plan) {
             /* Toxiproxy's own message has the place last. A rule's runs over several lines. */
-            if (g_str_has_prefix(cause->message, "missing"))
-                error_append(&cause, " at proxy %zu", i + 1);
+            if (reading->mistake == MISTAKE_MISSING_FIELD)
+                error_append(error, " at proxy %zu", i + 1);
             else
-                g_prefix_error(&cause, "proxy %zu: ", i + 1);
-            g_propagate_error(error, g_steal_pointer(&cause));
+                g_prefix_error(error, "proxy %zu: ", i + 1);
             return NULL;
         }
         g_ptr_array_add(plans, plan);

@@ -9,11 +9,15 @@
 
 enum { NAME_SIZE_MAX = 255 };
 
+/* The kinds of error that Toxiproxy words or numbers in a way of their own. */
+enum mistake { MISTAKE_OTHER, MISTAKE_MALFORMED, MISTAKE_MISSING_FIELD, MISTAKE_NAME_TAKEN };
+
 struct reading {
     const struct fleet *fleet;
-    GHashTable *hosts;   /* from a name to its numeric address, or to "" if it has none; or NULL */
-    char *wanted_host;   /* the caller's to free */
-    GPtrArray *warnings; /* set only for a file, which may have toxics and whose typos matter */
+    GHashTable *hosts;    /* from a name to its numeric address, or to "" if it has none; or NULL */
+    char *wanted_host;    /* the caller's to free */
+    GPtrArray *warnings;  /* set only for a file, which may have toxics and whose typos matter */
+    enum mistake mistake; /* after a failure */
 };
 
 struct member_plan *read_member_plan(struct reading *reading, yajl_val value, GError **error);
@@ -25,16 +29,13 @@ GPtrArray *read_member_plans(struct reading *reading, yajl_val value, GError **e
 bool read_member_changes(struct reading *reading, yajl_val value, struct member_plan *plan,
                          GError **error);
 
-/* Reads a toxic but for its settings, so that a name in use can be refused first. */
-struct toxic *read_toxic_identity(yajl_val value, GError **error);
+/* Reads a toxic that is to join `toxics`. */
+struct toxic *read_toxic(struct reading *reading, yajl_val value, const GPtrArray *toxics,
+                         GError **error);
 
 /* Reads `toxicity` and `attributes` over those that `toxic` has, or changes nothing. */
-bool read_toxic_settings(yajl_val value, struct toxic *toxic, GError **error);
+bool read_toxic_settings(struct reading *reading, yajl_val value, struct toxic *toxic,
+                         GError **error);
 
 /* Reads {"rule": TEXT}, and returns the text, which `value` owns. */
-const char *read_rule_text(yajl_val value, GError **error);
-
-#define BODY_BLAME "bad request body: "
-
-/* Puts those words before an error, as Toxiproxy does, and is false. */
-bool blame_body(GError **error);
+const char *read_rule_text(struct reading *reading, yajl_val value, GError **error);

@@ -147,12 +147,11 @@ static void resume_accepting(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC
     evconnlistener_enable(listener);
 }
 
-/* Out of descriptors, the listener would stay readable and spin, so it rests. */
 static void on_accept_error(struct evconnlistener *listener, void *context G_GNUC_UNUSED)
 {
     evconnlistener_disable(listener);
     event_base_once(evconnlistener_get_base(listener), -1, EV_TIMEOUT, resume_accepting, listener,
-                    &(struct timeval){ .tv_usec = 100000 });
+                    LISTENER_REST);
 }
 
 static struct evhttp *http_new(struct control *control)

@@ -31,6 +31,11 @@ bool address_parse(struct address *address, const char *text, const char *defaul
     return true;
 }
 
+struct address address_copy(const struct address *address)
+{
+    return (struct address){ g_strdup(address->host), address->port };
+}
+
 void address_clear(struct address *address)
 {
     g_clear_pointer(&address->host, g_free);
@@ -53,22 +58,24 @@ bool host_is_loopback(const char *host)
            (g_str_has_prefix(host, "127.") && g_hostname_is_ip_address(host));
 }
 
-static bool is_wildcard(const char *host)
+bool host_is_wildcard(const char *host)
 {
     return strcmp(host, "0.0.0.0") == 0 || strcmp(host, "::") == 0;
 }
 
 static const char *as_dialled(const char *host)
 {
-    return is_wildcard(host) || g_ascii_strcasecmp(host, "localhost") == 0 ? "127.0.0.1" : host;
+    return host_is_wildcard(host) || g_ascii_strcasecmp(host, "localhost") == 0 ? "127.0.0.1"
+                                                                                : host;
 }
 
 bool address_leads_to(const struct address *upstream, const struct address *listen)
 {
     const char *host = as_dialled(upstream->host);
     return upstream->port == listen->port && listen->port &&
-           (is_wildcard(listen->host) ? host_is_loopback(host)
-                                      : g_ascii_strcasecmp(host, as_dialled(listen->host)) == 0);
+           (host_is_wildcard(listen->host)
+                ? host_is_loopback(host)
+                : g_ascii_strcasecmp(host, as_dialled(listen->host)) == 0);
 }
 
 static uint16_t port_of(const struct sockaddr *address)

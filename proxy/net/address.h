@@ -15,6 +15,7 @@ struct address {
 /* A bare port means `default_host`, unless that is NULL. Port 0 is allowed. */
 bool address_parse(struct address *address, const char *text, const char *default_host,
                    GError **error);
+struct address address_copy(const struct address *address);
 void address_clear(struct address *address);
 
 typedef struct address Address;
@@ -29,6 +30,7 @@ bool address_equal(const struct address *a, const struct address *b);
 bool address_leads_to(const struct address *upstream, const struct address *listen);
 
 bool host_is_loopback(const char *host);
+bool host_is_wildcard(const char *host);
 
 /* Returns the numeric host of a socket's address, or NULL if it has none. */
 char *socket_address_host(const struct sockaddr *address, socklen_t size);

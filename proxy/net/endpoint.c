@@ -19,7 +19,7 @@ void endpoint_open(struct endpoint *endpoint, struct event_base *base, int fd,
                    event_callback_fn callback, void *context)
 {
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-    /* Loopback has no congestion to control, and BBR's timers took a fifth of the relay's time. */
+    /* Loopback has no congestion to control, so pacing there only costs timers. */
     if (socket_peer_is_loopback(fd))
         socket_stop_pacing(fd);
     *endpoint = (struct endpoint){

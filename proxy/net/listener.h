@@ -7,6 +7,9 @@
 
 #include <event2/listener.h>
 
+/* Out of descriptors, a listener would stay readable and spin, so its owner rests it this long. */
+#define LISTENER_REST (&(struct timeval){ .tv_usec = 100000 })
+
 /* Returns the socket, or -1 with errno set. */
 int listener_add(GPtrArray *listeners, struct event_base *base, const struct sockaddr *address,
                  socklen_t size);

@@ -49,7 +49,8 @@ static void plan_bandwidth(struct exposure *exposure, struct piece *piece)
 
 static int64_t delay_close(struct exposure *exposure, int64_t ended_us)
 {
-    return after_ms(ended_us, exposure->attributes[0]);
+    double delay = exposure->attributes[0];
+    return after_ms(ended_us, delay);
 }
 
 static void start_timeout(struct exposure *exposure, int64_t now_us)
@@ -66,7 +67,8 @@ static void plan_timeout(struct exposure *exposure, struct piece *piece)
 
 static int64_t schedule_reset(struct exposure *exposure, int64_t now_us)
 {
-    exposure->deadline_us = MIN(exposure->deadline_us, after_ms(now_us, exposure->attributes[0]));
+    double timeout = exposure->attributes[0];
+    exposure->deadline_us = MIN(exposure->deadline_us, after_ms(now_us, timeout));
     return NEVER;
 }
 
@@ -92,7 +94,8 @@ static void plan_slice(struct exposure *exposure, struct piece *piece)
 
 static void plan_limit(struct exposure *exposure, struct piece *piece)
 {
-    double left = MAX(exposure->attributes[0] - (double)exposure->passed, 0);
+    double bytes = exposure->attributes[0];
+    double left = MAX(bytes - (double)exposure->passed, 0);
     piece->is_last = (double)piece->size >= left;
     limit_size(piece, left);
 }
