@@ -15,7 +15,7 @@ import measure
 from measure import WALFAULT
 
 ROWS = 500_000
-ROUNDS = 5
+ROUNDS = 3
 BASELINE = "pg_recvlogical, wal2json format 2"
 PEEK = (
     "pg_logical_slot_peek_binary_changes"

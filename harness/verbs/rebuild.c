@@ -141,25 +141,12 @@ static bool set_up(struct rebuild *rebuild, GError **error)
 
 static bool start_reading(struct rebuild *rebuild, GError **error)
 {
-    struct command *start = rebuild->start = command_new(COMMAND_START_LOGICAL);
-    start->slot = g_strdup(NAME);
-    const struct node *options = node_get(rebuild->step->map, "options");
-    for (guint i = 0; i < node_count(options); i++) {
-        const struct node *value = node_item(options, i);
-        g_autofree char *name = g_ascii_strdown(node_key(options, i)->text, -1);
-        command_add_option(start, name, value->is_null ? NULL : value->text);
-    }
-    if (rebuild->plugin == &plugin_pgoutput) {
+    bool is_pgoutput = rebuild->plugin == &plugin_pgoutput;
+    struct command *start = rebuild->start = step_start_command(rebuild->step, NAME, is_pgoutput);
+    if (is_pgoutput)
         command_add_option(start, "publication_names", NAME);
-        if (!node_get(options, "proto_version"))
-            command_add_option(start, "proto_version", "1");
-    }
     struct stage *stage = rebuild->stage;
-    struct login login = server_login(stage->publisher);
-    login.host = stage->proxy_host_for_readers;
-    login.port = stage->proxy_port;
-    login.application = READER_APPLICATION;
-    login.replication = true;
+    const struct login login = stage_reader_login(stage, server_login(stage->publisher));
     rebuild->reader = reader_start(stage->loop, &login, start, (struct reader_habits){ 0 },
                                    rebuild->step->deadline_us, error);
     return rebuild->reader != NULL;
@@ -227,10 +214,7 @@ static bool drop_slot_if_free(void *publisher)
 static bool clean_up(struct rebuild *rebuild, GError **error)
 {
     struct stage *stage = rebuild->stage;
-    struct link *link = stage_link_of(stage, rebuild->reader);
-    if (link)
-        link_close(link);
-    reader_disconnect(rebuild->reader);
+    stage_close_reader(stage, rebuild->reader);
     if (!loop_poll(stage->loop, drop_slot_if_free, stage->publisher, rebuild->step->deadline_us))
         return no_verdict(error, "the slot was still held after %s", WITHIN(rebuild->step));
     return execute(rebuild, 0,

@@ -192,7 +192,9 @@ def test_tcpdump_sees_what_the_reader_saw(published, backlog, tmp_path):
 
 
 @pytest.mark.parametrize(("rule", "count"), [("drop commit", 3), ("duplicate txn", 8)])
-def test_until_ends_and_shows_all_whatever_a_proxy_does(published, backlog, start_proxy, rule, count):
+def test_until_ends_and_shows_all_whatever_a_proxy_does(
+    published, backlog, start_proxy, rule, count
+):
     published.sql("insert into t values (1)")
     assert len(backlog(dsn=published.dsn(start_proxy(rule).port)).events) == count
 
