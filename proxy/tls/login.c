@@ -26,16 +26,6 @@ static bool offers_binding(const struct frame *frame)
     return false;
 }
 
-struct span login_error_field(const struct frame *error, uint8_t tag)
-{
-    struct cursor cursor = { .rest = frame_body(error) };
-    for (struct span field; (field = cursor_string(&cursor)).size;) {
-        if (field.at[0] == tag)
-            return span_skip(field, 1);
-    }
-    return (struct span){ 0 };
-}
-
 enum server_opening login_judge_opening(struct span heard, struct frame *frame)
 {
     for (struct span rest = heard;; rest = span_skip(rest, frame->size)) {
@@ -44,7 +34,7 @@ enum server_opening login_judge_opening(struct span heard, struct frame *frame)
             return OPENING_OTHER;
         if (status == FRAME_INCOMPLETE || !frame_is_whole(frame))
             return heard.size < OPENING_SIZE_MAX ? OPENING_INCOMPLETE : OPENING_OTHER;
-        if (frame->type == FRAME_ERROR && span_is(login_error_field(frame, 'C'), "28000"))
+        if (frame->type == FRAME_ERROR && span_is(frame_error_field(frame, 'C'), "28000"))
             return OPENING_REJECTS;
         if (frame->type != TYPE_NEGOTIATE_VERSION)
             return offers_binding(frame) ? OPENING_OFFERS_BINDING : OPENING_OTHER;

@@ -20,9 +20,6 @@ enum server_opening login_judge_opening(struct span heard, struct frame *frame);
 /* Returns `heard` with the mechanisms that bind taken out of `offer`, which lies in it. */
 GByteArray *login_withhold_binding(struct span heard, const struct frame *offer);
 
-/* Returns a field of an ErrorResponse, such as 'C' or 'M', or an absent span. */
-struct span login_error_field(const struct frame *error, uint8_t tag);
-
 enum client_choice { CHOICE_INCOMPLETE, CHOICE_BINDS, CHOICE_OTHER };
 
 /* Judges all that a client has sent since the offer. */
