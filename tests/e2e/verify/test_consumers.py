@@ -70,10 +70,10 @@ def test_a_quick_recipe_passes(tmp_path, recipe):
     assert run.status == 0, run.output
 
 
-def test_pg_recvlogical_is_not_exactly_once(tmp_path):
-    flags = "--expect=exactly-once", "--only=lost-acks-kill", "--fail-fast"
-    run = verify_recipe(tmp_path, "pg_recvlogical", *flags)
-    assert run.kinds("findings") == ["duplicated"], run.output
+def test_pg_recvlogical_is_not_exactly_once():
+    replay = walfault("run", ROOT / "examples/recipes/pg_recvlogical/duplicated.yaml")
+    assert replay.returncode == 1
+    assert "reached the sink more than once" in replay.stdout
 
 
 def test_a_consumer_that_polls_with_sql_gets_no_verdict(tmp_path):
