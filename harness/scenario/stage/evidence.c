@@ -1,5 +1,6 @@
 #include "harness/scenario/stage/evidence.h"
 
+#include "harness/clients/login.h"
 #include "harness/scenario/stage/history.h"
 
 void append_evidence(const struct stage *stage, GString *out)
@@ -23,22 +24,9 @@ void append_evidence(const struct stage *stage, GString *out)
     }
 }
 
-/* A program may print its DSN or its environment, and a server may quote a connection string. A
- * password can be a common word, so it is hidden only where it stands as one. */
+/* A program may print its DSN or its environment, and a server may quote a connection string. */
 void hide_passwords(const struct stage *stage, GString *text)
 {
-    static const char *const settings[][2] = {
-        { ":", "@" },         { "PGPASSWORD=", "" }, { "password=", "" },
-        { "password='", "" }, { "password=''", "" },
-    };
-    for (guint i = 0; i < stage->servers->len; i++) {
-        const char *password = server_login(stage->servers->pdata[i]).password;
-        for (size_t j = 0; password && *password && j < G_N_ELEMENTS(settings); j++) {
-            g_autofree char *spelling =
-                j ? g_strdup(password) : g_uri_escape_string(password, "!$&'()*+,=:", false);
-            g_autofree char *shown = g_strconcat(settings[j][0], spelling, settings[j][1], NULL);
-            g_autofree char *hidden = g_strconcat(settings[j][0], "***", settings[j][1], NULL);
-            g_string_replace(text, shown, hidden, 0);
-        }
-    }
+    for (guint i = 0; i < stage->servers->len; i++)
+        hide_password(text, server_login(stage->servers->pdata[i]).password);
 }

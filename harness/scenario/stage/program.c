@@ -1,5 +1,6 @@
 #include "harness/scenario/stage/program.h"
 
+#include "harness/clients/login.h"
 #include "harness/scenario/stage/stage.h"
 #include "harness/system/files.h"
 
@@ -30,18 +31,11 @@ char *program_find(const struct stage *stage, const char *name)
     return found;
 }
 
-static char *build_dsn(const struct login *login)
-{
-    g_autofree char *path = g_strconcat("/", login->database, NULL);
-    return g_uri_join_with_user(G_URI_FLAGS_NONE, "postgresql", login->user, login->password, NULL,
-                                login->host, login->port, path, NULL, NULL);
-}
-
 static char **build_environment(const struct stage *stage, const struct program_plan *plan,
                                 const struct login *login, const char *state)
 {
     g_autofree char *port = g_strdup_printf("%u", login->port);
-    g_autofree char *dsn = build_dsn(login);
+    g_autofree char *dsn = login_uri(login, "");
     g_autofree char *path = search_path(stage);
     g_autofree char *file = g_canonicalize_filename(plan->step->path, NULL);
     g_autofree char *folder = g_path_get_dirname(file);
