@@ -200,8 +200,9 @@ static void read_data(struct conversation *conversation, unsigned end, struct sp
     while (input.size && step(conversation, end, &input)) {
     }
     if (kept > KEPT_SIZE_MAX && input.size < kept) {
-        g_autoptr(GByteArray) outgrown = g_steal_pointer(unread);
+        GByteArray *outgrown = *unread;
         put_span(*unread = g_byte_array_new(), input);
+        g_byte_array_unref(outgrown);
     } else if (kept) {
         g_byte_array_remove_range(*unread, 0, (*unread)->len - (guint)input.size);
     } else {

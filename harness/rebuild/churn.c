@@ -309,7 +309,7 @@ struct churn *churn_new(const struct churn_plan *plan)
     struct churn *workload = g_new0(struct churn, 1);
     workload->all_tables = g_array_new(false, false, sizeof(struct table));
     g_autoptr(GRand) random = g_rand_new_with_seed(plan->seed);
-    struct writer writer = { plan, workload, .supply = { random, plan->major } };
+    struct writer writer = { plan, workload, .supply = { random, .major = plan->major } };
     writer.supply.names_used = below(&writer, AWKWARD_NAME_COUNT);
     writer.tables_taken = below(&writer, TABLE_KIND_COUNT);
 

@@ -10,7 +10,8 @@ struct survey {
 static int enter(void *context)
 {
     struct survey *survey = context;
-    survey->objection = "it is nested too deeply";
+    survey->objection =
+        "it is nested too deeply, more than " G_STRINGIFY(DOCUMENT_DEPTH_MAX) " levels";
     return ++survey->depth <= DOCUMENT_DEPTH_MAX;
 }
 

@@ -9,7 +9,7 @@
 
 #include <yajl/yajl_tree.h>
 
-enum { DOCUMENT_DEPTH_MAX = 32 };
+#define DOCUMENT_DEPTH_MAX 32
 
 /* An error gives the line. */
 yajl_val document_parse(struct span text, GError **error);

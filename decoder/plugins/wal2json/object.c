@@ -162,11 +162,13 @@ static int on_boolean(void *unused G_GNUC_UNUSED, int value)
 
 static int on_number(void *unused G_GNUC_UNUSED, const char *text, size_t size)
 {
+    g_assert(text);
     return on_scalar((struct span){ (const uint8_t *)text, size });
 }
 
 static int on_string(void *unused G_GNUC_UNUSED, const unsigned char *text, size_t size)
 {
+    g_assert(text);
     return on_scalar((struct span){ text, size });
 }
 

@@ -258,7 +258,8 @@ static bool has_hung_up(void *fd)
 void slot_stream_close(struct slot_stream *opened)
 {
     struct loop *loop = opened->sql ? opened->sql->loop : NULL;
-    int fd = opened->stream && !opened->is_silent ? dup(PQsocket(opened->sql->pg)) : -1;
+    int fd =
+        opened->sql && opened->stream && !opened->is_silent ? dup(PQsocket(opened->sql->pg)) : -1;
     g_clear_pointer(&opened->sql, sql_free);
     g_clear_pointer(&opened->stream, stream_free);
     if (fd < 0)
