@@ -203,7 +203,11 @@ guint faults_run(struct scene *scene, guint first, bool only_in_copy)
         if ((only_in_copy && fault->part) || scene->result->marks.finding)
             break;
         set_gate(scene, fault);
-        if (!await_gate(scene))
+        bool is_reached = await_gate(scene);
+        /* A consumer that is stuck would keep each later fault waiting just as long. */
+        if (!is_reached && scene_has_lost_patience(scene))
+            break;
+        if (!is_reached)
             continue;
         approach(scene, fault, index + 1 < trial->faults->len ? fault + 1 : NULL);
         if (scene->sink->is_sprung || !(fault->kind->traits & FAULT_AT_SINK)) {
