@@ -1,10 +1,12 @@
 /* Hands libFuzzer the target that WALFAULT_FUZZ_TARGET names, after writing its seeds to the folder
- * WALFAULT_FUZZ_SEEDS. Without a target, it lists them. */
+ * WALFAULT_FUZZ_SEEDS, and stops it after WALFAULT_FUZZ_SECONDS. Without a target, it lists them. */
 #include "tests/fuzz/target.h"
 
 #include <locale.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 int LLVMFuzzerInitialize(int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -21,6 +23,16 @@ static void write_seeds(const char *folder)
         g_assert_true(
             g_file_set_contents_full(path, (const char *)seed->data, seed->len, 0, 0644, NULL));
     }
+}
+
+/* libFuzzer's own limit goes by the clock on the wall, so a busy machine would test less. */
+static void stop_after_processor_time(const char *seconds)
+{
+    struct sigevent graceful_exit = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGUSR1 };
+    const struct itimerspec limit = { .it_value.tv_sec = g_ascii_strtoll(seconds, NULL, 10) };
+    timer_t timer;
+    g_assert_no_errno(timer_create(CLOCK_PROCESS_CPUTIME_ID, &graceful_exit, &timer));
+    g_assert_no_errno(timer_settime(timer, 0, &limit, NULL));
 }
 
 int LLVMFuzzerInitialize(int *count G_GNUC_UNUSED, char ***arguments G_GNUC_UNUSED)
@@ -41,6 +53,8 @@ int LLVMFuzzerInitialize(int *count G_GNUC_UNUSED, char ***arguments G_GNUC_UNUS
         exit(name ? 2 : 0);
     if (g_getenv("WALFAULT_FUZZ_SEEDS"))
         write_seeds(g_getenv("WALFAULT_FUZZ_SEEDS"));
+    if (g_getenv("WALFAULT_FUZZ_SECONDS"))
+        stop_after_processor_time(g_getenv("WALFAULT_FUZZ_SECONDS"));
     return 0;
 }
 
