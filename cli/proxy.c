@@ -17,7 +17,7 @@ struct output {
     bool log_failed;
 };
 
-static void print_note(void *context, const char *line)
+static void on_note(void *context, const char *line)
 {
     ((struct output *)context)->unflushed = true;
     fprintf(stderr, "%s\n", line);
@@ -162,7 +162,7 @@ static bool run_proxies(struct proxy_options *options, struct output *output, GE
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(Fleet) fleet = fleet_new(&(struct fleet_setup){
         .base = loop->base,
-        .sink = { .note = print_note,
+        .sink = { .note = on_note,
                   .record = options->log ? write_record : NULL,
                   .flush = flush_output,
                   .context = output },

@@ -17,14 +17,9 @@ void journal_clear(struct journal *journal)
     g_string_free(journal->faults, true);
 }
 
-void journal_note(struct journal *journal, unsigned connection, const char *format, ...)
+static GString *note_line(const struct journal *journal, unsigned connection, const char *text)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-
-    g_autoptr(GString) line = g_string_new(NULL);
+    GString *line = g_string_new(NULL);
     if (journal->name) {
         append_printable(line, journal->name, false);
         g_string_append(line, ": ");
@@ -32,6 +27,16 @@ void journal_note(struct journal *journal, unsigned connection, const char *form
     if (connection)
         g_string_append_printf(line, "conn %u: ", connection);
     append_printable(line, text, false);
+    return line;
+}
+
+void journal_note(struct journal *journal, unsigned connection, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autoptr(GString) line = note_line(journal, connection, text);
     journal->sink.note(journal->sink.context, line->str);
 }
 
@@ -42,10 +47,9 @@ void journal_open_record(struct journal *journal, unsigned connection,
         return;
     GString *record = g_string_assign(journal->record, "{");
     json_append_event_members(record, event);
-    if (journal->name)
-        json_append_string(g_string_append(record, ",\"proxy\":"), span_of_text(journal->name));
-    append_decimal(g_string_append(record, ",\"conn\":"), connection, 1);
-    g_string_append(record, ",\"at\":\"");
+    json_put_text(record, "proxy", journal->name);
+    json_put_count(record, "conn", connection);
+    g_string_append_c(json_put_key(record, "at"), '"');
     timestamp_append(record, timestamp_from_unix(g_get_real_time()));
     g_string_append_c(record, '"');
     journal->always_kept = types_include(EVENTS_STREAM, event->type);
@@ -55,10 +59,8 @@ void journal_close_record(struct journal *journal)
 {
     if (!journal->record->len)
         return;
-    if (journal->faults->len) {
-        g_string_append(journal->record, ",\"fault\":");
-        json_append_string(journal->record, span_of_text(journal->faults->str));
-    }
+    if (journal->faults->len)
+        json_put_text(journal->record, "fault", journal->faults->str);
     g_string_append_c(journal->record, '}');
     if (journal->always_kept || journal->faults->len)
         journal->sink.record(journal->sink.context, journal->record->str);
@@ -69,7 +71,13 @@ void journal_close_record(struct journal *journal)
 void journal_fault(struct journal *journal, unsigned connection, const struct rule *rule,
                    const char *victim)
 {
-    journal_note(journal, connection, "rule %u \"%s\" hit %s", rule->id, rule->text, victim);
+    const struct journal_sink *sink = &journal->sink;
+    g_autofree char *text = g_strdup_printf("rule %u \"%s\" hit %s", rule->id, rule->text, victim);
+    g_autoptr(GString) line = note_line(journal, connection, text);
+    if (sink->fault)
+        sink->fault(sink->context, line->str, rule->text, victim);
+    else
+        sink->note(sink->context, line->str);
     if (journal->record->len) {
         g_string_append(journal->faults, journal->faults->len ? "; " : "");
         g_string_append(journal->faults, rule->text);

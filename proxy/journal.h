@@ -12,6 +12,8 @@ struct journal_sink {
     void (*record)(void *context, const char *line); /* NULL if no log is kept */
     void (*flush)(void *context);                    /* after each batch of work; may be NULL */
     void *context;
+    /* Is told of each fault in place of `note`, whose line it gets too. May be NULL. */
+    void (*fault)(void *context, const char *line, const char *rule, const char *victim);
 };
 
 struct journal {

@@ -101,7 +101,7 @@ static void retry(struct link *link, const struct frame *rejection)
 {
     struct endpoint *server = link_socket(link, SIDE_SERVER);
     bool was_encrypted = server->tls != NULL;
-    struct span reason = frame_error_field(rejection, 'M');
+    struct span reason = frame_error_field(rejection, ERROR_FIELD_MESSAGE);
     journal_note(&link->pool->journal, link->relay.id,
                  "trying the upstream again %s TLS, since it said: %.*s",
                  was_encrypted ? "without" : "with", SPAN_FORMAT(reason));

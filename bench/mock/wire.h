@@ -11,7 +11,6 @@
 
 enum { INSERT_FRAME_SIZE = 100, INSERTS_PER_TXN = 100, TXNS_PER_BLOCK = 100 };
 enum { BLOCK_MESSAGE_COUNT = 1 + TXNS_PER_BLOCK * (INSERTS_PER_TXN + 2) };
-enum { FRAME_AUTHENTICATION = 'R', FRAME_COPY_DONE = 'c', FRAME_COMMAND_COMPLETE = 'C' };
 
 /* Ends the program unless `holds`. */
 void require(bool holds, const char *claim);

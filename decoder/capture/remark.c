@@ -90,8 +90,8 @@ void remark_unfinished(struct conversation *conversation, enum side from, struct
 
 static void remark_error(struct conversation *conversation, const struct frame *frame)
 {
-    struct span code = frame_error_field(frame, 'C');
-    struct span message = frame_error_field(frame, 'M');
+    struct span code = frame_error_field(frame, ERROR_FIELD_CODE);
+    struct span message = frame_error_field(frame, ERROR_FIELD_MESSAGE);
     remark(conversation, NOTE_REPEATABLE, "the server reports error %.*s: %.*s", SPAN_FORMAT(code),
            SPAN_FORMAT(message));
 }

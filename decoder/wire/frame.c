@@ -29,7 +29,7 @@ void frame_finish(GByteArray *out, size_t start)
     memcpy(out->data + start, &length, sizeof length);
 }
 
-struct span frame_error_field(const struct frame *error, uint8_t tag)
+struct span frame_error_field(const struct frame *error, enum error_field tag)
 {
     struct cursor cursor = { .rest = frame_body(error) };
     for (struct span field; (field = cursor_string(&cursor)).size;) {

@@ -17,19 +17,38 @@ enum {
     FIRST_PACKET_LENGTH_MAX = 10004,
 };
 
+/* A letter can mean one thing from the client, and another from the server. */
 enum frame_type {
     FRAME_FIRST_PACKET = 0, /* has no type byte */
-    FRAME_BACKEND_KEY = 'K',
-    FRAME_COPY_BOTH = 'W',
     FRAME_COPY_DATA = 'd',
+    FRAME_COPY_DONE = 'c',
+
+    /* From the client. */
+    FRAME_BIND = 'B',
+    FRAME_PARSE = 'P',
+    FRAME_PASSWORD = 'p', /* and every other answer to FRAME_AUTHENTICATION */
+    FRAME_QUERY = 'Q',
+    FRAME_SYNC = 'S',
+    FRAME_TERMINATE = 'X',
+
+    /* From the server. */
+    FRAME_AUTHENTICATION = 'R',
+    FRAME_BACKEND_KEY = 'K',
+    FRAME_COMMAND_COMPLETE = 'C',
+    FRAME_COPY_BOTH = 'W',
     FRAME_COPY_OUT = 'H',
+    FRAME_DATA_ROW = 'D',
     FRAME_ERROR = 'E',
+    FRAME_NEGOTIATE_VERSION = 'v',
     FRAME_NOTICE = 'N',
     FRAME_PARAMETER = 'S',
-    FRAME_PARSE = 'P',
-    FRAME_QUERY = 'Q',
     FRAME_READY = 'Z',
 };
+
+/* The code of the FRAME_AUTHENTICATION that lists the mechanisms. */
+enum { AUTHENTICATION_SASL = 10 };
+
+enum error_field { ERROR_FIELD_CODE = 'C', ERROR_FIELD_MESSAGE = 'M' };
 
 struct frame {
     uint8_t type;
@@ -70,8 +89,8 @@ static inline struct span frame_body(const struct frame *frame)
 size_t frame_start(GByteArray *out, uint8_t type);
 void frame_finish(GByteArray *out, size_t start);
 
-/* Returns a field of an ErrorResponse, such as 'C' for its SQLSTATE. One that it lacks is empty. */
-struct span frame_error_field(const struct frame *error, uint8_t tag);
+/* Returns a field of an ErrorResponse. One that it lacks is empty. */
+struct span frame_error_field(const struct frame *error, enum error_field tag);
 
 /* Appends a FATAL ErrorResponse. */
 void frame_put_fatal(GByteArray *out, const char *sqlstate, const char *message);

@@ -1,6 +1,7 @@
 #include "harness/clients/reader.h"
 
 #include "decoder/events/scalars.h"
+#include "harness/clients/feedback.h"
 
 #include <poll.h>
 
@@ -20,13 +21,8 @@ bool reader_acknowledge(struct reader *reader, struct wal_event ack)
 {
     if (reader->closed)
         return false;
-    ack.type = EVENT_ACK;
-    ack.sent_at = timestamp_from_unix(g_get_real_time());
-    g_autoptr(GByteArray) body = g_byte_array_new();
-    stream_encode(NULL, &ack, body);
     reader->acks_sent++;
-    return PQputCopyData(reader->sql->pg, (const char *)body->data, (int)body->len) == 1 &&
-           PQflush(reader->sql->pg) >= 0;
+    return feedback_send(reader->sql, &ack);
 }
 
 /* A message with several events is listed once for each, which only reading it can tell. */

@@ -19,6 +19,28 @@ void conninfo_append(GString *conninfo, const char *keyword, const char *value)
                            escaped->str, quote);
 }
 
+GString *conninfo_parse(const char *dsn, GError **error)
+{
+    bool is_database_name = !strchr(dsn, '=') && !strstr(dsn, "://");
+    char *complaint = NULL;
+    PQconninfoOption *options = PQconninfoParse(is_database_name ? "" : dsn, &complaint);
+    if (!options) {
+        /* libpq's complaint quotes the text. */
+        bool can_quote = complaint && !g_regex_match_simple("(?i)pass|pwd|@", dsn, G_REGEX_RAW, 0);
+        set_error(error, STATUS_BAD_INPUT,
+                  "the DSN is no connection string or URI that libpq takes%s%s",
+                  can_quote ? ": " : "", can_quote ? g_strchomp(complaint) : "");
+        PQfreemem(complaint);
+        return NULL;
+    }
+    GString *conninfo = g_string_new(NULL);
+    for (const PQconninfoOption *option = options; option->keyword; option++)
+        conninfo_append(conninfo, option->keyword, option->val);
+    PQconninfoFree(options);
+    conninfo_append(conninfo, "dbname", is_database_name && *dsn ? dsn : NULL);
+    return conninfo;
+}
+
 struct sql *sql_connect(struct loop *loop, const struct login *login, int64_t deadline_us,
                         GError **error)
 {

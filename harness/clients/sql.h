@@ -30,6 +30,10 @@ struct login {
 /* Appends "keyword=value" to a connection string, unless the value is NULL. */
 void conninfo_append(GString *conninfo, const char *keyword, const char *value);
 
+/* Returns a connection string for a DSN, which may also be a URI or a database's name. The error
+ * never quotes a password. */
+GString *conninfo_parse(const char *dsn, GError **error);
+
 struct sql {
     struct loop *loop;
     PGconn *pg;

@@ -1,15 +1,12 @@
 #include "harness/decode/printer.h"
 
 #include "base/terminal.h"
-#include "base/text.h"
 #include "decoder/events/json.h"
-#include "decoder/events/scalars.h"
 #include "decoder/events/text.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <poll.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -42,10 +39,8 @@ void printer_add(struct printer *printer, const struct wal_event *event, unsigne
         text_append_event(out, event, printer->in_colour);
     } else {
         json_append_event_members(g_string_append_c(out, '{'), event);
-        if (connection) {
-            append_span(out, span_of_text(",\"conn\":"));
-            append_decimal(out, connection, 1);
-        }
+        if (connection)
+            json_put_count(out, "conn", connection);
         g_string_append_c(out, '}');
     }
     g_string_append_c(out, '\n');
@@ -99,15 +94,4 @@ bool printer_check(const struct printer *printer, GError **error)
 {
     return !printer->failure ||
            no_verdict(error, "cannot write to stdout: %s", g_strerror(printer->failure));
-}
-
-void print_note(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autoptr(GString) line = g_string_new(NULL);
-    append_printable(line, text, false);
-    fprintf(stderr, "%s\n", line->str);
 }

@@ -39,6 +39,3 @@ bool printer_flush_by(struct printer *printer, struct loop *loop, int64_t deadli
 
 /* Is false, with an error, if a write has failed. */
 bool printer_check(const struct printer *printer, GError **error);
-
-/* Prints one line to stderr, in which no character can steer a terminal. */
-void print_note(const char *format, ...) G_GNUC_PRINTF(1, 2);

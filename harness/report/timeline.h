@@ -36,9 +36,10 @@ void timeline_free(struct timeline *timeline);
 /* Copies the moment. */
 void timeline_add(struct timeline *timeline, const struct moment *moment);
 
-/* Adds a line that a proxy gave to its journal_sink, a record or a note, as of now. That yields the
- * messages between publisher and consumer, their positions, and the faults of rules. */
-void timeline_add_journal_line(struct timeline *timeline, const char *line);
+/* These add what a proxy gave to its journal_sink, as of now. Records yield the messages between
+ * publisher and consumer, and their positions. */
+void timeline_add_record(struct timeline *timeline, const char *line);
+void timeline_add_rule_fault(struct timeline *timeline, const char *rule, const char *victim);
 
 /* Adds `moment` as a message that `fault` hit at the proxy. */
 void timeline_add_hit(struct timeline *timeline, const struct moment *moment, const char *fault);

@@ -1,4 +1,4 @@
-/* Turns the lines of a proxy's journal into moments. */
+/* Turns what a proxy's journal tells into moments. */
 #include "harness/report/timeline.h"
 
 #include "decoder/events/scalars.h"
@@ -34,8 +34,8 @@ static void append_row(GString *label, yajl_val record)
     }
 }
 
-/* A rule's note comes just before the record of the message that it hit, which says the same. */
-static void retract_note_of(struct timeline *timeline, const char *fault)
+/* A rule's fault comes just before the record of the message that it hit, which says the same. */
+static void retract_fault(struct timeline *timeline, const char *fault)
 {
     GArray *entries = timeline->entries;
     const struct timeline_entry *last =
@@ -66,31 +66,21 @@ static void add_record(struct timeline *timeline, yajl_val record, const char *t
     };
     const char *fault = text_of(record, "fault");
     if (fault)
-        retract_note_of(timeline, fault);
+        retract_fault(timeline, fault);
     timeline_add_hit(timeline, &moment, fault);
 }
 
-static void add_note(struct timeline *timeline, const char *line)
+void timeline_add_rule_fault(struct timeline *timeline, const char *rule, const char *victim)
 {
-    static GRegex *hit;
-    if (!hit)
-        hit = g_regex_new("^conn \\d+: rule \\d+ (\"(.*)\" hit .*)", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    bool is_fault = g_regex_match(hit, line, 0, &match);
-    g_autofree char *story = is_fault ? g_match_info_fetch(match, 1) : g_strdup(line);
-    g_autofree char *rule = is_fault ? g_match_info_fetch(match, 2) : NULL;
-    timeline_add(timeline, &(struct moment){ is_fault ? MOMENT_FAULT : MOMENT_NOTE, PARTY_PROXY,
-                                             .label = story, .group = rule });
+    g_autofree char *label = timeline ? g_strdup_printf("\"%s\" hit %s", rule, victim) : NULL;
+    timeline_add(timeline,
+                 &(struct moment){ MOMENT_FAULT, PARTY_PROXY, .label = label, .group = rule });
 }
 
-void timeline_add_journal_line(struct timeline *timeline, const char *line)
+void timeline_add_record(struct timeline *timeline, const char *line)
 {
     if (!timeline)
         return;
-    if (*line != '{') {
-        add_note(timeline, line);
-        return;
-    }
     yajl_val record = yajl_tree_parse(line, NULL, 0);
     const char *type = record ? text_of(record, "type") : NULL;
     if (type)

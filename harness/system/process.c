@@ -105,6 +105,8 @@ char *process_await(struct process *process, struct loop *loop, int64_t deadline
                     int signal_number)
 {
     bool ended = loop_wait(loop, process_has_exited, process, deadline_us);
+    if (!ended && signal_number == SIGKILL)
+        kill(-process->pid, SIGKILL);
     process_stop(process, loop, signal_number);
     if (!ended)
         return g_strdup("did not finish in time");

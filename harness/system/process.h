@@ -40,7 +40,7 @@ void process_signal(const struct process *process, int signal_number);
 void process_stop(struct process *process, struct loop *loop, int signal_number);
 
 /* Waits for the exit, and stops the process with the signal at the deadline or on an interrupt.
- * Returns NULL if it exited with 0, and else how it ended. */
+ * SIGKILL goes to its whole group. Returns NULL if it exited with 0, and else how it ended. */
 char *process_await(struct process *process, struct loop *loop, int64_t deadline_us,
                     int signal_number);
 

@@ -1,7 +1,5 @@
 #include "proxy/audit/watch.h"
 
-enum { FRAME_COPY_DONE = 'c', FRAME_COMMAND_COMPLETE = 'C', FRAME_TERMINATE = 'X' };
-
 static const struct check *const checks[] = { &check_repeats, &check_coverage, &check_silence,
                                               &check_idle,    &check_shutdown, &check_loop };
 
@@ -147,7 +145,7 @@ static void take_in(struct watch *watch, const struct wal_event *event)
 
 static void keep_error(struct watch *watch, const struct frame *frame)
 {
-    append_span(watch->error, span_first(frame_error_field(frame, 'M'), 200));
+    append_span(watch->error, span_first(frame_error_field(frame, ERROR_FIELD_MESSAGE), 200));
 }
 
 static void follow_protocol(struct watch *watch, enum side from, const struct frame *frame)

@@ -3,6 +3,7 @@
 #include <yajl/yajl_parse.h>
 
 struct survey {
+    unsigned depth_max;
     unsigned depth;
     const char *objection;
 };
@@ -12,7 +13,7 @@ static int enter(void *context)
     struct survey *survey = context;
     survey->objection =
         "it is nested too deeply, more than " G_STRINGIFY(DOCUMENT_DEPTH_MAX) " levels";
-    return ++survey->depth <= DOCUMENT_DEPTH_MAX;
+    return ++survey->depth <= survey->depth_max;
 }
 
 static int leave(void *context)
@@ -44,7 +45,7 @@ static bool survey_text(struct span text, GError **error)
                                               .yajl_end_map = leave,
                                               .yajl_start_array = enter,
                                               .yajl_end_array = leave };
-    struct survey survey = { 0 };
+    struct survey survey = { .depth_max = DOCUMENT_DEPTH_MAX };
     yajl_handle parser = yajl_alloc(&callbacks, NULL, &survey);
     yajl_status status = yajl_parse(parser, text.at, text.size);
     size_t offset = yajl_get_bytes_consumed(parser);
@@ -58,6 +59,19 @@ static bool survey_text(struct span text, GError **error)
     }
     yajl_free(parser);
     return status == yajl_status_ok;
+}
+
+bool json_nests_within(struct span text, unsigned depth_max)
+{
+    static const yajl_callbacks callbacks = { .yajl_start_map = enter,
+                                              .yajl_end_map = leave,
+                                              .yajl_start_array = enter,
+                                              .yajl_end_array = leave };
+    yajl_handle parser = yajl_alloc(&callbacks, NULL, &(struct survey){ .depth_max = depth_max });
+    yajl_config(parser, yajl_allow_comments, 1); /* as yajl's tree does */
+    yajl_status status = yajl_parse(parser, text.at, text.size);
+    yajl_free(parser);
+    return status != yajl_status_client_canceled;
 }
 
 yajl_val document_parse(struct span text, GError **error)

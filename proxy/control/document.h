@@ -14,6 +14,9 @@
 /* An error gives the line. */
 yajl_val document_parse(struct span text, GError **error);
 
+/* For other JSON that is to become a tree, which yajl frees by recursion. */
+bool json_nests_within(struct span text, unsigned depth_max);
+
 typedef struct yajl_val_s Document;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, yajl_tree_free)
 

@@ -1,10 +1,6 @@
 #include "proxy/tls/login.h"
 
 enum {
-    TYPE_AUTHENTICATION = 'R',
-    TYPE_NEGOTIATE_VERSION = 'v',
-    TYPE_SASL_RESPONSE = 'p',
-    AUTHENTICATION_SASL = 10,
     OPENING_SIZE_MAX = 32 << 10, /* no server says more, so no more is held to find out */
     MECHANISM_SIZE_MAX = 21,     /* as SASL limits it, and a NUL */
 };
@@ -17,7 +13,7 @@ static bool binds(struct span mechanism)
 static bool offers_binding(const struct frame *frame)
 {
     struct cursor cursor = { .rest = frame_body(frame) };
-    if (frame->type != TYPE_AUTHENTICATION || cursor_u32(&cursor) != AUTHENTICATION_SASL)
+    if (frame->type != FRAME_AUTHENTICATION || cursor_u32(&cursor) != AUTHENTICATION_SASL)
         return false;
     for (struct span mechanism; (mechanism = cursor_string(&cursor)).size;) {
         if (binds(mechanism))
@@ -34,9 +30,10 @@ enum server_opening login_judge_opening(struct span heard, struct frame *frame)
             return OPENING_OTHER;
         if (status == FRAME_INCOMPLETE || !frame_is_whole(frame))
             return heard.size < OPENING_SIZE_MAX ? OPENING_INCOMPLETE : OPENING_OTHER;
-        if (frame->type == FRAME_ERROR && span_is(frame_error_field(frame, 'C'), "28000"))
+        if (frame->type == FRAME_ERROR &&
+            span_is(frame_error_field(frame, ERROR_FIELD_CODE), "28000"))
             return OPENING_REJECTS;
-        if (frame->type != TYPE_NEGOTIATE_VERSION)
+        if (frame->type != FRAME_NEGOTIATE_VERSION)
             return offers_binding(frame) ? OPENING_OFFERS_BINDING : OPENING_OTHER;
     }
 }
@@ -61,7 +58,7 @@ GByteArray *login_withhold_binding(struct span heard, const struct frame *offer)
 
 enum client_choice login_judge_choice(struct span heard)
 {
-    if (heard.size && heard.at[0] != TYPE_SASL_RESPONSE)
+    if (heard.size && heard.at[0] != FRAME_PASSWORD)
         return CHOICE_OTHER;
     struct cursor cursor = { .rest = span_skip(heard, FRAME_HEADER_SIZE) };
     struct span mechanism = cursor_string(&cursor);

@@ -2,12 +2,7 @@
 
 #include "decoder/wire/startup.h"
 
-enum {
-    FRAME_AUTHENTICATION = 'R',
-    FRAME_PASSWORD = 'p',
-    CODE_SASL_MECHANISMS = 10,
-    AFTER_CODE = FRAME_HEADER_SIZE + 4,
-};
+enum { AFTER_CODE = FRAME_HEADER_SIZE + 4 };
 
 static size_t message_size(const struct blanker_half *half)
 {
@@ -27,7 +22,7 @@ static size_t secret_start(const struct blanker_half *half, enum side from)
         return code_of(half) == CANCEL_CODE ? AFTER_CODE + 4 : SIZE_MAX;
     if (from == SIDE_CLIENT)
         return type == FRAME_PASSWORD ? FRAME_HEADER_SIZE : SIZE_MAX;
-    bool is_challenge = type == FRAME_AUTHENTICATION && code_of(half) != CODE_SASL_MECHANISMS;
+    bool is_challenge = type == FRAME_AUTHENTICATION && code_of(half) != AUTHENTICATION_SASL;
     return is_challenge || type == FRAME_BACKEND_KEY ? AFTER_CODE : SIZE_MAX;
 }
 

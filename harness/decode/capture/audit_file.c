@@ -1,5 +1,6 @@
 #include "harness/decode/capture/audit_file.h"
 
+#include "base/terminal.h"
 #include "harness/decode/capture/capture_file.h"
 #include "proxy/audit/captured.h"
 

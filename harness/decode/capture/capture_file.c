@@ -1,5 +1,6 @@
 #include "harness/decode/capture/capture_file.h"
 
+#include "base/terminal.h"
 #include "harness/decode/printer.h"
 
 #include <errno.h>

@@ -1,5 +1,6 @@
 #include "harness/decode/capture/print_file.h"
 
+#include "base/terminal.h"
 #include "decoder/events/scalars.h"
 #include "harness/decode/capture/capture_file.h"
 

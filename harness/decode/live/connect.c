@@ -1,8 +1,8 @@
 #include "harness/decode/live/connect.h"
 
+#include "base/terminal.h"
 #include "decoder/events/scalars.h"
 #include "harness/decode/live/start.h"
-#include "harness/decode/printer.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -53,34 +53,16 @@ char *explain_server_error(const PGresult *result)
     return with_advice(text);
 }
 
-/* libpq's complaint quotes the text, and with it any password. */
-static char *conninfo_of(const char *dsn, const char *replication, GError **error)
-{
-    g_autoptr(GString) conninfo = g_string_new(NULL);
-    bool is_database_name = !strchr(dsn, '=') && !strstr(dsn, "://");
-    PQconninfoOption *options = PQconninfoParse(is_database_name ? "" : dsn, NULL);
-    if (!options) {
-        set_error(error, STATUS_BAD_INPUT,
-                  "the DSN is no connection string or URI that libpq takes");
-        return NULL;
-    }
-    for (const PQconninfoOption *option = options; option->keyword; option++)
-        conninfo_append(conninfo, option->keyword, option->val);
-    PQconninfoFree(options);
-    conninfo_append(conninfo, "dbname", is_database_name && *dsn ? dsn : NULL);
-    conninfo_append(conninfo, "fallback_application_name", "walfault");
-    conninfo_append(conninfo, "replication", replication);
-    return g_string_free(g_steal_pointer(&conninfo), false);
-}
-
 static struct sql *connect_as(struct loop *loop, const struct slot_request *request,
                               const char *replication, GError **error)
 {
-    g_autofree char *conninfo = conninfo_of(request->dsn, replication, error);
+    g_autoptr(GString) conninfo = conninfo_parse(request->dsn, error);
     if (!conninfo)
         return NULL;
+    conninfo_append(conninfo, "fallback_application_name", "walfault");
+    conninfo_append(conninfo, "replication", replication);
     g_autoptr(GError) cause = NULL;
-    struct sql *sql = sql_connect_dsn(loop, conninfo, request_deadline(request), &cause);
+    struct sql *sql = sql_connect_dsn(loop, conninfo->str, request_deadline(request), &cause);
     if (!sql) {
         g_autofree char *text = with_advice(cause->message);
         set_error(error, STATUS_NO_VERDICT, "cannot connect: %s", text);

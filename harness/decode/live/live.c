@@ -1,7 +1,9 @@
 #include "harness/decode/live/live.h"
 
+#include "base/terminal.h"
 #include "base/units.h"
 #include "decoder/events/scalars.h"
+#include "harness/clients/feedback.h"
 #include "harness/decode/live/connect.h"
 #include "harness/decode/live/manual.h"
 #include "harness/decode/live/pacing.h"
@@ -53,22 +55,17 @@ static bool lose_connection(struct live *live, GError **error)
 /* The write position moves no slot, but a server that is shutting down waits for it. */
 static bool send_status(struct live *live, uint64_t flush, bool wants_reply, GError **error)
 {
-    const struct wal_event status = {
-        .type = EVENT_ACK,
+    struct wal_event status = {
         .write = flush ? flush : live->server_position,
         .flush = flush,
         .apply = flush,
-        .sent_at = timestamp_from_unix(g_get_real_time()),
         .flags = wants_reply ? EVENT_FLAG_REPLY : 0,
     };
-    g_autoptr(GByteArray) body = g_byte_array_new();
-    stream_encode(NULL, &status, body);
+    bool is_sent = feedback_send(live->source.sql, &status);
     live->spoke_at_us = g_get_monotonic_time();
     live->reply_is_due = false;
     printer_add(live->printer, &status, 0);
-    PGconn *pg = live->source.sql->pg;
-    return (PQputCopyData(pg, (const char *)body->data, (int)body->len) == 1 && PQflush(pg) >= 0) ||
-           lose_connection(live, error);
+    return is_sent || lose_connection(live, error);
 }
 
 static bool send_manual_ack(void *live, uint64_t position, GError **error)

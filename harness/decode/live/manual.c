@@ -1,5 +1,6 @@
 #include "harness/decode/live/manual.h"
 
+#include "base/terminal.h"
 #include "decoder/events/scalars.h"
 #include "harness/decode/live/connect.h"
 #include "harness/decode/live/progress.h"

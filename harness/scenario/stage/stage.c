@@ -33,11 +33,26 @@ struct stage *stage_new(struct loop *loop, const struct source *source, const ch
     return stage;
 }
 
-static void log_line(void *context, const char *line)
+static struct timeline *log_line(struct stage *stage, const char *line)
 {
-    struct stage *stage = context;
     g_string_append_c(g_string_append(stage->unwritten_log, line), '\n');
-    timeline_add_journal_line(stage->timeline, line);
+    return stage->timeline;
+}
+
+static void log_note(void *stage, const char *line)
+{
+    timeline_add(log_line(stage, line),
+                 &(struct moment){ MOMENT_NOTE, PARTY_PROXY, .label = line });
+}
+
+static void log_record(void *stage, const char *line)
+{
+    timeline_add_record(log_line(stage, line), line);
+}
+
+static void log_fault(void *stage, const char *line, const char *rule, const char *victim)
+{
+    timeline_add_rule_fault(log_line(stage, line), rule, victim);
 }
 
 static void flush_log(void *context)
@@ -56,8 +71,8 @@ const struct entrance *stage_entrance(struct stage *stage, const struct server *
         if (((struct entrance *)stage->entrances->pdata[i])->server == server)
             return stage->entrances->pdata[i];
     }
-    g_autoptr(Proxy) proxy = server_new_proxy(
-        server, stage->rules, (struct journal_sink){ log_line, log_line, flush_log, stage }, error);
+    const struct journal_sink sink = { log_note, log_record, flush_log, stage, log_fault };
+    g_autoptr(Proxy) proxy = server_new_proxy(server, stage->rules, sink, error);
     struct address listen = { stage->source->proxy_host, 0 };
     if (!proxy || !proxy_listen(proxy, &listen, error))
         return NULL;

@@ -13,24 +13,6 @@ static int64_t soon(void)
     return deadline_in(SECONDS(30));
 }
 
-/* libpq's complaint quotes the text, which may hold a password. */
-static bool check_dsn(const char *dsn, GError **error)
-{
-    if (!strchr(dsn, '=') && !strstr(dsn, "://"))
-        return true;
-    char *complaint = NULL;
-    PQconninfoOption *options = PQconninfoParse(dsn, &complaint);
-    bool parsed = options != NULL;
-    bool is_secret = strstr(dsn, "password") || strchr(dsn, '@');
-    if (!parsed)
-        set_error(error, STATUS_BAD_INPUT, "%s",
-                  complaint && !is_secret ? g_strchomp(complaint)
-                                          : "this is no connection string or URI that libpq takes");
-    PQconninfoFree(options);
-    PQfreemem(complaint);
-    return parsed;
-}
-
 /* Of several hosts, later connections have to find the one that this one found. */
 static void learn_route(struct route *route, PGconn *pg)
 {
@@ -124,7 +106,8 @@ struct host *host_open(struct loop *loop, const char *flag, const char *dsn, GEr
     struct host *host = g_new(struct host, 1);
     *host = (struct host){ .flag = flag, .run = g_strdup_printf("%08x", g_random_int()) };
     g_autoptr(GError) cause = NULL;
-    if (check_dsn(dsn, &cause) && (host->session = sql_connect_dsn(loop, dsn, soon(), &cause)) &&
+    g_autoptr(GString) conninfo = conninfo_parse(dsn, &cause);
+    if (conninfo && (host->session = sql_connect_dsn(loop, conninfo->str, soon(), &cause)) &&
         inspect(host, &cause))
         return host;
     bool is_usage = error_status(cause) == STATUS_BAD_INPUT;

@@ -1,5 +1,6 @@
 #include "harness/servers/given/scratch.h"
 
+#include "harness/servers/undo.h"
 #include "harness/system/process.h"
 
 /* A name is "walfault_", then the run, a random number and the checksum, of eight digits each. */
@@ -42,8 +43,8 @@ static bool visit_begin(struct visit *visit, const struct loop *loop, const stru
     return visit->sql != NULL;
 }
 
-static bool run_generated(const struct visit *visit, const char *query,
-                          const char *const *parameters, GError **error)
+static bool visit_run(const struct visit *visit, const char *query, const char *const *parameters,
+                      GError **error)
 {
     return sql_run_generated(visit->sql, query, parameters, visit->deadline_us, error);
 }
@@ -59,10 +60,10 @@ bool scratch_create(const struct loop *loop, const struct host *host, const char
         "select format('alter database %I set %I = %L', $1::text, lower($2), $3::text)";
     g_auto(Visit) visit = { 0 };
     bool done = visit_begin(&visit, loop, host, host->database, error) &&
-                run_generated(&visit, create, (const char *[]){ name, NULL }, error);
+                visit_run(&visit, create, (const char *[]){ name, NULL }, error);
     for (guint i = 0; done && i < settings->len; i += 2) {
         const char *const parameters[] = { name, settings->pdata[i], settings->pdata[i + 1], NULL };
-        done = run_generated(&visit, set, parameters, error);
+        done = visit_run(&visit, set, parameters, error);
     }
     return done;
 }
@@ -71,8 +72,7 @@ static bool run_inside(const struct loop *loop, const struct host *host, const c
                        const char *query, GError **error)
 {
     g_auto(Visit) visit = { 0 };
-    return visit_begin(&visit, loop, host, name, error) &&
-           run_generated(&visit, query, NULL, error);
+    return visit_begin(&visit, loop, host, name, error) && visit_run(&visit, query, NULL, error);
 }
 
 bool scratch_hide_others(const struct loop *loop, const struct host *host, const char *name,
@@ -104,18 +104,6 @@ bool scratch_hide_others(const struct loop *loop, const struct host *host, const
     return run_inside(loop, host, name, query, error);
 }
 
-/* A subscription is first pointed at nowhere, since dropping it would call on its publisher. */
-static const char undo_inside[] =
-    "select format('rollback prepared %L', gid) from pg_catalog.pg_prepared_xacts"
-    " where database = current_database()"
-    " union all select unnest(array["
-    "     format('alter subscription %I disable', subname),"
-    "     format('alter subscription %I set (slot_name = none)', subname),"
-    "     format('alter subscription %I connection ''host=/nonexistent password=none''', subname),"
-    "     format('drop subscription %I', subname)])"
-    " from pg_catalog.pg_subscription"
-    " where subdbid = (select oid from pg_database where datname = current_database())";
-
 struct removal {
     const struct loop *loop;
     const struct host *host;
@@ -142,10 +130,10 @@ static bool is_removed(void *context)
     g_auto(Visit) visit = { 0 };
     if (!visit_begin(&visit, removal->loop, host, host->database, &removal->error))
         return true;
-    run_generated(&visit, end_sessions, name, NULL);
-    bool slots_are_gone = run_generated(&visit, drop_slots, name, &removal->error);
-    run_inside(removal->loop, host, removal->name, undo_inside, NULL);
-    return slots_are_gone && run_generated(&visit, drop_database, name, &removal->error);
+    visit_run(&visit, end_sessions, name, NULL);
+    bool slots_are_gone = visit_run(&visit, drop_slots, name, &removal->error);
+    run_inside(removal->loop, host, removal->name, UNDO_PREPARED_AND_SUBSCRIBED, NULL);
+    return slots_are_gone && visit_run(&visit, drop_database, name, &removal->error);
 }
 
 bool scratch_drop(const struct loop *loop, const struct host *host, const char *name,

@@ -1,6 +1,7 @@
 /* Probes watch for a habit. Each ends as soon as the consumer has shown the good one. */
 #include "base/linux.h"
 #include "harness/verify/faults/strikes.h"
+#include "harness/verify/faults/watches.h"
 #include "harness/verify/trial/sentinel.h"
 #include "harness/verify/verdict/advice.h"
 #include "harness/verify/verdict/judge.h"
@@ -74,37 +75,25 @@ void probe_idle_slot(struct scene *scene, const struct fault *fault G_GNUC_UNUSE
         advise(scene, ADVICE_IDLE_SLOT, scene->settings->patience_us);
 }
 
-struct count_watch {
-    const struct wire *wire;
-    const unsigned *count;
-    unsigned from;
-};
-
-static bool has_moved_or_left(void *context)
-{
-    const struct count_watch *watch = context;
-    const struct relay *stream = watch->wire->stream;
-    return *watch->count != watch->from || !stream || stream->flows[SIDE_CLIENT].ended;
-}
-
 void probe_half_open(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
 {
     struct wire *wire = scene->wire;
-    struct count_watch attempts = { wire, &wire->attempts, wire->attempts };
-    unsigned id = wire_end(wire, CLOSURE_SILENCE);
-    if (!scene_wait(scene, has_moved_or_left, &attempts, scene->settings->patience_us))
+    struct watched_count attempts = watch_count(wire, &wire->attempts);
+    const struct watched_link silent = { wire, wire_end(wire, CLOSURE_SILENCE) };
+    if (!scene_wait(scene, count_has_risen_or_stream_ended, &attempts,
+                    scene->settings->patience_us))
         advise(scene, ADVICE_HALF_OPEN, scene->settings->patience_us);
-    if (wire_link(wire, id))
-        link_close(wire_link(wire, id));
+    watched_link_close(silent);
 }
 
 void probe_busy(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
 {
     struct wire *wire = scene->wire;
-    struct count_watch acks = { wire, &wire->acks, wire->acks };
+    struct watched_count acks = watch_count(wire, &wire->acks);
     int64_t wait_us = scene->settings->patience_us / 2;
     wire_poke(wire);
-    if (scene->sink->is_sprung && !scene_wait(scene, has_moved_or_left, &acks, wait_us))
+    if (scene->sink->is_sprung &&
+        !scene_wait(scene, count_has_risen_or_stream_ended, &acks, wait_us))
         advise(scene, ADVICE_SILENT, wait_us);
 }
 

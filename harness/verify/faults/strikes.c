@@ -1,5 +1,7 @@
 #include "harness/verify/faults/strikes.h"
 
+#include "harness/verify/faults/watches.h"
+
 #include <signal.h>
 
 enum {
@@ -8,27 +10,10 @@ enum {
     GRACE_SECONDS = 3,       /* between SIGTERM and SIGKILL */
 };
 
-struct watched_link {
-    const struct wire *wire;
-    unsigned id;
-};
-
 static struct watched_link watch_struck_link(const struct scene *scene)
 {
     const struct link *link = wire_struck_link(scene->wire);
     return (struct watched_link){ scene->wire, link ? link->relay.id : 0 };
-}
-
-static bool has_closed(void *context)
-{
-    const struct watched_link *watched = context;
-    return !wire_link(watched->wire, watched->id);
-}
-
-static void close_link(struct watched_link watched)
-{
-    if (!has_closed(&watched))
-        link_close(wire_link(watched.wire, watched.id));
 }
 
 /* A hook may fail where there is nobody to signal. Returns whether the consumer has gone. */
@@ -43,10 +28,10 @@ static bool end_consumer(struct scene *scene, int signal_number, int64_t wait_us
         sink_release(scene->sink, true);
     }
     bool has_gone = scene->settings->kill
-                        ? scene_wait(scene, has_closed, &link, wait_us)
+                        ? scene_wait(scene, link_has_closed, &link, wait_us)
                         : scene_wait(scene, consumer_is_down, scene->consumer, wait_us);
-    if (has_gone && !scene_wait(scene, has_closed, &link, SECONDS(1)))
-        close_link(link);
+    if (has_gone && !scene_wait(scene, link_has_closed, &link, SECONDS(1)))
+        watched_link_close(link);
     return has_gone;
 }
 
@@ -70,8 +55,8 @@ void strike_term(struct scene *scene, const struct fault *fault)
 static void await_end(struct scene *scene, unsigned id)
 {
     struct watched_link link = { scene->wire, id };
-    if (!scene_wait_while_busy(scene, has_closed, &link, scene_reaction_us(scene)))
-        close_link(link);
+    if (!scene_wait_while_busy(scene, link_has_closed, &link, scene_reaction_us(scene)))
+        watched_link_close(link);
 }
 
 void strike_cut(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
@@ -90,33 +75,22 @@ void strike_error(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
                                "terminating connection due to administrator command"));
 }
 
-struct rise {
-    const unsigned *count;
-    unsigned from;
-};
-
-static bool has_risen(void *context)
-{
-    const struct rise *rise = context;
-    return *rise->count > rise->from;
-}
-
 void strike_held_slot(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
 {
     struct wire *wire = scene->wire;
-    struct rise connections = { &wire->connections, wire->connections };
-    struct rise refusals = { &wire->busy_refusals, wire->busy_refusals };
+    struct watched_count connections = watch_count(wire, &wire->connections);
+    struct watched_count refusals = watch_count(wire, &wire->busy_refusals);
     struct watched_link held = { wire, wire_end(wire, CLOSURE_CLIENT_ONLY) };
     ledger_note_progress(scene->ledger);
     /* One that asks whether the slot is active, and waits, is never refused. */
-    if (scene_wait_patiently(scene, has_risen, &connections) &&
-        scene_wait(scene, has_risen, &refusals, SECONDS(1) + scene->baseline->startup_us)) {
+    if (scene_wait_patiently(scene, count_has_risen, &connections) &&
+        scene_wait(scene, count_has_risen, &refusals, SECONDS(1) + scene->baseline->startup_us)) {
         refusals.from++;
-        scene_wait_while_busy(scene, has_risen, &refusals, 2 * SPLIT_PAUSE_US);
+        scene_wait_while_busy(scene, count_has_risen, &refusals, 2 * SPLIT_PAUSE_US);
     }
-    if (!has_closed(&held))
+    if (!link_has_closed(&held))
         wire->stale_pid = wire_link(wire, held.id)->relay.session.backend_pid;
-    close_link(held);
+    watched_link_close(held);
     trace_add(scene->trace, DEED_FAULT, 0, "The server let the slot go.");
 }
 

@@ -1,7 +1,5 @@
 #include "harness/verify/plan/recipes.h"
 
-#include "harness/verify/wire/gate.h"
-
 #define FIRST PICK_FIRST
 #define ENDS (PICK_FIRST | PICK_LAST)
 #define FIRST_TWO (PICK_FIRST | PICK_SECOND)

@@ -1,7 +1,6 @@
 #include "harness/verify/report/progress.h"
 
-#include "base/text.h"
-
+#include <stdbool.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -30,16 +29,4 @@ void progress_clear(void)
 {
     if (is_drawn())
         fputs(ERASE_LINE, stderr);
-}
-
-void progress_say(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autoptr(GString) line = g_string_new(NULL);
-    append_printable(line, text, false);
-    progress_clear();
-    fprintf(stderr, "%s\n", line->str);
 }

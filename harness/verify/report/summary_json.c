@@ -1,63 +1,74 @@
 #include "harness/verify/report/summary.h"
 
-#include "decoder/events/json.h"
+#include "decoder/events/json_writer.h"
 
-static double seconds(int64_t duration_us)
+static void put_seconds(GString *out, int64_t duration_us)
 {
-    return (double)duration_us / G_USEC_PER_SEC;
+    g_string_append_printf(json_put_key(out, "seconds"), "%.1f",
+                           (double)duration_us / G_USEC_PER_SEC);
 }
 
-static void append_member(GString *out, const char *before, const char *name, const char *text)
+static void put_text_or_null(GString *out, const char *name, const char *text)
 {
-    g_string_append_printf(out, "%s\"%s\":", before, name);
     if (text)
-        json_append_string(out, span_of_text(text));
+        json_put_text(out, name, text);
     else
-        g_string_append(out, "null");
+        g_string_append(json_put_key(out, name), "null");
 }
 
-static void append_charge_json(GString *out, const struct charge *charge)
+static void append_charge(GString *out, const struct charge *charge)
 {
     const struct result *result = charge->result;
-    append_member(out, "{", "kind", finding_names[result->marks.finding]);
-    append_member(out, ",", "replay", charge->replay);
-    append_member(out, ",", "summary", result->summary);
-    append_member(out, ",", "trial", charge->title);
-    append_member(out, ",", "story", result->story);
-    g_string_append_printf(out,
-                           ",\"seconds\":%.1f,\"transactions\":%u,\"faults\":%u,\"reproduced\":%u,"
-                           "\"reruns\":%u}",
-                           seconds(charge->found_us), result->marks.transactions, charge->faults,
-                           charge->reproduced, charge->reruns);
+    json_put_text(g_string_append_c(out, '{'), "kind", finding_names[result->marks.finding]);
+    put_text_or_null(out, "replay", charge->replay);
+    put_text_or_null(out, "summary", result->summary);
+    put_text_or_null(out, "trial", charge->title);
+    put_text_or_null(out, "story", result->story);
+    put_seconds(out, charge->found_us);
+    json_put_count(out, "transactions", result->marks.transactions);
+    json_put_count(out, "faults", charge->faults);
+    json_put_count(out, "reproduced", charge->reproduced);
+    json_put_count(out, "reruns", charge->reruns);
+    g_string_append_c(out, '}');
+}
+
+static void put_findings(GString *out, const GPtrArray *charges)
+{
+    g_string_append_c(json_put_key(out, "findings"), '[');
+    for (guint i = 0; i < charges->len; i++)
+        append_charge(json_next(out), charges->pdata[i]);
+    g_string_append_c(out, ']');
+}
+
+static void put_advice(GString *out, const struct verification *verification)
+{
+    g_string_append_c(json_put_key(out, "advice"), '[');
+    for (enum advice advice = 0; advice < ADVICE_COUNT; advice++) {
+        if (!verification->advice[advice])
+            continue;
+        json_put_text(g_string_append_c(json_next(out), '{'), "kind", advice_names[advice]);
+        json_put_text(out, "text", verification->advice[advice]);
+        g_string_append_c(out, '}');
+    }
+    g_string_append_c(out, ']');
 }
 
 char *summary_as_json(const struct verification *verification)
 {
     enum status status = verification_status(verification);
-    GString *out = g_string_new(NULL);
-    append_member(out, "{", "verdict",
+    GString *out = g_string_new("{");
+    json_put_text(out, "verdict",
                   status == STATUS_PASSED   ? "pass"
                   : status == STATUS_FAILED ? "fail"
                                             : "inconclusive");
-    g_string_append_printf(out,
-                           ",\"trials\":%u,\"seconds\":%.1f,\"faults\":%u,\"duplicates\":%u,"
-                           "\"walk_finished\":%s,\"findings\":[",
-                           verification->trials, seconds(verification->duration_us),
-                           verification->faults, verification->duplicates,
-                           verification->walk_finished ? "true" : "false");
-    for (guint i = 0; i < verification->charges->len; i++)
-        append_charge_json(g_string_append(out, i ? "," : ""), verification->charges->pdata[i]);
-    g_string_append(out, "],\"advice\":[");
-    const char *before = "{";
-    for (enum advice advice = 0; advice < ADVICE_COUNT; advice++) {
-        if (!verification->advice[advice])
-            continue;
-        append_member(out, before, "kind", advice_names[advice]);
-        append_member(out, ",", "text", verification->advice[advice]);
-        g_string_append_c(out, '}');
-        before = ",{";
-    }
-    append_member(out, "],", "coverage", verification->coverage->str);
-    append_member(out, ",", "error", verification->error ? verification->error->message : NULL);
+    json_put_count(out, "trials", verification->trials);
+    put_seconds(out, verification->duration_us);
+    json_put_count(out, "faults", verification->faults);
+    json_put_count(out, "duplicates", verification->duplicates);
+    json_put_boolean(out, "walk_finished", verification->walk_finished);
+    put_findings(out, verification->charges);
+    put_advice(out, verification);
+    json_put_text(out, "coverage", verification->coverage->str);
+    put_text_or_null(out, "error", verification->error ? verification->error->message : NULL);
     return g_string_free(g_string_append(out, "}\n"), false);
 }

@@ -1,5 +1,6 @@
 #include "harness/verify/run/explore.h"
 
+#include "base/terminal.h"
 #include "base/units.h"
 #include "harness/verify/plan/walk.h"
 #include "harness/verify/report/progress.h"
@@ -153,10 +154,12 @@ static void absorb(struct explorer *explorer, const struct trial *trial, struct 
         return;
     }
     int64_t found_us = g_get_monotonic_time() - verification->started_us;
-    if (leads->len == 0)
-        progress_say("Found after %s: %s", duration_text(found_us - found_us % 100000).text,
-                     finding_names[result->marks.finding]);
-    explorer->findings += leads->len == 0;
+    if (leads->len == 0) {
+        progress_clear();
+        print_note("Found after %s: %s", duration_text(found_us - found_us % 100000).text,
+                   finding_names[result->marks.finding]);
+        explorer->findings++;
+    }
     explorer->has_to_stop |= verification->settings->fail_fast;
     g_ptr_array_add(leads, lead_new(trial, result, found_us));
 }

@@ -1,5 +1,6 @@
 #include "harness/verify/run/verification.h"
 
+#include "base/terminal.h"
 #include "base/text.h"
 #include "harness/verify/plan/shrink.h"
 #include "harness/verify/plan/walk.h"
@@ -152,7 +153,7 @@ static void calibrate(struct verification *verification, struct exam *exam,
     verification_count(verification, result);
     enum finding_type finding = result->marks.finding;
     if (finding) {
-        progress_say("Found without any fault: %s", finding_names[finding]);
+        print_note("Found without any fault: %s", finding_names[finding]);
         g_string_append(verification->coverage,
                         "No fault was tried, since it fails without one.\n");
         g_ptr_array_add(exploration->leads[finding],
@@ -170,8 +171,8 @@ static void examine(struct verification *verification, struct exam *exam)
     const struct settings *settings = exam->settings;
     g_auto(Exploration) exploration;
     exploration_init(&exploration);
-    progress_say("Verifying %s delivery to the %s sink, on PostgreSQL %s",
-                 promise_names[settings->promise], settings->sink->name, exam->source->version);
+    print_note("Verifying %s delivery to the %s sink, on PostgreSQL %s",
+               promise_names[settings->promise], settings->sink->name, exam->source->version);
     calibrate(verification, exam, &exploration);
     g_autoptr(Pool) pool = pool_new(exam);
     unsigned faults_before = verification->faults;

@@ -3,7 +3,6 @@
 #include "harness/verify/record/trace.h"
 #include "harness/verify/wire/links.h"
 
-enum { FRAME_BIND = 'B', FRAME_COMPLETE = 'C', FRAME_SYNC = 'S' };
 enum { BEGINS = 1 << 0, COMMITS = 1 << 1, WRITES = 1 << 2 };
 
 /* The last group that matches says which. */
@@ -104,7 +103,7 @@ static bool admits_from_client(struct commits *commits, struct client *client,
 static bool admits_from_server(struct commits *commits, struct client *client,
                                const struct frame *frame)
 {
-    if (frame->type != FRAME_COMPLETE || !client->is_committing)
+    if (frame->type != FRAME_COMMAND_COMPLETE || !client->is_committing)
         return true;
     client->is_committing = false;
     trace_add_delivery(commits->sink->trace, client->tokens);

@@ -8,13 +8,19 @@
 
 #define WRITING_METHODS (EVHTTP_REQ_POST | EVHTTP_REQ_PUT | EVHTTP_REQ_PATCH | EVHTTP_REQ_DELETE)
 
+/* What a request delivers. */
+struct post {
+    GString *text; /* its body and its URI */
+    char *key;     /* may be NULL */
+};
+
 struct http_sink {
     struct sink sink;
     struct evhttp *server;
     GHashTable *keys;
     struct evhttp_request *caught; /* by the snare */
-    bool caught_is_recorded;
-    GQueue delayed; /* of struct delayed_reply */
+    struct post *unrecorded;       /* of that request, if it is held */
+    GQueue delayed;                /* of struct delayed_reply */
     struct event *timer;
 };
 
@@ -54,29 +60,36 @@ static bool client_has_left(struct evhttp_request *request)
     return count == 0 || (count < 0 && errno != EAGAIN);
 }
 
-static GString *request_text(struct evhttp_request *request, const char *dedupe, char **key)
+static struct post *post_read(struct evhttp_request *request, const char *dedupe)
 {
-    GString *text = request_body(request);
-    *key = request_key(request, text->str, dedupe);
-    return g_string_append(g_string_append_c(text, '\n'), evhttp_request_get_uri(request));
+    struct post *post = g_new(struct post, 1);
+    post->text = request_body(request);
+    post->key = request_key(request, post->text->str, dedupe);
+    g_string_append(g_string_append_c(post->text, '\n'), evhttp_request_get_uri(request));
+    return post;
 }
 
-static bool springs_snare(struct sink *sink, struct evhttp_request *request)
+static void post_free(struct post *post)
 {
-    g_autofree char *key = NULL;
-    g_autoptr(GString) text = request_text(request, "none", &key);
-    unsigned rank =
-        ledger_earliest_sent(sink->ledger, (struct span){ (const uint8_t *)text->str, text->len });
+    g_string_free(post->text, true);
+    g_free(post->key);
+    g_free(post);
+}
+
+typedef struct post Post;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Post, post_free)
+
+static bool springs_snare(struct sink *sink, const struct post *post)
+{
+    unsigned rank = ledger_earliest_sent(sink->ledger, span_of_string(post->text));
     return rank != UINT_MAX && !sink_lets_overtake(sink, rank) && sink_springs(sink, sink->snare);
 }
 
-static void record(struct http_sink *http, struct evhttp_request *request)
+static void record(struct http_sink *http, struct post *post)
 {
     struct sink *sink = &http->sink;
-    char *key = NULL;
-    g_autoptr(GString) text = request_text(request, sink->settings->dedupe, &key);
-    struct span bytes = { (const uint8_t *)text->str, text->len };
-    if (!key || g_hash_table_add(http->keys, key)) {
+    struct span bytes = span_of_string(post->text);
+    if (!post->key || g_hash_table_add(http->keys, g_steal_pointer(&post->key))) {
         sink_record(sink, bytes);
         return;
     }
@@ -117,16 +130,17 @@ static void on_request(struct evhttp_request *request, void *context)
         reply(http, request);
         return;
     }
-    enum snare snare = sink->snare && springs_snare(sink, request) ? sink->snare : SNARE_NONE;
+    g_autoptr(Post) post = post_read(request, sink->settings->dedupe);
+    enum snare snare = sink->snare && springs_snare(sink, post) ? sink->snare : SNARE_NONE;
     if (snare == SNARE_NONE || snare == SNARE_TRAP)
-        record(http, request);
+        record(http, post);
     if (snare == SNARE_NONE) {
         reply_in_time(http, request);
     } else if (snare == SNARE_REFUSE) {
         evhttp_send_reply(request, HTTP_SERVUNAVAIL, "Service Unavailable", NULL);
     } else {
         http->caught = request;
-        http->caught_is_recorded = snare == SNARE_TRAP;
+        http->unrecorded = snare == SNARE_HOLD ? g_steal_pointer(&post) : NULL;
     }
 }
 
@@ -134,14 +148,15 @@ static void release(struct sink *sink, bool finishes)
 {
     struct http_sink *http = (struct http_sink *)sink;
     struct evhttp_request *request = g_steal_pointer(&http->caught);
+    g_autoptr(Post) unrecorded = g_steal_pointer(&http->unrecorded);
     if (!request)
         return;
     if (!finishes || client_has_left(request)) {
         drop(request);
         return;
     }
-    if (!http->caught_is_recorded)
-        record(http, request);
+    if (unrecorded)
+        record(http, unrecorded);
     reply(http, request);
 }
 

@@ -1,11 +1,12 @@
 #include "harness/verify/sinks/http_key.h"
 
+#include "proxy/control/document.h"
+
 #include <event2/buffer.h>
 #include <string.h>
-#include <yajl/yajl_tree.h>
 #include <zlib.h>
 
-enum { EITHER_HEADER = 32 + MAX_WBITS };
+enum { EITHER_HEADER = 32 + MAX_WBITS, BODY_DEPTH_MAX = 1000 };
 
 static void append_inflated(GString *out, unsigned char *bytes, size_t size)
 {
@@ -53,26 +54,12 @@ static void append_value(GString *out, yajl_val value)
     g_string_append_c(out, ';');
 }
 
-/* yajl frees a tree by recursion, so a body that nests too deeply is not parsed. */
-static gboolean nests_too_deeply(const char *text)
-{
-    enum { DEPTH_MAX = 1000 };
-    int depth = 0;
-    for (gboolean in_string = FALSE; *text && depth <= DEPTH_MAX; text++) {
-        if (*text == '\\' && text[1])
-            text++;
-        else if (*text == '"')
-            in_string = !in_string;
-        else if (!in_string)
-            depth += (*text == '[' || *text == '{') - (*text == ']' || *text == '}');
-    }
-    return depth > DEPTH_MAX;
-}
-
 /* A field is found by its whole name, or else as a path with dots. */
 static char *json_key(const char *body, const char *field)
 {
-    yajl_val tree = nests_too_deeply(body) ? NULL : yajl_tree_parse(body, NULL, 0);
+    g_autoptr(Document) tree = json_nests_within(span_of_text(body), BODY_DEPTH_MAX)
+                                   ? yajl_tree_parse(body, NULL, 0)
+                                   : NULL;
     g_auto(GStrv) path = g_strsplit(field, ".", 0);
     yajl_val value = tree ? yajl_tree_get(tree, (const char *[]){ field, NULL }, yajl_t_any) : NULL;
     if (tree && !value)
@@ -80,7 +67,6 @@ static char *json_key(const char *body, const char *field)
     GString *key = g_string_new(NULL);
     if (value && !YAJL_IS_NULL(value))
         append_value(key, value);
-    yajl_tree_free(tree);
     return g_string_free(key, key->len == 0);
 }
 

@@ -10,7 +10,7 @@ enum { PARTIAL_SIZE_MAX = 32 << 20 };
 static void squeeze(struct line_sink *lines)
 {
     GString *tokens = g_string_new(NULL);
-    struct span whole = { (const uint8_t *)lines->partial->str, lines->partial->len };
+    struct span whole = span_of_string(lines->partial);
     struct span rest = whole;
     for (const struct change *change; (change = ledger_next(lines->sink.ledger, &rest));) {
         if (tokens->len < PARTIAL_SIZE_MAX / 2)
@@ -29,7 +29,7 @@ unsigned lines_take(struct line_sink *lines, struct span bytes)
         bytes = span_skip(bytes, line.size);
         if (lines->partial->len) {
             append_span(lines->partial, line);
-            line = (struct span){ (const uint8_t *)lines->partial->str, lines->partial->len };
+            line = span_of_string(lines->partial);
         }
         count += sink_record(&lines->sink, line);
         g_string_truncate(lines->partial, 0);

@@ -45,16 +45,13 @@ GBytes *hook_run(const struct handout *handout, const char *option, bool regardl
     struct process process;
     if (!process_start(&process, &launch, error))
         return NULL;
-    bool ended = (regardless ? loop_wait_regardless : loop_wait)(
-        exam->loop, process_has_exited, &process, deadline_in(SECONDS(HOOK_SECONDS_MAX)));
-    if (ended && process.wait_status == 0)
+    struct loop calm = uninterrupted(exam->loop);
+    g_autofree char *how = process_await(&process, regardless ? &calm : exam->loop,
+                                         deadline_in(SECONDS(HOOK_SECONDS_MAX)), SIGKILL);
+    if (!how)
         return read_output(out, error);
-    if (!ended)
-        kill(-process.pid, SIGKILL);
-    process_stop(&process, exam->loop, SIGKILL);
-    g_autofree char *how = describe_wait_status(process.wait_status);
     g_autoptr(GString) message = g_string_new(NULL);
-    g_string_printf(message, "`%s` %s\n", given->texts[0], ended ? how : "did not finish in time");
+    g_string_printf(message, "`%s` %s\n", given->texts[0], how);
     log_file_append_section(err, "its stderr", message);
     handout_hide_password(handout, message);
     (void)settings_reject(exam->settings, option, error, "%s", g_strchomp(message->str));

@@ -2,6 +2,7 @@
 
 #include "decoder/events/scalars.h"
 #include "harness/servers/plugins.h"
+#include "harness/servers/undo.h"
 #include "harness/system/files.h"
 #include "harness/verify/sinks/sink.h"
 #include "harness/verify/stage/tables.h"
@@ -122,15 +123,10 @@ bool rig_drop_slots(struct server *server, GError **error)
 static bool empty_database(struct server *server, GError **error)
 {
     static const char users[] =
-        "select format('select pg_terminate_backend(%s)', pid), null, null from pg_stat_activity"
+        "select format('select pg_terminate_backend(%s)', pid) from pg_stat_activity"
         "  where datname = current_database() and usename = current_user"
         "  and backend_type in ('client backend', 'walsender') and application_name <> 'walfault'"
-        " union all select format('rollback prepared %L', gid), null, null from pg_prepared_xacts"
-        "  where database = current_database()"
-        " union all select format('alter subscription %I disable', subname),"
-        "  format('alter subscription %I set (slot_name = none)', subname),"
-        "  format('drop subscription %I', subname) from pg_subscription"
-        "  where subdbid = (select oid from pg_database where datname = current_database())";
+        " union all " UNDO_PREPARED_AND_SUBSCRIBED;
     static const char objects[] =
         "select format('drop event trigger %I', evtname) from pg_event_trigger"
         " union all select format('drop publication %I', pubname) from pg_publication"

@@ -4,8 +4,6 @@
 #include "decoder/events/scalars.h"
 #include "harness/verify/record/trace.h"
 
-enum { FRAME_DATA_ROW = 'D' };
-
 #define SLOT_IS_ACTIVE "55006"
 
 /* In XLogData that is the message's position, and in a status update the write and the flush. */
@@ -141,8 +139,8 @@ void wire_forget_stream(struct wire *wire)
 
 static void note_error(struct wire *wire, const struct frame *frame)
 {
-    struct span code = frame_error_field(frame, PG_DIAG_SQLSTATE);
-    struct span message = frame_error_field(frame, PG_DIAG_MESSAGE_PRIMARY);
+    struct span code = frame_error_field(frame, ERROR_FIELD_CODE);
+    struct span message = frame_error_field(frame, ERROR_FIELD_MESSAGE);
     wire->busy_refusals += span_is(code, SLOT_IS_ACTIVE);
     g_free(wire->refusal);
     wire->refusal = g_strdup_printf("%.*s %.*s", SPAN_FORMAT(code), SPAN_FORMAT(message));

@@ -10,7 +10,7 @@ static void run(struct span input)
     struct frame frame;
     enum server_opening opening = login_judge_opening(input, &frame);
     if (opening == OPENING_REJECTS)
-        frame_error_field(&frame, 'M');
+        frame_error_field(&frame, ERROR_FIELD_MESSAGE);
     if (opening != OPENING_OFFERS_BINDING)
         return;
     g_autoptr(GByteArray) edited = login_withhold_binding(input, &frame);

@@ -2,7 +2,6 @@
 #include "tests/support/suite.h"
 
 #include "harness/report/html/drawing.h"
-#include "proxy/journal.h"
 
 static const char insert_line[] =
     "{\"type\":\"insert\",\"lsn\":\"0/20\",\"table\":\"t\",\"new\":{\"id\":\"1\"},\"conn\":1}";
@@ -15,32 +14,18 @@ static char *drawing_of(const struct timeline *timeline)
     return g_string_free(out, false);
 }
 
-static void add_line(void *timeline, const char *line)
-{
-    timeline_add_journal_line(timeline, line);
-}
-
-/* Through the real journal, so that a change of its wording is noticed. */
-static void add_fault(struct timeline *timeline, char *rule_text, const char *victim)
-{
-    struct journal journal;
-    journal_init(&journal, (struct journal_sink){ .note = add_line, .context = timeline });
-    journal_fault(&journal, 1, &(struct rule){ .id = 1, .text = rule_text }, victim);
-    journal_clear(&journal);
-}
-
 TEST(a_rule_that_hits_a_message_is_told_once)
 {
     struct timeline *timeline = timeline_new();
-    timeline_add_journal_line(timeline, insert_line);
-    timeline_add_journal_line(timeline, insert_line);
+    timeline_add_record(timeline, insert_line);
+    timeline_add_record(timeline, insert_line);
     for (int i = 0; i < 3; i++) {
-        add_fault(timeline, "drop ack", "ack of 0/10");
-        timeline_add_journal_line(timeline,
-                                  "{\"type\":\"ack\",\"flush\":\"0/10\",\"fault\":\"drop ack\"}");
+        timeline_add_rule_fault(timeline, "drop ack", "ack of 0/10");
+        timeline_add_record(timeline,
+                            "{\"type\":\"ack\",\"flush\":\"0/10\",\"fault\":\"drop ack\"}");
     }
-    add_fault(timeline, "cut connect", "connect");
-    timeline_add_journal_line(timeline, "{\"type\":");
+    timeline_add_rule_fault(timeline, "cut connect", "connect");
+    timeline_add_record(timeline, "{\"type\":");
 
     ck_assert_uint_eq(timeline->entries->len, 3);
     ck_assert_str_eq(entry_at(timeline, 0)->label, "insert t id=1");
