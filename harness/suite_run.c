@@ -1,7 +1,7 @@
 #include "harness/suite.h"
 
 #include "harness/scenario/play.h"
-#include "harness/system/worker.h"
+#include "harness/system/processes/worker.h"
 
 #include <signal.h>
 

@@ -5,7 +5,7 @@
  * - Two dollars before the brace, as in SQL's $${1,2}$$, are no reference. */
 #pragma once
 
-#include "harness/scenario/node.h"
+#include "harness/yaml/node.h"
 
 /* Appends the value of `name` to `out`. Returns false with `error` set, or without to leave the
  * reference as it is. */

@@ -1,8 +1,8 @@
 /* requirements.h: what a scenario needs in order to mean anything. Without it, it is skipped. */
 #pragma once
 
-#include "harness/scenario/schema.h"
 #include "harness/scenario/stage/stage.h"
+#include "harness/yaml/schema.h"
 
 /* The keys of `requires:`. */
 extern const struct key requirement_keys[];

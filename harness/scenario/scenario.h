@@ -3,7 +3,7 @@
  * Everything that can be checked without a server is checked here, before anything runs. */
 #pragma once
 
-#include "harness/scenario/schema.h"
+#include "harness/yaml/schema.h"
 
 enum { MATRIX_SIZE_MAX = 1000, MATRIX_NAMES_MAX = 100 };
 

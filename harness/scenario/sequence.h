@@ -2,7 +2,7 @@
  * a consumer. */
 #pragma once
 
-#include "harness/scenario/node.h"
+#include "harness/yaml/node.h"
 
 enum { STEPS_MAX = 10000 };
 

@@ -12,7 +12,7 @@
 #include "harness/servers/source.h"
 #include "harness/skip.h"
 #include "harness/system/log_file.h"
-#include "harness/system/process.h"
+#include "harness/system/processes/process.h"
 #include "proxy/proxy.h"
 
 /* Only the first two are needed. Nothing in it is kept. */

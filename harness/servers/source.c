@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "harness/servers/cluster/cluster.h"
 #include "harness/servers/cluster/template.h"
-#include "harness/system/strays.h"
+#include "harness/system/processes/strays.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* files.h: whole folders: making, listing, copying and removing them. No link is ever followed. */
 #pragma once
 
-#include "harness/system/account.h"
+#include "harness/system/processes/account.h"
 
 #include <stdint.h>
 

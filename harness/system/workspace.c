@@ -1,7 +1,7 @@
 #include "harness/system/workspace.h"
 
 #include "harness/system/files.h"
-#include "harness/system/strays.h"
+#include "harness/system/processes/strays.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/loop.h"
-#include "harness/system/account.h"
+#include "harness/system/processes/account.h"
 
 struct workspace {
     char *path;

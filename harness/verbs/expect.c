@@ -4,7 +4,7 @@
 #include "harness/scenario/stage/history.h"
 #include "harness/verbs/barrier.h"
 #include "harness/verbs/support/expectation.h"
-#include "proxy/rules/misfit.h"
+#include "proxy/rules/patterns/misfit.h"
 
 /* One item of the list, being waited for. Each way of waiting sets `got` if it does not hold. */
 struct item {

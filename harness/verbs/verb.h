@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/units.h"
-#include "harness/scenario/schema.h"
 #include "harness/scenario/stage/stage.h"
+#include "harness/yaml/schema.h"
 
 struct step {
     const struct verb *verb;

@@ -1,8 +1,8 @@
 /* strike.h: all that the file of an action needs. Its `act` is called with a strike. */
 #pragma once
 
-#include "proxy/relay/effects.h"
-#include "proxy/relay/passage.h"
+#include "proxy/relay/faults/effects.h"
+#include "proxy/relay/faults/passage.h"
 
 struct strike {
     struct flow *flow;

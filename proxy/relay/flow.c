@@ -1,9 +1,9 @@
+#include "proxy/relay/faults/passage.h"
+#include "proxy/relay/faults/txn.h"
 #include "proxy/relay/message.h"
 #include "proxy/relay/opening.h"
-#include "proxy/relay/passage.h"
 #include "proxy/relay/relay.h"
 #include "proxy/relay/skim.h"
-#include "proxy/relay/txn.h"
 
 /* While nothing may pass, this much is still read, so that a close is noticed. */
 enum { STANDSTILL_READ_MAX = 64 << 10 };

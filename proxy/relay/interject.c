@@ -1,5 +1,5 @@
 /* The stops and messages that the proxy itself puts into a flow. */
-#include "proxy/relay/passage.h"
+#include "proxy/relay/faults/passage.h"
 #include "proxy/rules/action.h"
 
 void flow_stop(struct flow *flow, const struct rule *rule)

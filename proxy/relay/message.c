@@ -1,10 +1,10 @@
 #include "proxy/relay/message.h"
 
 #include "decoder/events/scalars.h"
-#include "proxy/relay/effects.h"
-#include "proxy/relay/fit.h"
-#include "proxy/relay/passage.h"
-#include "proxy/relay/txn.h"
+#include "proxy/relay/faults/effects.h"
+#include "proxy/relay/faults/fit.h"
+#include "proxy/relay/faults/passage.h"
+#include "proxy/relay/faults/txn.h"
 
 static bool needs_whole(const struct relay *relay, const struct wal_event *head)
 {

@@ -1,7 +1,7 @@
 #include "proxy/relay/opening.h"
 
+#include "proxy/relay/faults/passage.h"
 #include "proxy/relay/message.h"
-#include "proxy/relay/passage.h"
 
 static void note_client(struct relay *relay, const char *what)
 {

@@ -1,7 +1,7 @@
 #include "proxy/relay/relay.h"
 
-#include "proxy/relay/lookahead.h"
-#include "proxy/relay/passage.h"
+#include "proxy/relay/faults/lookahead.h"
+#include "proxy/relay/faults/passage.h"
 
 static GHashTable *new_bytes_by_oid(void)
 {

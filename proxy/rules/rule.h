@@ -5,7 +5,7 @@
  * A rule that parses can take effect: what could never apply is refused here, with the reason. */
 #pragma once
 
-#include "proxy/rules/pattern.h"
+#include "proxy/rules/patterns/pattern.h"
 
 #define ACTIONS(ROW)                                                                               \
     ROW(DROP, drop)                                                                                \

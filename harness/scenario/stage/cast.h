@@ -1,8 +1,8 @@
 /* cast.h: the servers that a scenario declares or uses, known before any is started. */
 #pragma once
 
-#include "harness/scenario/schema.h"
 #include "harness/scenario/stage/stage.h"
+#include "harness/yaml/schema.h"
 
 enum { SERVERS_MAX = 8 };
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "harness/clients/reader.h"
-#include "proxy/rules/pattern.h"
+#include "proxy/rules/patterns/pattern.h"
 
 /* Parse TARGET, and TARGET [FILTER]..., for events that a reader can receive. Clear the pattern
  * afterwards. */

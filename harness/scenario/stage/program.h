@@ -5,9 +5,9 @@
  * - It is not reaped before then, so the group's number cannot pass to a stranger. */
 #pragma once
 
-#include "harness/scenario/node.h"
 #include "harness/system/log_file.h"
-#include "harness/system/process.h"
+#include "harness/system/processes/process.h"
+#include "harness/yaml/node.h"
 
 struct stage;
 

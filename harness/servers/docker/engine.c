@@ -2,7 +2,7 @@
 
 #include "base/linux.h"
 #include "base/units.h"
-#include "harness/system/process.h"
+#include "harness/system/processes/process.h"
 
 #include <errno.h>
 #include <signal.h>

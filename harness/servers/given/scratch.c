@@ -1,7 +1,7 @@
 #include "harness/servers/given/scratch.h"
 
 #include "harness/servers/undo.h"
-#include "harness/system/process.h"
+#include "harness/system/processes/process.h"
 
 /* A name is "walfault_", then the run, a random number and the checksum, of eight digits each. */
 #define NAME_PATTERN "^walfault_[0-9a-f]{24}$"

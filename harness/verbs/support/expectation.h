@@ -1,7 +1,7 @@
 /* expectation.h: one item of an `expect` list, parsed. */
 #pragma once
 
-#include "proxy/rules/pattern.h"
+#include "proxy/rules/patterns/pattern.h"
 
 enum expectation_kind { EXPECT_EVENT, EXPECT_NOTHING, EXPECT_CLOSED, EXPECT_SKIP };
 

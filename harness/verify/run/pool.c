@@ -1,6 +1,6 @@
 #include "harness/verify/run/pool.h"
 
-#include "harness/system/worker.h"
+#include "harness/system/processes/worker.h"
 #include "harness/verify/trial/play.h"
 
 #include <signal.h>

@@ -4,7 +4,7 @@
  * - The typed members are set by settings_finish, and borrow from those values. */
 #pragma once
 
-#include "harness/scenario/schema.h"
+#include "harness/yaml/schema.h"
 
 #include <stdint.h>
 

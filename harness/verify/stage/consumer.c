@@ -2,7 +2,7 @@
 
 #include "base/linux.h"
 #include "base/text.h"
-#include "harness/system/strays.h"
+#include "harness/system/processes/strays.h"
 #include "harness/verify/record/trace.h"
 #include "harness/verify/stage/hook.h"
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "harness/clients/login.h"
-#include "harness/system/process.h"
+#include "harness/system/processes/process.h"
 #include "harness/verify/trial/exam.h"
 
 struct handout {

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "decoder/events/scalars.h"
 #include "harness/system/files.h"
-#include "harness/system/strays.h"
+#include "harness/system/processes/strays.h"
 #include "harness/verify/faults/kinds.h"
 #include "harness/verify/stage/hook.h"
 

@@ -4,7 +4,7 @@
 #include "harness/verbs/barrier.h"
 #include "harness/verify/record/trace.h"
 #include "harness/verify/wire/links.h"
-#include "proxy/relay/passage.h"
+#include "proxy/relay/faults/passage.h"
 
 struct wire *wire_new(const struct exam *exam, struct ledger *ledger, GArray *trace,
                       const char *slot)

@@ -1,7 +1,7 @@
 /* The YAML reader. */
 #include "tests/support/suite.h"
 
-#include "harness/scenario/node.h"
+#include "harness/yaml/node.h"
 
 static struct node *parse(const char *text)
 {

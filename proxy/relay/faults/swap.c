@@ -1,5 +1,5 @@
 /* The end of a reorder. Its start and its partner are found in passage.c. */
-#include "proxy/relay/passage.h"
+#include "proxy/relay/faults/passage.h"
 
 void swap_settle(struct flow *flow)
 {

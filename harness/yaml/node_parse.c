@@ -1,4 +1,4 @@
-#include "harness/scenario/node.h"
+#include "harness/yaml/node.h"
 
 #include <string.h>
 #include <yaml.h>

@@ -3,7 +3,7 @@
  * Matching has no state and no side effect. */
 #pragma once
 
-#include "proxy/rules/term.h"
+#include "proxy/rules/patterns/term.h"
 
 struct pattern {
     const char *target;

@@ -1,7 +1,7 @@
-#include "proxy/relay/txn.h"
+#include "proxy/relay/faults/txn.h"
 
-#include "proxy/relay/lookahead.h"
-#include "proxy/relay/passage.h"
+#include "proxy/relay/faults/lookahead.h"
+#include "proxy/relay/faults/passage.h"
 
 bool txn_look_ahead(struct flow *flow, const struct frame *frame, struct span input)
 {

@@ -1,4 +1,4 @@
-#include "proxy/relay/effects.h"
+#include "proxy/relay/faults/effects.h"
 
 GByteArray *effects_edit_frame(const struct flow *flow, const struct frame *frame,
                                const struct wal_event *event)

@@ -1,4 +1,4 @@
-#include "harness/system/strays.h"
+#include "harness/system/processes/strays.h"
 
 #include "base/linux.h"
 

@@ -1,7 +1,7 @@
-#include "harness/system/process.h"
+#include "harness/system/processes/process.h"
 
 #include "base/linux.h"
-#include "harness/system/strays.h"
+#include "harness/system/processes/strays.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -3,7 +3,7 @@
  * Text that still holds a reference is not checked. Check again once it has been replaced. */
 #pragma once
 
-#include "harness/scenario/node.h"
+#include "harness/yaml/node.h"
 
 enum shape {
     SHAPE_TEXT,

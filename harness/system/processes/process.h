@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/loop.h"
-#include "harness/system/account.h"
+#include "harness/system/processes/account.h"
 
 /* Zeroed, it is a process that is not running. */
 struct process {

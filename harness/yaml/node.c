@@ -1,4 +1,4 @@
-#include "harness/scenario/node.h"
+#include "harness/yaml/node.h"
 
 struct node *node_new_like(const struct node *model)
 {

@@ -1,7 +1,7 @@
-#include "proxy/relay/fit.h"
+#include "proxy/relay/faults/fit.h"
 
 #include "proxy/rules/action.h"
-#include "proxy/rules/misfit.h"
+#include "proxy/rules/patterns/misfit.h"
 
 #define BUNDLING "wal2json sends a whole transaction as one message here"
 #define UNBUNDLING "give it the option write-in-chunks=1 or format-version=2"

@@ -1,6 +1,6 @@
-#include "proxy/rules/misfit.h"
+#include "proxy/rules/patterns/misfit.h"
 
-#include "proxy/rules/filter.h"
+#include "proxy/rules/patterns/filter.h"
 
 /* These are in every event of their types or in none, unlike a gid or a row's key. */
 static bool is_all_or_nothing(const struct field *field)

@@ -1,4 +1,4 @@
-#include "proxy/relay/lookahead.h"
+#include "proxy/relay/faults/lookahead.h"
 
 #include "decoder/wire/frame.h"
 

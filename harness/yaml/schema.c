@@ -1,4 +1,4 @@
-#include "harness/scenario/schema.h"
+#include "harness/yaml/schema.h"
 
 #include "base/suggest.h"
 #include "base/units.h"

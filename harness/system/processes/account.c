@@ -1,4 +1,4 @@
-#include "harness/system/account.h"
+#include "harness/system/processes/account.h"
 
 #include <grp.h>
 #include <pwd.h>

@@ -4,7 +4,7 @@
  * - A worker gets SIGTERM if its parent dies, and so cleans up after itself even then. */
 #pragma once
 
-#include "harness/system/process.h"
+#include "harness/system/processes/process.h"
 
 /* One end of the conversation. */
 struct channel;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "decoder/stream.h"
-#include "proxy/rules/pattern.h"
+#include "proxy/rules/patterns/pattern.h"
 
 /* Returns the reason, or NULL. Which fields are sent depends on a plugin's options, so that is
  * judged from `event`, which is one of the stream's. */

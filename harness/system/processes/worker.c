@@ -1,7 +1,7 @@
-#include "harness/system/worker.h"
+#include "harness/system/processes/worker.h"
 
 #include "base/linux.h"
-#include "harness/system/strays.h"
+#include "harness/system/processes/strays.h"
 
 #include <errno.h>
 #include <event2/buffer.h>

@@ -1,7 +1,7 @@
 /* filter.h: one KEY=VALUE of a pattern: a filter with a meaning of its own, or an event's field. */
 #pragma once
 
-#include "proxy/rules/pattern.h"
+#include "proxy/rules/patterns/pattern.h"
 
 /* How much has to be seen before a filter can be judged, from least to most. */
 enum filter_scope { SCOPE_TRANSACTION, SCOPE_HEAD, SCOPE_WHOLE };

@@ -1,6 +1,6 @@
-#include "proxy/rules/pattern.h"
+#include "proxy/rules/patterns/pattern.h"
 
-#include "proxy/rules/filter.h"
+#include "proxy/rules/patterns/filter.h"
 
 static const struct pattern groups[] = {
     { .target = "row", .types = EVENTS_ROW },

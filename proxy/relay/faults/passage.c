@@ -1,4 +1,4 @@
-#include "proxy/relay/passage.h"
+#include "proxy/relay/faults/passage.h"
 
 #include "proxy/actions/strike.h"
 

@@ -1,4 +1,4 @@
-#include "proxy/rules/term.h"
+#include "proxy/rules/patterns/term.h"
 
 #include "base/units.h"
 #include "decoder/events/scalars.h"

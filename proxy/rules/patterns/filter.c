@@ -1,4 +1,4 @@
-#include "proxy/rules/filter.h"
+#include "proxy/rules/patterns/filter.h"
 
 static bool field_holds(const struct filter *filter, const struct origin *origin G_GNUC_UNUSED,
                         const struct wal_event *event)
