@@ -51,14 +51,18 @@ static bool gate_is_decided(void *wire)
     return ((struct wire *)wire)->gate.state != GATE_SET;
 }
 
+static bool copy_ended_before_gate(const struct wire *wire)
+{
+    bool is_quiet = g_get_monotonic_time() > wire->ledger->activity_us + COPY_OVER_US;
+    return !wire->gate.stretch->part && wire->stream && (is_quiet || wire_handover_is_over(wire));
+}
+
 static bool await_gate(struct scene *scene)
 {
     struct wire *wire = scene->wire;
     ledger_note_progress(scene->ledger);
     while (!scene_wait(scene, gate_is_decided, wire, PROBE_PAUSE_US)) {
-        bool copy_is_over = !wire->gate.stretch->part && wire->stream &&
-                            g_get_monotonic_time() > scene->ledger->activity_us + COPY_OVER_US;
-        if (scene_is_over(scene) || scene_has_lost_patience(scene) || copy_is_over)
+        if (scene_is_over(scene) || scene_has_lost_patience(scene) || copy_ended_before_gate(wire))
             return false;
         wire_probe(wire);
     }

@@ -190,10 +190,9 @@ unsigned ledger_note_sent(struct ledger *ledger, struct span message, const stru
     return count;
 }
 
-unsigned ledger_note_copied(struct ledger *ledger, struct span message)
+void ledger_note_copied(struct ledger *ledger, struct span message)
 {
-    unsigned count = 0;
-    for (struct change *change; (change = ledger_next(ledger, &message)); count++) {
+    for (struct change *change; (change = ledger_next(ledger, &message));) {
         count_as_progress(ledger, change,
                           !change->was_copied && !change->sent &&
                               change->stretch != &ledger->extras);
@@ -201,7 +200,6 @@ unsigned ledger_note_copied(struct ledger *ledger, struct span message)
         change->was_copied |= !change->sent;
         rank_sending(ledger, change);
     }
-    return count;
 }
 
 static void note_arrival(struct ledger *ledger, struct change *change)

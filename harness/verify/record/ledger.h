@@ -112,8 +112,9 @@ struct change *ledger_next(const struct ledger *ledger, struct span *text);
 /* Each returns how many tokens the message holds. */
 unsigned ledger_note_sent(struct ledger *ledger, struct span message,
                           const struct wal_event *event);
-unsigned ledger_note_copied(struct ledger *ledger, struct span message);
 unsigned ledger_note_bound_for_sink(struct ledger *ledger, struct span message);
+
+void ledger_note_copied(struct ledger *ledger, struct span message);
 
 /* Returns the lowest send_rank of the text's tokens, or UINT_MAX. */
 unsigned ledger_earliest_sent(const struct ledger *ledger, struct span text);

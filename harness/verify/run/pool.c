@@ -28,9 +28,9 @@ struct pool {
     unsigned running_max;
 };
 
-static void say_idle(void *channel)
+static void say_idle(void *channel, bool is_idle)
 {
-    channel_send(channel, g_variant_new_boolean(true));
+    channel_send(channel, g_variant_new_boolean(is_idle));
 }
 
 static void work(struct channel *channel, void *context)
@@ -202,7 +202,7 @@ struct result *pool_collect(struct pool *pool, int64_t deadline_us, const struct
     struct seat *seat = seat_with_news(pool);
     g_autoptr(GVariant) news = seat->worker ? channel_receive(seat->worker->channel) : NULL;
     if (news && g_variant_is_of_type(news, G_VARIANT_TYPE_BOOLEAN)) {
-        seat->is_idling = true;
+        seat->is_idling = g_variant_get_boolean(news);
         return NULL;
     }
     *trial = g_steal_pointer(&seat->trial);

@@ -24,8 +24,8 @@ struct rig {
     struct sql *sessions[SESSION_COUNT];
     bool is_spent; /* the next trial needs new servers */
 
-    /* Is told when a trial has come to wait for a timer. May be NULL. */
-    void (*on_idle)(void *context);
+    /* Is told when a trial has come to wait for a timer, and when it is busy again. May be NULL. */
+    void (*on_idle)(void *context, bool is_idle);
     void *context;
 };
 

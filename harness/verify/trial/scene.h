@@ -35,7 +35,7 @@ struct scene {
     int64_t restart_us;
     int64_t restart_pause_us;
     int64_t started_us; /* the consumer's last start */
-    bool has_idled;
+    bool is_idle;
     struct log_search timeouts;
 
     bool may_have_missed_error; /* of writing to a closed stdout */
@@ -63,6 +63,9 @@ static inline GError **scene_error(struct scene *scene)
 }
 
 void scene_tend(struct scene *scene);
+
+/* Tells the pool, which starts other trials while this one is idle. */
+void scene_set_idle(struct scene *scene, bool is_idle);
 
 /* A NULL condition never holds. Each returns whether the condition came to hold. */
 bool scene_wait(struct scene *scene, condition holds, void *context, int64_t duration_us);

@@ -13,6 +13,8 @@ static void start_consumer(struct scene *scene)
 {
     struct sink *sink = scene->sink;
     int stdout_fd = -1;
+    if (baseline_starts_slowly(scene->baseline))
+        scene_set_idle(scene, false);
     if ((!sink->kind->attach || sink->kind->attach(sink, &stdout_fd, scene_error(scene))) &&
         !consumer_start(scene->consumer, stdout_fd, scene_error(scene)))
         scene->result->marks.never_started = true;
@@ -51,12 +53,14 @@ static void supervise(struct scene *scene)
         start_consumer(scene);
 }
 
-/* A change between any two steps of a hand-over has to come through the copy or the stream. */
+/* A change between any two steps of a hand-over has to come through the copy or the stream. Each
+ * counts as progress, so they have to end for any wait to end. */
 static void write_during_handover(struct scene *scene)
 {
     const GPtrArray *script = scene->exam->workload->handover;
     struct stretch *extras = &scene->ledger->extras;
-    if (script->len && extras->token_count < HANDOVER_TOKENS_MAX)
+    if (script->len && extras->token_count < HANDOVER_TOKENS_MAX &&
+        !wire_handover_is_over(scene->wire))
         writer_repeat(&scene->writer, script, extras, 1, NULL);
     wire_let_reply_go(scene->wire);
 }

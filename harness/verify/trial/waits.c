@@ -22,18 +22,22 @@ static bool consumer_is_asleep(const struct scene *scene)
     return group_is_asleep(scene->consumer->group);
 }
 
+void scene_set_idle(struct scene *scene, bool is_idle)
+{
+    if (scene->rig->on_idle && scene->is_idle != is_idle)
+        scene->rig->on_idle(scene->rig->context, is_idle);
+    scene->is_idle = is_idle;
+}
+
 /* A container that starts keeps the machine busy without our seeing it. */
 static void notice_idling(struct scene *scene, int64_t waited_us)
 {
-    struct rig *rig = scene->rig;
     bool may_be_starting = scene->settings->kill && !scene->wire->stream;
     bool is_idle = quiet_for(scene) >= IDLE_US ||
                    g_get_monotonic_time() - scene->ledger->progress_us >= SECONDS(1);
-    if (!rig->on_idle || scene->has_idled || waited_us < LOOK_US_MAX || !is_idle ||
-        may_be_starting || !consumer_is_asleep(scene))
-        return;
-    scene->has_idled = true;
-    rig->on_idle(rig->context);
+    if (!scene->is_idle && waited_us >= LOOK_US_MAX && is_idle && !may_be_starting &&
+        consumer_is_asleep(scene))
+        scene_set_idle(scene, true);
 }
 
 struct wait {

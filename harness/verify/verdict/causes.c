@@ -39,7 +39,7 @@ struct evidence evidence_gather(struct scene *scene, enum finding_type finding,
             scene->settings->copies_rows && culprit && culprit->fate != FATE_COMMITTED &&
             (culprit->stretch == &scene->ledger->extras || culprit->is_older_than_slot),
         .was_hampered = scene->sink->has_hampered,
-        .has_stream = scene->wire->stream,
+        .has_stream = scene->wire->stream && !scene->wire->stream->flows[SIDE_SERVER].ended,
         .timeouts = scene_count_timeouts(scene),
         .exits = scene->consumer->exits,
     };

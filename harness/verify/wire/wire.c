@@ -6,6 +6,8 @@
 #include "harness/verify/wire/links.h"
 #include "proxy/relay/faults/passage.h"
 
+enum { HANDOVER_LULL_SECONDS = 3 };
+
 struct wire *wire_new(const struct exam *exam, struct ledger *ledger, GArray *trace,
                       const char *slot)
 {
@@ -129,6 +131,12 @@ void wire_let_reply_go(struct wire *wire)
     wire->reply_waits = false;
     wire->reply_may_go = true;
     links_advance(wire->proxy);
+}
+
+bool wire_handover_is_over(const struct wire *wire)
+{
+    return wire->stream &&
+           g_get_monotonic_time() > wire->handover_us + SECONDS(HANDOVER_LULL_SECONDS);
 }
 
 /* Returns the flow towards the consumer, if a message of ours can be put into it now. */

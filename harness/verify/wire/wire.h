@@ -56,6 +56,7 @@ struct wire {
     struct relay *stream;   /* of our slot; NULL while there is none */
     struct passed passed;
     struct stream_place copy; /* through the queries and rows before the stream */
+    int64_t handover_us;      /* when a stream last started, or an existing row was copied */
     unsigned connections;
     unsigned attempts; /* to start a stream */
     unsigned streams;
@@ -91,6 +92,10 @@ void wire_tend(struct wire *wire, struct server *publisher);
 void wire_set_gate(struct wire *wire, struct gate gate);
 
 void wire_let_reply_go(struct wire *wire);
+
+/* Whether the consumer streams, and has copied nothing for a while. Its queries do not count, since
+ * it may go on with those for good. */
+bool wire_handover_is_over(const struct wire *wire);
 
 /* Asks the consumer for an ACK, if the stream is between transactions. */
 void wire_poke(struct wire *wire);

@@ -105,6 +105,7 @@ static void note_ack(struct wire *wire, uint64_t flush)
 static void note_stream(struct wire *wire, struct relay *relay)
 {
     const struct command *start = relay->session.command;
+    wire->handover_us = g_get_monotonic_time();
     /* A table sync streams too, from slots of its own. */
     const struct settings *settings = wire->exam->settings;
     bool is_own = g_str_equal(start->slot, wire->given_slot) ||
@@ -147,6 +148,17 @@ static void note_error(struct wire *wire, const struct frame *frame)
     trace_add(wire->trace, DEED_CONSUMER, 0, "The server said: %s.", wire->refusal);
 }
 
+/* A row that was copied or sent before may be one that the consumer keeps looking up. */
+static void note_copied_row(struct wire *wire, const struct frame *frame, bool has_begun)
+{
+    const struct change *first =
+        ledger_next(wire->ledger, &(struct span){ frame->bytes.at, frame->bytes.size });
+    if (first->stretch == &wire->ledger->existing && !first->was_copied && !first->sent)
+        wire->handover_us = g_get_monotonic_time();
+    ledger_note_copied(wire->ledger, frame->bytes);
+    wire->copied_again |= has_begun;
+}
+
 static void note_reply(struct wire *wire, struct relay *relay, const struct frame *frame)
 {
     enum event_type type = classify_reply(wire, frame);
@@ -161,7 +173,7 @@ static void note_reply(struct wire *wire, struct relay *relay, const struct fram
     if (frame->type == FRAME_READY)
         wire->reply_may_go = false;
     if (type == EVENT_COPY)
-        wire->copied_again |= ledger_note_copied(wire->ledger, frame->bytes) && has_begun;
+        note_copied_row(wire, frame, has_begun);
     if (type != EVENT_OTHER && !has_begun) {
         stream_place_count(&wire->copy, type);
         gate_pass(&wire->gate, &wire->copy);

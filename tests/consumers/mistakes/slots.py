@@ -1,6 +1,9 @@
 """Consumers that create their slot, copy existing rows, or check the slot's history."""
 
+import os
 import sys
+import threading
+import time
 
 from base import sinks
 from base.consumer import PUBLICATION, SLOT, Consumer
@@ -47,6 +50,20 @@ class Copies(SlotOwner):
                 self.count += 1
                 self.add(change("insert", table, new=row, position=[attempt, 0, self.count]))
         self.connection.query("commit")
+
+
+class CopiesAndPings(Copies):
+    """Correct: a thread keeps an SQL connection alive, as Debezium does."""
+
+    def start(self):
+        super().start()
+        threading.Thread(target=self.ping, daemon=True).start()
+
+    def ping(self):
+        connection = self.connection_type(os.environ["WALFAULT_DSN"])
+        while True:
+            connection.query("select 1")
+            time.sleep(0.02)
 
 
 class SlotMeansCopied(Copies):
