@@ -1,5 +1,6 @@
 #include "base/units.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -36,6 +37,14 @@ bool parse_count(const char *text, uint64_t *count)
         return false;
     *count = number;
     return true;
+}
+
+bool parse_count_within(const char *text, uint64_t min, uint64_t max, uint64_t *count,
+                        GError **error)
+{
+    return g_ascii_string_to_unsigned(text, 10, min, max, count, NULL) ||
+           bad_input(error, "expected a whole number from %" PRIu64 " to %" PRIu64 ", not \"%s\"",
+                     min, max, text);
 }
 
 bool parse_duration(const char *text, int64_t *duration_us)

@@ -4,8 +4,8 @@
  * of range. The *_EXPECTED phrases complete "expected ..." in a message. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
+#include "base/status.h"
+
 #include <stdint.h>
 
 #define DURATION_EXPECTED "a duration such as 250ms, 2s or 5min"
@@ -15,6 +15,10 @@
 #define SQLSTATE_EXPECTED "a SQLSTATE of five letters and digits, such as 57P01"
 
 bool parse_count(const char *text, uint64_t *count);
+
+/* This one says what it expected. `count` may be NULL. */
+bool parse_count_within(const char *text, uint64_t min, uint64_t max, uint64_t *count,
+                        GError **error);
 
 /* Needs a unit, except for zero. */
 bool parse_duration(const char *text, int64_t *duration_us);

@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
+#include "base/units.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -108,11 +109,10 @@ bool parse_options(const struct usage *usage, char ***arguments, GError **error)
 bool parse_number_option(const char *name, const char *text, guint64 min, guint64 max,
                          guint64 *number, GError **error)
 {
-    return !text || g_ascii_string_to_unsigned(text, 10, min, max, number, NULL) ||
-           bad_input(error,
-                     "%s: expected a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
-                     ", not \"%s\"",
-                     name, min, max, text);
+    if (!text || parse_count_within(text, min, max, number, error))
+        return true;
+    g_prefix_error(error, "%s: ", name);
+    return false;
 }
 
 int finish_output(enum status status)

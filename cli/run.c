@@ -53,8 +53,10 @@ static bool read_shard(struct run_options *options, GError **error)
     return (g_strv_length(parts) == 2 &&
             g_ascii_string_to_unsigned(parts[1], 10, 1, SHARDS_MAX, &options->shards, NULL) &&
             g_ascii_string_to_unsigned(parts[0], 10, 1, options->shards, &options->shard, NULL)) ||
-           bad_input(error, "--shard: expected K/N with K from 1 to N, such as 2/4, not \"%s\"",
-                     options->shard_text);
+           bad_input(
+               error,
+               "--shard: expected K/N with K from 1 to N and N up to %d, such as 2/4, not \"%s\"",
+               SHARDS_MAX, options->shard_text);
 }
 
 static bool read_options(struct run_options *options, GError **error)

@@ -1,6 +1,7 @@
 /* rebuild: runs a random workload, builds its tables again from the decoded events alone, and
  * compares them with the publisher's. It drops what it has made, so it can be used many times. */
 #include "base/text.h"
+#include "base/units.h"
 #include "decoder/events/scalars.h"
 #include "harness/rebuild/churn.h"
 #include "harness/rebuild/compare.h"
@@ -16,23 +17,14 @@ static bool check_plugin(const char *text, GError **error)
     return check_choice("plugin", text, plugin_names(), error);
 }
 
-static bool check_range(const char *text, uint64_t min, uint64_t max, GError **error)
-{
-    return g_ascii_string_to_unsigned(text, 10, min, max, NULL, NULL) ||
-           bad_input(error,
-                     "expected a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
-                     ", not \"%s\"",
-                     min, max, text);
-}
-
 static bool check_seed(const char *text, GError **error)
 {
-    return check_range(text, 0, UINT32_MAX, error);
+    return parse_count_within(text, 0, UINT32_MAX, NULL, error);
 }
 
 static bool check_transactions(const char *text, GError **error)
 {
-    return check_range(text, CHURN_ROUND, TRANSACTIONS_MAX, error);
+    return parse_count_within(text, CHURN_ROUND, TRANSACTIONS_MAX, NULL, error);
 }
 
 static const struct key keys[] = {

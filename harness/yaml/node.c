@@ -60,6 +60,8 @@ const char *node_get_text(const struct node *map, const char *key)
 
 bool node_locate(const struct node *node, GError **error)
 {
-    g_prefix_error(error, "%s:%u: ", node->path, node->line);
+    g_autofree char *place = g_strconcat(node->path, ":", NULL);
+    if (error && *error && !g_str_has_prefix((*error)->message, place))
+        g_prefix_error(error, "%s%u: ", place, node->line);
     return false;
 }

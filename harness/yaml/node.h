@@ -47,7 +47,8 @@ const struct node *node_key(const struct node *map, guint index);
 const struct node *node_get(const struct node *map, const char *key);
 const char *node_get_text(const struct node *map, const char *key);
 
-/* Puts the node's file and line before the message of an error that is set. Is false. */
+/* Puts the node's file and line before the message of an error that is set, unless it names a place
+ * in that file already. Is false. */
 bool node_locate(const struct node *node, GError **error);
 
 #define node_reject(node, error, ...)                                                              \

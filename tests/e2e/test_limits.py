@@ -13,6 +13,7 @@ MEMORY_CAP_MB = 400
 CPU_CAP_SECONDS = 10
 PROXY = "proxy --listen 0 --upstream 127.0.0.1:1"
 STEPS = "about: x\nsteps:\n  - sql: select 1\n"
+TRIAL = "steps:\n  - trial:\n      consumer: [x]\n      faults:\n"
 
 
 def capped(arguments, folder):
@@ -78,6 +79,38 @@ REFUSALS = {
     "proxies": ("proxy --config f", lambda: proxies(10_000), "limit of 1000"),
     "toxics": ("proxy --config f", lambda: proxies(1, toxics=toxics(10_000)), "limit of 100"),
     "name": ("proxy --config f", lambda: proxies(1, name="n" * 4_000_000), "limit of 255 bytes"),
+    "counter": (f"{PROXY} --rules f", lambda: "drop ack nth=2147483648", "to 2147483647"),
+    "matrix names": (
+        "run f --check",
+        lambda: STEPS + "matrix:\n" + "".join(f"  m{n}: [a]\n" for n in range(10_000)),
+        "limit of 100 names",
+    ),
+    "repeats": ("run f --repeat 10001", lambda: STEPS, "to 10000"),
+    "shards": ("run f --shard 1/10001", lambda: STEPS, "up to 10000"),
+    "workers": ("run f -j 257", lambda: STEPS, "to 256"),
+    "rebuild": (
+        "run f --check",
+        lambda: "steps: [{rebuild: pgoutput, transactions: 10001}]",
+        "to 10000",
+    ),
+    "faults": (
+        "run f --check",
+        lambda: TRIAL + "        - kill at start in rows\n" * 100_000,
+        "^walfault: f:5: a trial may have at most 16",
+    ),
+    "consumers": ("verify -j 257 -- true", str, "to 256"),
+    "large rows": ("verify --large-rows 1000001 -- true", str, "to 1000000"),
+    "patience": ("verify --patience 25h -- true", str, "to 24h"),
+    "endless settings": ("verify --config /dev/zero", str, "limit of 16 MB"),
+    "aliases in settings": ("verify --config f", alias_bomb, "limit of 1000000 values"),
+    "endless workload": ("verify --workload /dev/zero -- true", str, "limit of 16 MB"),
+    "endless schema": (
+        "verify --schema /dev/zero --workload f -- true",
+        lambda: "insert into t values ('{token}');",
+        "limit of 16 MB",
+    ),
+    "endless template": ("verify --template /dev/zero -- true", str, "limit of 16 MB"),
+    "endless reply": ("verify --sink http --sink-reply /dev/zero -- true", str, "limit of 16 MB"),
 }
 
 

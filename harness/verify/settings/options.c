@@ -51,21 +51,14 @@ static bool check_address(const char *text, GError **error)
     return address_parse(&address, text, "127.0.0.1", error);
 }
 
-static bool check_range(const char *text, uint64_t max, GError **error)
-{
-    uint64_t count = 0;
-    return (parse_count(text, &count) && count >= 1 && count <= max) ||
-           bad_input(error, "expected a whole number from 1 to %" PRIu64 ", not \"%s\"", max, text);
-}
-
 static bool check_large_rows(const char *text, GError **error)
 {
-    return check_range(text, LARGE_ROWS_MAX, error);
+    return parse_count_within(text, 1, LARGE_ROWS_MAX, NULL, error);
 }
 
 static bool check_jobs(const char *text, GError **error)
 {
-    return check_range(text, JOBS_MAX, error);
+    return parse_count_within(text, 1, JOBS_MAX, NULL, error);
 }
 
 static bool check_patience(const char *text, GError **error)

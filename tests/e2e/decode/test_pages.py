@@ -16,6 +16,8 @@ from support.postgres import reserve_port
 from support.program import PATIENCE, ROOT, WALFAULT, wait_until, walfault
 from support.runs import code_blocks
 
+pytestmark = pytest.mark.manual
+
 END = "-- end of command --"
 
 

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import re
+import shlex
 import shutil
 import signal
 import subprocess
@@ -22,6 +23,7 @@ from support.runs import (
     output_of,
     write_files,
 )
+from support.verify import BRIEF, RUN, verify
 
 EVERYTHING = """
     publisher: {settings: {work_mem: 5MB}}
@@ -69,6 +71,23 @@ def test_servers_in_containers(home, image):
     assert re.findall(r"^pass  (\d)", output, re.MULTILINE) == ["1", "2"]
     assert run.returncode == -signal.SIGINT
     assert not docker_things_of(run.pid) and not os.listdir(home / "tmp")
+
+
+def test_the_manuals_command_on_the_stand_in(home, image):
+    _pull, command = code_blocks("docker.md", "sh")[0].replace("postgres:17", image).splitlines()
+    result = walfault(*shlex.split(command)[1:], "--shard=1/100", cwd=home)
+    assert (result.returncode, "1 passed, 0 failed" in result.stdout) == (0, True), result.stdout
+
+
+def test_the_manuals_consumer_in_a_container(home, image):
+    """The image is given this machine's Python, to run a test consumer."""
+    config = next(text for text in code_blocks("own-ways.md", "yaml") if "docker run" in text)
+    mounts = f"--init -v /usr:/usr:ro -v {ROOT}:{ROOT}:ro --entrypoint {RUN}"
+    consumer = config.replace("my-consumer", f"{mounts} {image} replays.TrustsTheSlot")
+    (home / "walfault.yaml").write_text(consumer)
+    result = verify(home, *BRIEF, "--only", "lost-acks-kill", "--without", "large", "-j1")
+    assert (result.returncode, result.report["faults"] > 0) == (0, True)
+    assert not output_of("docker", "ps", "--all", "--quiet", f"--filter=volume={ROOT}")
 
 
 def test_without_the_command(tmp_path):

@@ -3,11 +3,14 @@
 import contextlib
 import json
 import re
+import shlex
 import shutil
+
+import pytest
 
 from support.postgres import Database, reserve_port, running_server, unprivileged
 from support.program import wait_until, walfault
-from support.runs import PASSING, REPLICATING, in_background, inventory, output_of, write_files
+from support.runs import PASSING, REPLICATING, code_blocks, in_background, inventory, output_of, write_files
 
 SECRET = "it's s3cret"
 OTHERS = f"""
@@ -91,6 +94,16 @@ def test_a_pair_is_left_as_it_was_found(home):
         assert "s3cret" not in publisher.server.log() + subscriber.server.log()
 
 
+@pytest.mark.manual
+def test_the_manuals_command(home):
+    command = shlex.split(code_blocks("run.md", "sh")[1])[2:]
+    with running_server() as first, running_server() as second:
+        for name, server in ("db1", first), ("db2", second):
+            command = [word.replace(name, f"127.0.0.1 port={server.port}") for word in command]
+        told = run_given(home, *command, "--filter", "no-ack-resend").told
+    assert told == {"no-ack-resend": "passed"}
+
+
 def test_a_publisher_that_takes_only_tls(home):
     key, certificate = home / "server.key", home / "server.crt"
     request = (
@@ -120,6 +133,8 @@ def test_a_server_that_will_not_do(home):
             ([dsn(server, "password=s3cret")], 3, "password authentication failed"),
             ([dsn(server, f"port={closed.getsockname()[1]}")], 3, "Connection refused"),
             ([dsn(server, "colour=red")], 2, "no connection string"),
+            (["colour=red"], 2, 'invalid connection option "colour"'),
+            (["PASSWORD=it s3cret"], 2, "no connection string"),
             ([dsn(server), "--subscriber", dsn(server)], 2, "the same server"),
         ]
         for arguments, code, message in cases:

@@ -150,6 +150,7 @@ def test_the_recipes_use_only_options_that_exist():
         assert set(used) <= set(known[command]), rest
 
 
+@pytest.mark.manual
 def test_the_commands_of_the_run_page(tmp_path):
     write_files(tmp_path, {"mine/late-ack.yaml": "steps: [sql: select 1]"})
     for line in code_blocks("run.md", "sh")[0].splitlines():

@@ -218,6 +218,7 @@ def test_a_wrong_use_is_explained(arguments, status, message, tmp_path):
     assert message in result.stderr
 
 
+@pytest.mark.manual
 def test_the_commands_of_the_manual(published, start_proxy, stream, tmp_path):
     recording, auditing, decoding = "".join(code_blocks("audit.md", "sh")).splitlines()
     options = [word for line in (recording, auditing) for word in line.split()[6:]]

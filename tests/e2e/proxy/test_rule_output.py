@@ -1,6 +1,7 @@
 """Where rules come from, and what the proxy says and logs about them."""
 
 import re
+import shlex
 
 import psycopg2
 import pytest
@@ -91,8 +92,23 @@ def test_the_text_of_a_query_is_never_written(db, start_proxy):
     assert "query" in [record["type"] for record in proxy.records()]
 
 
+@pytest.mark.manual
 def test_the_rules_in_the_manual_are_valid(start_proxy, tmp_path):
     examples = code_blocks("rules.md", "rules")[0]
     (tmp_path / "rules").write_text(examples)
     proxy = start_proxy(upstream="127.0.0.1:1", arguments=["--rules", tmp_path / "rules"])
     assert f"with {len(examples.splitlines())} rules" in proxy.notes()
+
+
+@pytest.mark.manual
+def test_the_first_command_of_the_rules_page(published, start_proxy, stream):
+    (command,) = code_blocks("rules.md", "sh")
+    rule = shlex.split(command)[6:]
+    proxy = start_proxy(arguments=rule)
+    for number in range(4):
+        published.sql("insert into t values (%s)", number)
+    assert watch(stream(proxy.port), "FIN").endswith("begin 2 commit FIN")
+    said = proxy.stop()
+    for line in code_blocks("rules.md", "text")[0].splitlines():
+        pattern = re.sub(r"\d{4,}|0/\w{2,}|localhost|shop", r"\\S+", re.escape(line))
+        assert re.search(pattern, said), line

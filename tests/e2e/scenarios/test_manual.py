@@ -7,6 +7,8 @@ import pytest
 from support.program import walfault
 from support.runs import code_blocks
 
+pytestmark = pytest.mark.manual
+
 
 @pytest.mark.parametrize("text", code_blocks("scenarios.md", "yaml"), ids=lambda _: "")
 def test_example(run_scenario, text):

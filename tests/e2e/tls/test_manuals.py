@@ -12,6 +12,8 @@ from support.postgres import postgres_bin, reserve_port
 from support.program import PATIENCE, ROOT, WALFAULT, wait_until, walfault
 from support.tls import PASSWORD
 
+pytestmark = pytest.mark.manual
+
 
 class Terminal:
     """Commands share one output, and one of them at a time may run in the background."""

@@ -21,11 +21,13 @@ def from_root(arguments):
     return [ROOT / word if word.startswith(("examples/", "tests/")) else word for word in arguments]
 
 
+@pytest.mark.manual
 @pytest.mark.parametrize("arguments", COMMANDS[:-1], ids=lambda _: "")
 def test_the_manuals_first_commands_pass(tmp_path, arguments):
     assert verify(tmp_path, *BRIEF, *from_root(arguments)).returncode == 0
 
 
+@pytest.mark.manual
 def test_the_manual_reproduces_the_timeout_of_a_large_transaction(tmp_path):
     smaller = {"wal_sender_timeout=2s": "wal_sender_timeout=1s", "10000": "3000"}
     arguments = [smaller.get(word, word) for word in COMMANDS[-1]]
@@ -35,6 +37,7 @@ def test_the_manual_reproduces_the_timeout_of_a_large_transaction(tmp_path):
     assert "wal_sender_timeout" in finding["story"]
 
 
+@pytest.mark.manual
 def test_the_manuals_trial_passes(tmp_path):
     (text,) = re.findall(r"^```yaml\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)
     (tmp_path / "case.yaml").write_text(text)

@@ -2,10 +2,13 @@
 
 import re
 import shutil
+import subprocess
 
 import pytest
 
+from support.postgres import reserve_port
 from support.program import ROOT, walfault
+from support.runs import code_blocks, output_of
 from support.verify import BRIEF, RUN, verify
 
 PAGE = (ROOT / "docs/own-ways.md").read_text()
@@ -25,6 +28,7 @@ def as_windows_saves(text):
     return b"\xef\xbb\xbf" + text.replace("\n", "  \r\n").encode()
 
 
+@pytest.mark.manual
 @pytest.mark.parametrize("save", [str, as_windows_saves], ids=["plain", "windows"])
 def test_the_manuals_project_works_from_another_folder(tmp_path, save):
     project = tmp_path / "a project"
@@ -97,6 +101,30 @@ def test_hooks_surround_each_trial_and_a_command_reads_the_sink(tmp_path):
     assert list((tmp_path / "topics").iterdir()) == []
     once = verify(tmp_path, *BRIEF, "--only", "lost-acks", "--expect", "exactly-once")
     assert [finding["kind"] for finding in once.report["findings"]] == ["duplicated"]
+
+
+@pytest.fixture
+def redis_port(tmp_path):
+    with reserve_port() as reserved:
+        port = str(reserved.getsockname()[1])
+        command = ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", ""]
+        with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server:
+            assert any("Ready to accept" in line for line in server.stdout)
+            yield port
+            server.terminate()
+
+
+@pytest.mark.manual
+def test_the_manuals_outside_service_is_cut_and_held(tmp_path, redis_port):
+    config = next(text for text in code_blocks("own-ways.md", "yaml") if "redis-cli" in text)
+    config = config.replace("6379", redis_port).replace("redis-cli", f"redis-cli -p {redis_port}")
+    write(tmp_path, walfault_yaml=config)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    faults = "sink-lost-reply,sink-cut,sink-stall"
+    result = verify(tmp_path, *BRIEF, "--expect", "exactly-once", "--only", faults)
+    assert result.returncode == 0
+    assert re.search(r"Tried: sink-stall \d+, .*sink-lost-reply", result.stdout)
+    assert output_of("redis-cli", "-p", redis_port, "dbsize") == "0"
 
 
 def test_the_http_sink_gives_the_reply_that_was_asked_for(tmp_path):
