@@ -76,6 +76,9 @@ struct token_norm baseline_expects(const struct baseline *baseline, const struct
         baseline ? baseline_profile(baseline, change->stretch->name) : NULL;
     if (profile && change->ordinal < profile->expectations->len)
         return g_array_index(profile->expectations, struct token_norm, change->ordinal);
-    unsigned most = baseline ? MAX(baseline->sentinel_unit, baseline->greatest_unit) : UINT_MAX;
+    /* The workload may change a row of the harness's own, and so send its token again. */
+    unsigned most =
+        baseline ? MAX(baseline->sentinel_unit, baseline->greatest_unit) * (1 + change->mentions)
+                 : UINT_MAX;
     return (struct token_norm){ FATE_UNSEEN, false, 1, most };
 }

@@ -79,10 +79,12 @@ int change_compare(const struct change *a, const struct change *b)
     return (a > b) - (a < b);
 }
 
-void ledger_append_token(const struct ledger *ledger, const struct change *change, GString *out)
+struct token_text token_of(const struct ledger *ledger, const struct change *change)
 {
-    g_string_append_printf(out, "wf%s%0*uz", ledger->nonce, DIGIT_COUNT,
-                           change_number(ledger, change));
+    struct token_text token;
+    g_snprintf(token.text, sizeof token.text, "wf%s%0*uz", ledger->nonce, DIGIT_COUNT,
+               change_number(ledger, change));
+    return token;
 }
 
 /* Returns how many tokens a placeholder stands for. */
@@ -109,8 +111,8 @@ char *ledger_fill(struct ledger *ledger, struct stretch *stretch, const char *te
             const struct change change = { stretch, stretch->token_count++, line,
                                            .is_older_than_slot = !ledger->has_slot };
             g_array_append_val(ledger->changes, change);
-            ledger_append_token(ledger, ledger_change(ledger, ledger->changes->len - 1),
-                                g_string_append(out, i ? "," : ""));
+            g_string_append(g_string_append(out, i ? "," : ""),
+                            token_of(ledger, ledger_change(ledger, ledger->changes->len - 1)).text);
         }
     }
     return g_string_free(g_string_append(out, rest), false);
@@ -166,14 +168,37 @@ static const char *table_of(const struct wal_event *event)
     return g_intern_string(name);
 }
 
+/* A row's changes come in the order of their LSNs, so one that is no newer is a replay. The insert
+ * of a row that was copied too is no later change, but a repeat. */
+static bool is_later_change(const struct ledger *ledger, const struct change *change,
+                            const struct wal_event *event)
+{
+    if (change->sent)
+        return event->lsn > change->newest_lsn;
+    return change->was_copied && (types_include(EVENTS(UPDATE) | EVENTS(DELETE), event->type) ||
+                                  ledger_stretch_at(ledger, event->lsn));
+}
+
+static void count_mentions(const struct ledger *ledger, struct span message,
+                           const struct wal_event *event)
+{
+    for (struct change *change; (change = ledger_next(ledger, &message));) {
+        change->mentions += is_later_change(ledger, change, event);
+        if (event->type == EVENT_DELETE && change->was_copied && !change->sent)
+            change->before_delete = change->delivered;
+    }
+}
+
 unsigned ledger_note_sent(struct ledger *ledger, struct span message, const struct wal_event *event)
 {
     unsigned count = 0;
     const struct change *previous = NULL;
+    count_mentions(ledger, message, event);
     for (struct change *change; (change = ledger_next(ledger, &message)); previous = change) {
         if (change == previous)
             continue;
         count++;
+        change->newest_lsn = MAX(change->newest_lsn, event->lsn);
         rank_sending(ledger, change);
         count_as_progress(ledger, change, change->sent++ == 0);
         if (change->fate == FATE_COMMITTED)
@@ -259,6 +284,7 @@ unsigned ledger_note_delivered(struct ledger *ledger, struct span text)
             continue;
         news++;
         change->most_delivered = change->delivered;
+        count_as_progress(ledger, change, change->delivered <= 1 + change->mentions);
         if (!change->delivery_rank)
             change->delivery_rank = ++ledger->first_deliveries;
         unsigned number = change_number(ledger, change);

@@ -36,9 +36,11 @@ struct change {
 
     enum fate fate;
     bool was_copied;
-    bool survives;      /* see ledger_note_survivors */
-    bool was_discarded; /* by the http sink, for a key that it had seen */
-    unsigned sent;      /* in how many messages */
+    bool survives;       /* see ledger_note_survivors */
+    bool was_discarded;  /* by the http sink, for a key that it had seen */
+    unsigned sent;       /* in how many messages */
+    unsigned mentions;   /* in changes after the one that wrote it, replays aside */
+    uint64_t newest_lsn; /* of a message that held it */
     enum event_type op;
     const char *table; /* interned; may be NULL */
     uint32_t xid;
@@ -49,6 +51,7 @@ struct change {
 
     unsigned delivered;      /* occurrences in the sink */
     unsigned most_delivered; /* at any time */
+    unsigned before_delete;  /* how many of them it had when its copied row's delete was sent */
     unsigned delivery_rank;  /* of its first delivery, from 1 */
     unsigned epoch;          /* in which it last counted as progress */
 };
@@ -103,7 +106,11 @@ char *ledger_fill(struct ledger *ledger, struct stretch *stretch, const char *te
 /* Orders changes as they were written. NULL comes last. */
 int change_compare(const struct change *a, const struct change *b);
 
-void ledger_append_token(const struct ledger *ledger, const struct change *change, GString *out);
+struct token_text {
+    char text[TOKEN_SIZE + 1];
+};
+
+struct token_text token_of(const struct ledger *ledger, const struct change *change);
 
 /* Returns the change of the first token in `*text`, and moves `*text` past it; or NULL. The pointer
  * is valid until the next ledger_fill. */

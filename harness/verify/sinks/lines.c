@@ -14,7 +14,7 @@ static void squeeze(struct line_sink *lines)
     struct span rest = whole;
     for (const struct change *change; (change = ledger_next(lines->sink.ledger, &rest));) {
         if (tokens->len < PARTIAL_SIZE_MAX / 2)
-            ledger_append_token(lines->sink.ledger, change, tokens);
+            g_string_append(tokens, token_of(lines->sink.ledger, change).text);
     }
     append_span(g_string_append_c(tokens, ' '), span_skip(whole, whole.size - (TOKEN_SIZE - 1)));
     g_string_free(lines->partial, true);

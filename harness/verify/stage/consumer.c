@@ -104,7 +104,7 @@ bool consumer_start(struct consumer *consumer, int stdout_fd, GError **error)
     if (!process_start(&consumer->process, &launch, &cause))
         return no_verdict(error, "the consumer cannot be started: %s", cause->message);
     consumer->group = consumer->process.pid;
-    consumer->end_is_ours = false;
+    consumer->end_is_ours = consumer->is_stopping = false;
     consumer->starts++;
     return true;
 }
@@ -114,6 +114,9 @@ bool consumer_is_down(void *context)
     struct consumer *consumer = context;
     if (!consumer->group || !process_has_exited(&consumer->process))
         return !consumer->group;
+    /* A shell dies of SIGTERM at once, while the program that it started shuts down. */
+    if (consumer->is_stopping && !group_has_gone(&consumer->group))
+        return false;
     end_group(consumer);
     if (!consumer->end_is_ours) {
         consumer->exits++;
@@ -138,6 +141,7 @@ void consumer_freeze(const struct consumer *consumer)
 bool consumer_signal(struct consumer *consumer, int signal_number, GError **error)
 {
     consumer->end_is_ours = true;
+    consumer->is_stopping = signal_number == SIGTERM && consumer_own_group(consumer);
     if (consumer_own_group(consumer)) {
         kill(-consumer->group, signal_number);
         kill(-consumer->group, SIGCONT);

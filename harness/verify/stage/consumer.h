@@ -12,6 +12,7 @@ struct consumer {
     struct process process;
     pid_t group; /* 0 while it is down */
     bool end_is_ours;
+    bool is_stopping; /* it was last sent SIGTERM */
     unsigned starts;
     unsigned exits; /* of its own accord */
     int last_status;
@@ -30,7 +31,8 @@ void consumer_free(struct consumer *consumer);
 /* With -1, its stdout joins its stderr. */
 bool consumer_start(struct consumer *consumer, int stdout_fd, GError **error);
 
-/* A condition. Once the leader has exited, the rest of the group is killed. */
+/* A condition. Once the leader has exited, the rest of the group is killed, unless it is stopping.
+ */
 bool consumer_is_down(void *consumer);
 
 /* The group that may be stopped, limited and watched; 0 if there is none. */

@@ -81,3 +81,15 @@ bool tables_copy(struct server *from, struct server *to, GError **error)
                                         PQgetvalue(emptying, 0, 1), inserts, NULL);
     return server_execute(to, text, NULL, error);
 }
+
+bool tables_hold(struct server *server, const char *table, const char *token)
+{
+    g_autofree char *query = tables_query(server, NULL, NULL);
+    g_autoptr(PGresult) rows = query ? tables_read(server, query, NULL) : NULL;
+    for (int i = 0; rows && i < PQntuples(rows); i++) {
+        if ((!table || g_str_equal(PQgetvalue(rows, i, COLUMN_TABLE), table)) &&
+            strstr(PQgetvalue(rows, i, COLUMN_ROW), token))
+            return true;
+    }
+    return false;
+}

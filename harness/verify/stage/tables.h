@@ -20,3 +20,6 @@ PGresult *tables_read(struct server *server, const char *query, GError **error);
 
 /* Gives each table on `to` the rows that it has on `from`, or none for NULL. */
 bool tables_copy(struct server *from, struct server *to, GError **error);
+
+/* Whether the token is in a row of a table with that name, or with NULL, of any. */
+bool tables_hold(struct server *server, const char *table, const char *token);

@@ -44,7 +44,7 @@ bool mark_unsent_parts(const struct scene *scene, struct workload *workload)
  * for more. */
 static void measure_latency(struct scene *scene, struct baseline *baseline)
 {
-    int64_t pause_us = PROMPT_US;
+    int64_t pause_us = MAX(PROMPT_US, scene->pace_us);
     for (int try = 0; try < PAUSE_TRIES && !baseline->sentinel_pause_us; try++) {
         int64_t started_us = g_get_monotonic_time();
         bool took_one = sentinel_send_through(scene, pause_us) == 1;

@@ -1,5 +1,6 @@
 #include "harness/verify/trial/rehearsal.h"
 
+#include "harness/verify/stage/tables.h"
 #include "harness/verify/stage/writer.h"
 
 enum { CANDIDATES_MAX = 200, REPEATS = 3 };
@@ -67,40 +68,60 @@ static void add_model_inserts(GPtrArray *candidates, const struct rig *rig)
     }
 }
 
-/* Whether it can be run again and again, and its tokens are published each time. */
-static bool can_serve(struct writer *writer, const GPtrArray *candidate, const char *slot)
+enum fitness {
+    UNFIT,
+    REPEATABLE, /* it can be run again and again, and its tokens are published each time */
+    LASTING,    /* and they stay in the tables */
+};
+
+static bool is_published(const struct rig *rig, const char *slot, const char *token)
 {
-    struct ledger *ledger = writer->ledger;
-    unsigned last = 0;
-    for (int i = 0; i < REPEATS; i++) {
-        last = ledger->changes->len;
-        if (!writer_repeat(writer, candidate, &ledger->sentinels, 1, NULL))
-            return false;
-    }
-    if (last == ledger->changes->len)
-        return false;
-    g_autoptr(GString) token = g_string_new(NULL);
-    ledger_append_token(ledger, ledger_change(ledger, last), token);
     return server_affirms(
-        writer->rig->publisher,
+        rig->publisher,
         "select bool_or(position(convert_to($3, 'UTF8') in data) > 0)"
         " from pg_logical_slot_get_binary_changes($1, null, null, 'proto_version', '1',"
         "  'publication_names', quote_ident($2))",
-        (const char *[]){ slot, writer->rig->exam->settings->publication, token->str, NULL }, NULL);
+        (const char *[]){ slot, rig->exam->settings->publication, token, NULL }, NULL);
 }
 
-static void keep_first_that_serves(struct writer *writer, const GPtrArray *candidates,
-                                   const char *slot, GPtrArray *kept)
+static enum fitness try_candidate(struct writer *writer, const GPtrArray *candidate,
+                                  const char *slot)
 {
-    for (guint i = 0; i < candidates->len && !kept->len; i++) {
+    struct ledger *ledger = writer->ledger;
+    unsigned first = ledger->changes->len;
+    unsigned last = first;
+    for (int i = 0; i < REPEATS; i++) {
+        last = ledger->changes->len;
+        if (!writer_repeat(writer, candidate, &ledger->sentinels, 1, NULL))
+            return UNFIT;
+    }
+    if (last == ledger->changes->len ||
+        !is_published(writer->rig, slot, token_of(ledger, ledger_change(ledger, last)).text))
+        return UNFIT;
+    /* One repeat's tokens, but not the last's. */
+    for (unsigned i = first; i < first + ledger->changes->len - last; i++) {
+        if (!tables_hold(writer->rig->publisher, NULL,
+                         token_of(ledger, ledger_change(ledger, i)).text))
+            return REPEATABLE;
+    }
+    return LASTING;
+}
+
+/* Puts the first candidate that is fit enough into `kept`, and returns how fit it is. */
+static enum fitness keep_first(struct writer *writer, const GPtrArray *candidates, const char *slot,
+                               enum fitness needed, GPtrArray *kept)
+{
+    for (guint i = 0; i < candidates->len; i++) {
         const GPtrArray *candidate = candidates->pdata[i];
         const struct script_statement *statement = candidate->pdata[0];
-        if (can_serve(writer, candidate, slot)) {
-            g_ptr_array_extend_and_steal(kept,
-                                         script_parse(statement->origin, statement->text, NULL));
-            ((struct script_statement *)kept->pdata[0])->line = statement->line;
-        }
+        enum fitness fitness = try_candidate(writer, candidate, slot);
+        if (fitness < needed)
+            continue;
+        g_ptr_array_extend_and_steal(kept, script_parse(statement->origin, statement->text, NULL));
+        ((struct script_statement *)kept->pdata[0])->line = statement->line;
+        return fitness;
     }
+    return UNFIT;
 }
 
 static bool begin_rehearsal(struct writer *writer, const char *slot, GError **error)
@@ -126,7 +147,8 @@ bool rehearse_workload(struct rig *rig, struct workload *workload, GError **erro
     add_users_statements(candidates, workload, "insert\\b");
     add_model_inserts(candidates, rig);
     add_users_statements(candidates, workload, "(update|with|select|merge)\\b");
-    keep_first_that_serves(&writer, candidates, slot, workload->sentinel);
+    workload->sentinel_lasts =
+        keep_first(&writer, candidates, slot, REPEATABLE, workload->sentinel) == LASTING;
     if (!workload->sentinel->len)
         return bad_input(error,
                          "%s:1: no statement can be run again and again to write a {token} to a "
@@ -137,6 +159,6 @@ bool rehearse_workload(struct rig *rig, struct workload *workload, GError **erro
         return true;
     if (!begin_rehearsal(&writer, slot, error))
         return false;
-    keep_first_that_serves(&writer, candidates, slot, workload->handover);
+    keep_first(&writer, candidates, slot, LASTING, workload->handover);
     return true;
 }

@@ -36,6 +36,7 @@ struct scene {
     int64_t restart_pause_us;
     int64_t started_us; /* the consumer's last start */
     bool is_idle;
+    int64_t pace_us; /* how long its deliveries may lie apart, as far as sentinels have shown */
     struct log_search timeouts;
 
     bool may_have_missed_error; /* of writing to a closed stdout */

@@ -3,6 +3,7 @@
 enum {
     PAUSE_US_MIN = 20000,
     PAUSE_US_MAX = 100000,
+    STRANGER_PAUSE_US = 250000, /* while nothing is known of the consumer's pace */
     SKIPPED_US = 500000,
     SINGLE_ROW_ROUNDS = 3,
     ROWS_MAX = 128,
@@ -33,10 +34,9 @@ void sentinel_write(struct scene *scene, unsigned transactions, unsigned rows)
 
 void sentinel_write_owed(struct scene *scene)
 {
-    const GPtrArray *script = scene->exam->workload->sentinel;
-    /* The next sentinel would overwrite the token of an update. */
-    if (statement_matches(script->pdata[0], "insert\\b") &&
-        writer_repeat(&scene->writer, script, &scene->ledger->extras, 1, scene_error(scene)))
+    const struct workload *workload = scene->exam->workload;
+    if (workload->sentinel_lasts && writer_repeat(&scene->writer, workload->sentinel,
+                                                  &scene->ledger->extras, 1, scene_error(scene)))
         writer_find_end(&scene->writer, &scene->wire->workload_end, scene_error(scene));
 }
 
@@ -68,9 +68,10 @@ static bool is_decided_or_due(void *context)
 unsigned sentinel_send_through(struct scene *scene, int64_t pause_us)
 {
     struct ledger *ledger = scene->ledger;
-    if (!pause_us)
-        pause_us = MAX(PAUSE_US_MIN, scene->baseline ? scene->baseline->sentinel_pause_us : 0);
-    struct round round = { scene, ledger->changes->len, .pause_us = pause_us };
+    const struct baseline *baseline = scene->baseline;
+    int64_t least_us = baseline ? baseline->sentinel_pause_us : pause_us ? 0 : STRANGER_PAUSE_US;
+    struct round round = { scene, ledger->changes->len,
+                           .pause_us = pause_us ? pause_us : MAX(PAUSE_US_MIN, least_us) };
     size_t timeouts = scene_count_timeouts(scene);
     unsigned count = 0;
     ledger->sentinels_before = round.first;
@@ -88,7 +89,10 @@ unsigned sentinel_send_through(struct scene *scene, int64_t pause_us)
         /* One that is delivering needs no larger ones. */
         bool is_hungry = ++count >= SINGLE_ROW_ROUNDS && ledger->first_deliveries == deliveries;
         rows = is_hungry ? MIN(2 * rows, ROWS_MAX) : 1;
-        round.pause_us = MIN(PAUSE_US_MIN + count * PAUSE_US_MIN / 4, PAUSE_US_MAX);
+        /* It may just be slow, and would then fall behind with every one that is written. */
+        if (!pause_us && !has_arrived(&round) && ledger->first_deliveries != deliveries)
+            scene->pace_us = least_us = MIN(2 * round.pause_us, scene->settings->patience_us / 4);
+        round.pause_us = MAX(least_us, MIN(PAUSE_US_MIN + count * PAUSE_US_MIN / 4, PAUSE_US_MAX));
         /* It came out of the buffers of a connection that the server had given up. */
         if (has_arrived(&round) && scene_count_timeouts(scene) > timeouts) {
             timeouts = scene_count_timeouts(scene);

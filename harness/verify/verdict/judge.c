@@ -73,18 +73,27 @@ static int64_t grace_us(const struct scene *scene)
                scene->settings->patience_us);
 }
 
+/* Under --compare a sentinel counts in any table, so it may have come only as far as an inbox. */
+static bool is_staged(const struct scene *scene)
+{
+    const struct ledger *ledger = scene->ledger;
+    if (!scene->settings->compare || scene->settings->grace_us || !ledger->sentinels_arrived)
+        return false;
+    const struct change *sentinel = ledger_change(ledger, ledger->sentinels_arrived - 1);
+    return !sentinel->table ||
+           !tables_hold(scene->rig->sink_server, sentinel->table, token_of(ledger, sentinel).text);
+}
+
 /* A consumer that still has the change in a store of its own may yet deliver it. */
-static bool is_spooled(struct scene *scene, const struct discrepancy *found)
+static bool is_spooled(const struct scene *scene, const struct discrepancy *found)
 {
     if (found->finding != FINDING_LOST || found->culprit < 0)
         return false;
-    g_autoptr(GString) token = g_string_new(NULL);
-    ledger_append_token(scene->ledger, ledger_change(scene->ledger, (unsigned)found->culprit),
-                        token);
-    return spool_in_folder(handout_get(scene->handout, "state_dir"), token->str) ||
-           (scene->rig->sink_server &&
-            !ledger_change(scene->ledger, (unsigned)found->culprit)->delivered &&
-            spool_in_database(scene->rig->sink_server, token->str));
+    const struct change *change = ledger_change(scene->ledger, (unsigned)found->culprit);
+    const struct token_text token = token_of(scene->ledger, change);
+    return spool_in_folder(handout_get(scene->handout, "state_dir"), token.text) ||
+           (scene->rig->sink_server && !change->delivered &&
+            tables_hold(scene->rig->sink_server, NULL, token.text));
 }
 
 /* Returns whether `found` holds the sink's last state. */
@@ -106,7 +115,7 @@ static bool await_stragglers(struct scene *scene, struct discrepancy *found)
             break;
         if (!has_moved && (scene->result->marks.took_patience ||
                            (is_known && is_given_up && waited_us >= grace_us(scene) &&
-                            !is_spooled(scene, found))))
+                            !is_spooled(scene, found) && !is_staged(scene))))
             break;
         if (!is_given_up) {
             wire_poke(scene->wire);

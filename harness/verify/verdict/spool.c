@@ -1,8 +1,8 @@
 #include "harness/verify/verdict/spool.h"
 
 #include "harness/system/files.h"
-#include "harness/verify/stage/tables.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 enum { FILE_SIZE_MAX = 256 << 20 };
@@ -20,17 +20,6 @@ bool spool_in_folder(const char *path, const char *token)
     g_autoptr(GPtrArray) entries = S_ISDIR(status.st_mode) ? list_directory(path, NULL) : NULL;
     for (guint i = 0; entries && i < entries->len; i++) {
         if (spool_in_folder(entries->pdata[i], token))
-            return true;
-    }
-    return false;
-}
-
-bool spool_in_database(struct server *server, const char *token)
-{
-    g_autofree char *query = tables_query(server, NULL, NULL);
-    g_autoptr(PGresult) rows = query ? tables_read(server, query, NULL) : NULL;
-    for (int i = 0; rows && i < PQntuples(rows); i++) {
-        if (strstr(PQgetvalue(rows, i, COLUMN_ROW), token))
             return true;
     }
     return false;

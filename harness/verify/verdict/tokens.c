@@ -21,12 +21,23 @@ struct verdict_on_change {
     unsigned unit;
 };
 
+/* A row can come through the copy in one trial, and through the stream in another. But once it is
+ * in the sink, the delete that has its token as the key has to follow. */
+static unsigned least_deliveries(const struct terms *terms, const struct change *change,
+                                 const struct token_norm *expected)
+{
+    if (!terms->copies_rows && !terms->copied_again)
+        return expected->least;
+    unsigned unit = terms->baseline ? terms->baseline->sentinel_unit : 1;
+    bool owes_delete = terms->owes_older_rows && change->fate == FATE_COMMITTED;
+    return 1 + (owes_delete ? MIN(change->before_delete, unit) : 0);
+}
+
 static struct verdict_on_change judge_change(const struct ledger *ledger, const struct terms *terms,
                                              const struct change *change)
 {
     const struct token_norm expected = baseline_expects(terms->baseline, change);
-    /* A row can come through the copy in one trial, and through the stream in another. */
-    unsigned least = terms->copies_rows || terms->copied_again ? 1 : expected.least;
+    unsigned least = least_deliveries(terms, change, &expected);
     bool may_lose = terms->promise == AT_MOST_ONCE && terms->had_faults;
     if (change->delivered && (change->fate == FATE_ABORTED || expected.fate == FATE_ABORTED))
         return (struct verdict_on_change){ change, FINDING_CORRUPT, 0 };
@@ -40,7 +51,7 @@ static struct verdict_on_change judge_change(const struct ledger *ledger, const 
 void change_append(GString *out, const struct ledger *ledger, const struct change *change)
 {
     const struct part *part = change->stretch->part;
-    ledger_append_token(ledger, change, out);
+    g_string_append(out, token_of(ledger, change).text);
     if (types_include(EVENTS_CHANGE, change->op) && change->table)
         g_string_append_printf(out, ", %s on %s", event_type_name(change->op), change->table);
     if (change->xid)

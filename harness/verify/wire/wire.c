@@ -119,6 +119,7 @@ void wire_tend(struct wire *wire, struct server *publisher)
 void wire_set_gate(struct wire *wire, struct gate gate)
 {
     wire->gate = gate;
+    wire->handover_us = g_get_monotonic_time();
     wire->ack_caught = false;
     wire->held_id = 0;
     wire->copy = (struct stream_place){ .stretch = wire->copy.stretch };
@@ -135,8 +136,10 @@ void wire_let_reply_go(struct wire *wire)
 
 bool wire_handover_is_over(const struct wire *wire)
 {
-    return wire->stream &&
-           g_get_monotonic_time() > wire->handover_us + SECONDS(HANDOVER_LULL_SECONDS);
+    int64_t now_us = g_get_monotonic_time();
+    int64_t lull_us = now_us - MAX(wire->handover_us, wire->streaming_since_us);
+    return (wire->stream && lull_us > SECONDS(HANDOVER_LULL_SECONDS)) ||
+           now_us > wire->handover_us + wire->exam->settings->patience_us;
 }
 
 /* Returns the flow towards the consumer, if a message of ours can be put into it now. */

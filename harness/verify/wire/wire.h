@@ -55,8 +55,9 @@ struct wire {
     char *other_slot;       /* one that the consumer streamed instead */
     struct relay *stream;   /* of our slot; NULL while there is none */
     struct passed passed;
-    struct stream_place copy; /* through the queries and rows before the stream */
-    int64_t handover_us;      /* when a stream last started, or an existing row was copied */
+    struct stream_place copy;   /* through the queries and rows before the stream */
+    int64_t handover_us;        /* when the gate was last set, or an existing row copied */
+    int64_t streaming_since_us; /* on any slot */
     unsigned connections;
     unsigned attempts; /* to start a stream */
     unsigned streams;
@@ -93,8 +94,8 @@ void wire_set_gate(struct wire *wire, struct gate gate);
 
 void wire_let_reply_go(struct wire *wire);
 
-/* Whether the consumer streams, and has copied nothing for a while. Its queries do not count, since
- * it may go on with those for good. */
+/* Whether the consumer has copied nothing for a while: a short one if it has a lasting stream. Its
+ * queries and restarts do not count, since it may go on with those for good. */
 bool wire_handover_is_over(const struct wire *wire);
 
 /* Asks the consumer for an ACK, if the stream is between transactions. */

@@ -105,7 +105,7 @@ static void note_ack(struct wire *wire, uint64_t flush)
 static void note_stream(struct wire *wire, struct relay *relay)
 {
     const struct command *start = relay->session.command;
-    wire->handover_us = g_get_monotonic_time();
+    wire->streaming_since_us = g_get_monotonic_time();
     /* A table sync streams too, from slots of its own. */
     const struct settings *settings = wire->exam->settings;
     bool is_own = g_str_equal(start->slot, wire->given_slot) ||
@@ -156,7 +156,7 @@ static void note_copied_row(struct wire *wire, const struct frame *frame, bool h
     if (first->stretch == &wire->ledger->existing && !first->was_copied && !first->sent)
         wire->handover_us = g_get_monotonic_time();
     ledger_note_copied(wire->ledger, frame->bytes);
-    wire->copied_again |= has_begun;
+    wire->copied_again |= has_begun && (!first->sent || !wire->stream);
 }
 
 static void note_reply(struct wire *wire, struct relay *relay, const struct frame *frame)
@@ -228,6 +228,10 @@ static void note_tokens(struct wire *wire, const struct frame *frame, const stru
     const struct change *first =
         ledger_next(wire->ledger, &(struct span){ frame->bytes.at, frame->bytes.size });
     wire->passed.has_sentinel |= first && first->stretch == &wire->ledger->sentinels;
+    /* A part's rows need not all hold tokens. */
+    const struct stream_place *position = &wire->passed.position;
+    if (position->stretch && position->counts[EVENT_RAW] == position->stretch->messages[EVENT_RAW])
+        ledger_note_progress(wire->ledger);
     stream_place_count(&wire->passed.position, EVENT_RAW);
 }
 

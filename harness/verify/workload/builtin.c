@@ -26,9 +26,11 @@
     " ('" first "', 'NaN', 'Infinity', 'infinity'), ('" second "', 0, 'NaN', '-infinity');"
 #define SHAPES_TABLE(more) "create table if not exists wf_shapes (id text primary key, " more ");"
 #define FORMS_TABLE "create table wf_forms (id text primary key, middle text, note text);"
+/* Every hundredth row has a token, by which a slow consumer shows that it is getting on. */
 #define BULK(first, count)                                                                         \
-    "insert into wf_items (id, note) select 'bulk ' || i, repeat('x', 3000)"                       \
-    " from generate_series(" first ", " first " + " count " - 1) i;"
+    "insert into wf_items (id, note) select case when i % 100 = 0 then tokens[i / 100 % 50 + 1]"   \
+    " else 'bulk ' || i end, repeat('x', 3000) from string_to_array('{token*50}', ',') tokens,"    \
+    " generate_series(" first ", " first " + " count " - 1) i;"
 
 #define KINDS_CAUSE "The consumer does not expect every kind of message that it can be sent."
 #define KINDS_FIX                                                                                  \

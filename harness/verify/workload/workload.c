@@ -78,7 +78,11 @@ static void add_builtin_parts(struct workload *workload, const struct settings *
     }
     g_ptr_array_extend_and_steal(workload->existing_rows, builtin_script(builtin_existing_rows));
     g_ptr_array_extend_and_steal(workload->sentinel, builtin_script(builtin_sentinel));
-    g_ptr_array_extend_and_steal(workload->handover, builtin_script(builtin_handover));
+    bool only_inserts =
+        words_include(settings->without, "update") || words_include(settings->without, "delete");
+    g_ptr_array_extend_and_steal(
+        workload->handover, builtin_script(only_inserts ? builtin_sentinel : builtin_handover));
+    workload->sentinel_lasts = true;
 }
 
 static GPtrArray *load_script(const char *path, GError **error)

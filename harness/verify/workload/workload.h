@@ -29,7 +29,8 @@ struct workload {
     /* Each holds one statement that can be run any number of times. Those of a user's workload are
      * empty until it has been rehearsed. */
     GPtrArray *sentinel;
-    GPtrArray *handover;
+    GPtrArray *handover; /* stays empty if each would overwrite the last one's token */
+    bool sentinel_lasts; /* a later one leaves its token in the tables */
 };
 
 struct workload *workload_new(const struct settings *settings, bool is_given_server,

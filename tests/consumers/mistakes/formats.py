@@ -98,3 +98,13 @@ class PostsGzip(Consumer):
 
         def body(self, changes):
             return gzip.compress(super().body(changes))
+
+
+class PostsKeyInBody(Consumer):
+    """For --dedupe json:meta.id."""
+
+    class http_sink(sinks.Http):
+        def write(self, changes):
+            for change in changes:
+                body = fields(change) | {"meta": {"id": change.position}}
+                self.check(self.post("", json.dumps(body).encode()))

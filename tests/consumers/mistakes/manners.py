@@ -42,3 +42,19 @@ class AnswersOnlyWhenAsked(Consumer):
     """Has no status timer, and a request for a reply waits behind the rows that came before it."""
 
     status_seconds = silence_seconds = float("inf")
+
+
+class TakesItsTime(Consumer):
+    """Correct: its sink limits it to three changes a second."""
+
+    pending_max, row_seconds = 1, 0.3
+
+    def write(self):
+        time.sleep(self.row_seconds * len(self.pending))
+        super().write()
+
+
+class WritesRowByRow(TakesItsTime):
+    """Correct, and slow enough for a large transaction to outlast a short patience."""
+
+    row_seconds = 0.002

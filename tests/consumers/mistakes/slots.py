@@ -9,6 +9,7 @@ from base import sinks
 from base.consumer import PUBLICATION, SLOT, Consumer
 from base.decoder import Event, change
 from base.wire import identifier, literal, parse_lsn
+from mistakes.rows import ReportsOnlyNewRow
 
 
 class SlotOwner(Consumer):
@@ -64,6 +65,19 @@ class CopiesAndPings(Copies):
         while True:
             connection.query("select 1")
             time.sleep(0.02)
+
+
+class CopiesAndReportsOnlyNewRow(Copies, ReportsOnlyNewRow):
+    pass
+
+
+class CopiesOnlyInserts(Copies):
+    """Correct for tables that only grow."""
+
+    def on_change(self, change):
+        if change.op != "insert":
+            sys.exit(f"unexpected {change.op}")
+        super().on_change(change)
 
 
 class SlotMeansCopied(Copies):

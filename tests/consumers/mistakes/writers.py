@@ -4,7 +4,9 @@ import collections
 import os
 import queue
 import threading
+import time
 
+from base import sinks
 from base.consumer import Consumer, log
 from base.decoder import Event
 
@@ -77,3 +79,31 @@ class ParallelAcksFastest(Parallel):
         for job in [job for job in self.unconfirmed if job.is_done]:
             self.unconfirmed.remove(job)
             self.acknowledge(max(self.durable, job.end_lsn))
+
+
+class Stages(Consumer):
+    """Correct: it commits statements to an inbox, and runs those every few seconds."""
+
+    poll_seconds, merge_seconds = 0.1, 4
+
+    class postgres_sink(sinks.Postgres):
+        def recover(self):
+            checkpoint = super().recover()
+            self.connection.query("create table if not exists inbox (id serial, sql text)")
+            self.merged_at = time.monotonic()
+            return checkpoint
+
+        def encode(self, change):
+            return f"insert into inbox (sql) values ({sinks.literal(super().encode(change))})"
+
+        def merge(self):
+            rows = self.connection.query("select sql from inbox order by id")
+            self.execute(";".join([*(row["sql"] for row in rows), "delete from inbox"]))
+            self.end_transaction()
+            self.merged_at = time.monotonic()
+
+    def on_tick(self):
+        is_due = time.monotonic() - self.sink.merged_at > self.merge_seconds
+        if is_due and not self.in_transaction:
+            self.sink.merge()
+        super().on_tick()

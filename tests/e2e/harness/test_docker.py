@@ -82,7 +82,7 @@ def test_the_manuals_command_on_the_stand_in(home, image):
 def test_the_manuals_consumer_in_a_container(home, image):
     """The image is given this machine's Python, to run a test consumer."""
     config = next(text for text in code_blocks("own-ways.md", "yaml") if "docker run" in text)
-    mounts = f"--init -v /usr:/usr:ro -v {ROOT}:{ROOT}:ro --entrypoint {RUN}"
+    mounts = f"-v /usr:/usr:ro -v {ROOT}:{ROOT}:ro --entrypoint {RUN}"
     consumer = config.replace("my-consumer", f"{mounts} {image} replays.TrustsTheSlot")
     (home / "walfault.yaml").write_text(consumer)
     result = verify(home, *BRIEF, "--only", "lost-acks-kill", "--without", "large", "-j1")

@@ -10,7 +10,15 @@ import pytest
 
 from support.postgres import Database, reserve_port, running_server, unprivileged
 from support.program import wait_until, walfault
-from support.runs import PASSING, REPLICATING, code_blocks, in_background, inventory, output_of, write_files
+from support.runs import (
+    PASSING,
+    REPLICATING,
+    code_blocks,
+    in_background,
+    inventory,
+    output_of,
+    write_files,
+)
 
 SECRET = "it's s3cret"
 OTHERS = f"""

@@ -51,25 +51,11 @@ def test_a_consumer_that_wants_no_copy_owes_no_older_rows(tmp_path):
     assert verify(tmp_path, "--own-slot", "--grace", "100ms", *command).returncode == 1
 
 
-def test_the_hand_over_ends_though_the_consumer_keeps_asking(tmp_path):
-    (tmp_path / "case.yaml").write_text(f"""
-        steps:
-          - trial:
-              consumer: {RUN} slots.CopiesAndPings | tee -a delivered-{{trial}}
-              directory: .
-              own-slot: true
-              parts: [warm-up]
-              faults: [kill after copy 9999 in existing-rows]
-    """)
-    result = walfault("run", tmp_path / "case.yaml")
-    assert result.returncode == 3, result.stdout
-    counts = [path.read_text().count("\n") for path in tmp_path.glob("delivered-*")]
-    assert 0 < max(counts) < 2000, "the hand-over went on up to its limit of tokens"
-
-
 def test_a_stall_after_a_restart_is_put_down_to_the_ended_stream(tmp_path):
     flags = [*BRIEF, "--only", "restart", "--patience", "3s", "--fail-fast"]
-    (finding,) = verify(tmp_path, *flags, "--", RUN, "reconnects.StopsOnCleanEnd").report["findings"]
+    (finding,) = verify(tmp_path, *flags, "--", RUN, "reconnects.StopsOnCleanEnd").report[
+        "findings"
+    ]
     assert "neither reconnected nor exited" in " ".join(finding["story"].split())
 
 

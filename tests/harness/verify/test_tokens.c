@@ -15,9 +15,7 @@ static struct ledger *ledger_with(unsigned count)
 
 static char *token(const struct ledger *ledger, unsigned number)
 {
-    GString *text = g_string_new(NULL);
-    ledger_append_token(ledger, ledger_change(ledger, number), text);
-    return g_string_free(text, false);
+    return g_strdup(token_of(ledger, ledger_change(ledger, number)).text);
 }
 
 static void note_sent(struct ledger *ledger, unsigned number, uint32_t xid, uint32_t top_xid)
@@ -138,4 +136,39 @@ TEST(after_a_new_copy_only_what_is_in_the_tables_is_owed)
     g_autofree char *row = token(ledger, 0);
     ledger_note_survivors(ledger, span_of_text(row));
     ck_assert_int_eq(judge(ledger, &terms), FINDING_LOST);
+}
+
+static void note_change(struct ledger *ledger, enum event_type type, uint64_t lsn)
+{
+    g_autofree char *text = token(ledger, 0);
+    ledger_note_sent(ledger, span_of_text(text), &(struct wal_event){ type, .lsn = lsn });
+    ledger_note_end(ledger, 0, 0, FATE_COMMITTED, lsn);
+}
+
+static const struct {
+    enum event_type type;
+    uint64_t lsns[2];
+    unsigned most;
+} after_copy[] = {
+    { EVENT_INSERT, { 10, 10 }, 1 }, /* the copy and the stream overlap */
+    { EVENT_UPDATE, { 10, 10 }, 2 }, /* one change, and its replay */
+    { EVENT_UPDATE, { 10, 20 }, 3 },
+};
+
+TEST_EACH(a_copied_row_may_come_again_for_each_later_change, after_copy)
+{
+    g_autoptr(Ledger) ledger = ledger_new(1);
+    g_autofree char *row = ledger_fill(ledger, &ledger->extras, "{token}", 1);
+    struct baseline *baseline = baseline_new();
+    baseline_learn(baseline, ledger);
+    ledger_note_copied(ledger, span_of_text(row));
+    for (size_t i = 0; i < G_N_ELEMENTS(after_copy[_i].lsns); i++)
+        note_change(ledger, after_copy[_i].type, after_copy[_i].lsns[i]);
+
+    const struct terms terms = { baseline, EXACTLY_ONCE, .copies_rows = true };
+    deliver(ledger, 0, after_copy[_i].most);
+    ck_assert_int_eq(judge(ledger, &terms), FINDING_NONE);
+    deliver(ledger, 0, 1);
+    ck_assert_int_eq(judge(ledger, &terms), FINDING_DUPLICATED);
+    baseline_free(baseline);
 }

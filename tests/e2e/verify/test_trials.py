@@ -1,0 +1,190 @@
+"""Single trials: habits that must not be held against a consumer, and bugs that must be."""
+
+import json
+
+import pytest
+
+from support.program import ROOT
+from support.runs import code_blocks
+from support.verify import BRIEF, RUN, verify
+
+PASSED, FAILED, NO_VERDICT = 0, 1, 3
+
+
+@pytest.fixture
+def play(run_scenario):
+    """play(consumer, *faults, **keys) runs one `trial` step. A name stands for a test consumer."""
+
+    def run(consumer, *faults, **keys):
+        command = consumer if " " in consumer else [str(RUN), consumer]
+        trial = {"consumer": command, "directory": ".", "faults": faults}
+        trial |= {key.replace("_", "-"): value for key, value in keys.items()}
+        if "workload" not in keys:
+            trial.setdefault("parts", ["warm-up", "rows"])
+        return run_scenario(json.dumps({"steps": [{"trial": trial}]}))
+
+    return run
+
+
+def counting(consumer):
+    return f"{consumer} | tee -a delivered-{{trial}}"
+
+
+def most_lines_delivered(folder):
+    return max(path.read_text().count("\n") for path in folder.glob("delivered-*"))
+
+
+# A fault, a consumer that it exposes with the finding, a twin, and the sink.
+EXPOSURES = [
+    (
+        "error after commit 1 in rows",
+        "reconnects.StopsOnServerError",
+        "stalled",
+        "reconnects.Reconnects",
+        "stdout",
+    ),
+    (
+        "reset after insert 2 in rows",
+        "reconnects.OnlyLogsErrors",
+        "stalled",
+        "reconnects.Reconnects",
+        "file",
+    ),
+    (
+        "held-slot after commit 1 in rows",
+        "reconnects.StopsOnBusySlot",
+        "stalled",
+        "reconnects.Reconnects",
+        "stdout",
+    ),
+    (
+        "wal-boundary at start in rows",
+        "positions.ComparesText",
+        "lost",
+        "positions.ComparesPaddedText",
+        "stdout",
+    ),
+    (
+        "new-slot at ack 1 in rows",
+        "slots.CreatesMissingSlot",
+        "lost",
+        "slots.ChecksHistory",
+        "stdout",
+    ),
+]
+
+
+@pytest.mark.parametrize(("fault", "wrong", "finding", "twin", "sink"), EXPOSURES)
+def test_a_fault_tells_a_wrong_consumer_from_its_twin(play, fault, wrong, finding, twin, sink):
+    keys = {"sink": sink, "expect": "at-least-once" if sink == "stdout" else "exactly-once"}
+    result = play(wrong, fault, **keys, patience="4s")
+    assert result.returncode == FAILED
+    assert f"case.yaml:1: {finding}:" in result.stdout
+    assert play(twin, fault, **keys).returncode == PASSED
+
+
+def test_a_consumer_behind_a_shell_gets_its_time_to_shut_down(play, tmp_path):
+    program = f"trap 'sleep 0.5; touch stopped; exit' TERM; {RUN} acks.AckAfter & wait"
+    (tmp_path / "program").write_text(program)
+    assert play("sh program; true", "term at ack 1 in rows").returncode == PASSED
+    assert (tmp_path / "stopped").exists()
+
+
+@pytest.mark.parametrize(
+    ("consumer", "dedupe", "status"),
+    [
+        ("formats.PostsGzip", "header:Idempotency-Key", PASSED),
+        ("formats.PostsGzip", "none", FAILED),
+        ("formats.PostsKeyInBody", "json:meta.id", PASSED),
+        ("formats.PostsKeyInBody", "json:meta.other", FAILED),
+    ],
+)
+def test_the_http_sink_discards_repeats_by_the_chosen_key(play, consumer, dedupe, status):
+    fault = "sink-lost-reply at delivery 1 in rows"
+    result = play(consumer, fault, sink="http", expect="exactly-once", dedupe=dedupe)
+    assert result.returncode == status
+
+
+@pytest.mark.parametrize(
+    "fault", ["sink-error holding delivery 1 in rows", "crash at ack 2 in rows"]
+)
+def test_a_postgres_sink_stays_exact(play, fault):
+    assert play("acks.AckAfter", fault, sink="postgres", expect="exactly-once").returncode == PASSED
+
+
+def test_the_hand_over_ends_though_the_consumer_keeps_asking(play, tmp_path):
+    consumer = counting(f"{RUN} slots.CopiesAndPings")
+    result = play(consumer, "kill after copy 9999 in existing-rows", own_slot=True)
+    assert result.returncode == NO_VERDICT
+    assert most_lines_delivered(tmp_path) < 2000, "it went on up to its limit of tokens"
+
+
+def test_the_hand_over_ends_for_a_consumer_that_never_streams(tmp_path):
+    create = "select pg_create_logical_replication_slot('$WALFAULT_SLOT', 'test_decoding')"
+    poller = counting(f'psql -c "{create}"; {ROOT}/tests/consumers/programs/poller')
+    result = verify(tmp_path, "--own-slot", "--patience", "2s", "--", "sh", "-c", poller)
+    assert (result.returncode, "never started a replication" in result.stderr) == (NO_VERDICT, True)
+    assert most_lines_delivered(tmp_path) < 2000, "it went on up to its limit of tokens"
+
+
+def test_the_hand_over_leaves_out_what_the_workload_does(tmp_path):
+    without = "update,delete,key-change,toast,keyless,reinsert,truncate,partitions"
+    flags = [*BRIEF, "--own-slot", "--only", "backlog", "--without", without]
+    assert verify(tmp_path, *flags, "--", RUN, "slots.CopiesOnlyInserts").returncode == PASSED
+
+
+def test_the_delete_of_a_copied_row_is_owed(play):
+    keys = {"own_slot": True, "parts": ["delete"], "grace": "100ms"}
+    assert play("slots.Copies", **keys).returncode == PASSED
+    assert "delete on wf_items" in play("slots.CopiesAndReportsOnlyNewRow", **keys).stdout
+
+
+OWN_TABLES = {
+    "the workload changes a row of the hand-over": code_blocks("own-ways.md", "sql"),
+    "each repeat overwrites the last one's token": (
+        "create table t (id int primary key check (id = 1), note text)",
+        "insert into t values (1, '{token}') on conflict (id) do update set note = excluded.note",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", OWN_TABLES)
+def test_a_copy_of_ones_own_tables_is_exactly_once(play, tmp_path, case):
+    for name, text in zip(("schema.sql", "workload.sql"), OWN_TABLES[case], strict=True):
+        (tmp_path / name).write_text(text)
+    keys = {"schema": "schema.sql", "workload": "workload.sql", "own_slot": True, "sink": "file"}
+    result = play("slots.Copies", "kill at ack 1 in line-1", expect="exactly-once", **keys)
+    assert result.returncode == PASSED
+
+
+def test_changes_in_an_inbox_are_waited_for(play, tmp_path):
+    (tmp_path / "schema.sql").write_text("create table t (id serial primary key, note text)")
+    (tmp_path / "workload.sql").write_text("insert into t (note) values ('{token}')")
+    keys = {"schema": "schema.sql", "workload": "workload.sql", "compare": "table t"}
+    assert play("writers.Stages", sink="postgres", **keys).returncode == PASSED
+
+
+def test_a_slow_consumer_is_not_buried_in_sentinels(play, tmp_path):
+    consumer = counting(f"{RUN} manners.TakesItsTime")
+    assert play(consumer, "kill at ack 1 in rows").returncode == PASSED
+    assert most_lines_delivered(tmp_path) < 40
+
+
+def test_rows_without_tokens_do_not_look_like_a_stall(play):
+    keys = {"parts": ["warm-up", "large-at-once"], "patience": "5s"}
+    assert play("manners.WritesRowByRow", **keys).returncode == PASSED
+
+
+@pytest.mark.parametrize(
+    ("probe", "consumer", "advice"),
+    [
+        ("idle-slot", "manners.AcksOnlyCommits", "idle-slot"),
+        ("half-open", "framing.Patient", "half-open"),
+        ("shutdown", "manners.AcksOnlyCommits", "blocks-shutdown"),
+        ("memory", "manners.BuffersWholeTransaction", "memory"),
+    ],
+)
+def test_a_probe_gives_its_advice(tmp_path, probe, consumer, advice):
+    patience = [] if probe == "memory" else ["--patience", "5s"]
+    result = verify(tmp_path, *BRIEF, "--only", probe, *patience, "--", RUN, consumer)
+    assert (result.returncode, [each["kind"] for each in result.report["advice"]]) == (0, [advice])
