@@ -59,6 +59,15 @@ static bool read_shard(struct run_options *options, GError **error)
                SHARDS_MAX, options->shard_text);
 }
 
+static bool check_report_paths(const struct run_options *options, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(options->reports); i++) {
+        if (options->reports[i] && !report_check_path(options->reports[i], error))
+            return false;
+    }
+    return true;
+}
+
 static bool read_options(struct run_options *options, GError **error)
 {
     const GOptionEntry entries[] = {
@@ -108,7 +117,7 @@ static bool read_options(struct run_options *options, GError **error)
                                error) &&
            parse_number_option("--repeat", options->repeats_text, 1, REPEATS_MAX, &options->repeats,
                                error) &&
-           read_shard(options, error);
+           read_shard(options, error) && check_report_paths(options, error);
 }
 
 static GPtrArray *load_scenarios(const struct run_options *options, GError **error)

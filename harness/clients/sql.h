@@ -9,6 +9,11 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PGresult, PQclear)
 
+/* Put before a query. The same value then has the same text on any server. */
+#define ONE_SPELLING                                                                               \
+    "set local timezone = 'UTC'; set local datestyle = 'ISO'; set local intervalstyle = postgres;" \
+    "set local extra_float_digits = 1; set local bytea_output = hex;"
+
 /* The way to a server that the user has described, with TLS and whatever else libpq takes. */
 struct route {
     char *host;

@@ -74,3 +74,9 @@ bool report_write(const char *path, const char *text, GError **error)
         written = false;
     return written || no_verdict(error, "cannot write %s: %s", path, g_strerror(errno));
 }
+
+bool report_check_path(const char *path, GError **error)
+{
+    return !g_regex_match_simple("(?i)\\.ya?ml$", path, G_REGEX_RAW, 0) ||
+           bad_input(error, "the report would overwrite %s; name a file for it first", path);
+}

@@ -22,3 +22,6 @@ char *report_as_html(const GPtrArray *outcomes, const char *command);
 /* Call it with "" before a run: a bad path is then known early, and an older report cannot pass for
  * this run's. */
 bool report_write(const char *path, const char *text, GError **error);
+
+/* Refuses a YAML file, which is what follows an option that was taken for a switch. */
+bool report_check_path(const char *path, GError **error);

@@ -82,12 +82,14 @@ static const struct node *find_failed_consumer(const struct stage *stage, GError
 
 static char *find_shortage(const struct stage *stage, const GError *error)
 {
+    /* A scenario may bring such words about, so outside the servers they only excuse a failure. */
+    char *(*look)(const struct log_file *) = error ? shortage_in_log : shortage_under_log;
     char *found = shortage_in_text(error ? error->message : NULL);
     for (guint i = 0; !found && i < stage->consumers->len; i++)
-        found = shortage_in_log(((struct program *)stage->consumers->pdata[i])->output);
+        found = look(((struct program *)stage->consumers->pdata[i])->output);
     for (guint i = 0; !found && i < stage->servers->len; i++)
         found = shortage_in_log(((struct server *)stage->servers->pdata[i])->log);
-    return found || !stage->proxy_log ? found : shortage_in_log(stage->proxy_log);
+    return found || !stage->proxy_log ? found : look(stage->proxy_log);
 }
 
 /* A step that failed because the ground gave way says nothing about replication. */

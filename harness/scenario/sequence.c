@@ -67,6 +67,8 @@ static void note_use(struct role *role, const struct step *step, const struct ke
     role->is_used = true;
     if (!role->needs_own_server && (key->traits & KEY_NAMES_LOG))
         role->needs_own_server = "reads a server's log";
+    if (!role->needs_own_server && node_get(step->map, "database"))
+        role->needs_own_server = "works in another database";
     if (step->verb->traits & VERB_NEEDS_OWN_SERVER)
         role->needs_own_server = "stops a server";
 }

@@ -23,7 +23,7 @@ char *shortage_in_text(const char *text)
     return g_strdup_printf("this machine got in the way, so there is no verdict: %s", symptom);
 }
 
-char *shortage_in_log(const struct log_file *log)
+char *shortage_under_log(const struct log_file *log)
 {
     if (log->overflowed)
         return g_strdup(LOG_OVERFLOW_MESSAGE);
@@ -31,6 +31,14 @@ char *shortage_in_log(const struct log_file *log)
     if (fstatvfs(log->fd, &disk) == 0 && disk.f_blocks &&
         (uint64_t)disk.f_bavail * disk.f_frsize < FREE_BYTES_MIN)
         return g_strdup_printf("the disk under %s is full; set TMPDIR to another place", log->path);
+    return NULL;
+}
+
+char *shortage_in_log(const struct log_file *log)
+{
+    char *shortage = shortage_under_log(log);
+    if (shortage)
+        return shortage;
     g_autoptr(GRegex) symptoms = g_regex_new(SYMPTOMS, 0, 0, NULL);
     g_autoptr(GString) line = g_string_new(NULL);
     log_file_count(log, &(struct log_search){ .regex = symptoms, .last_match = line });

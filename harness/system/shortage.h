@@ -7,9 +7,10 @@
 
 #include "harness/system/log_file.h"
 
-/* Each returns a sentence on what ran out, or NULL. `text` may be NULL. A log also tells of a full
- * disk under it, and of its own overflow. */
+/* Each returns a sentence on what ran out, or NULL. `text` may be NULL. What is under a log is a
+ * full disk or its own overflow. What is in it is that, or a line that tells of a shortage. */
 char *shortage_in_text(const char *text);
+char *shortage_under_log(const struct log_file *log);
 char *shortage_in_log(const struct log_file *log);
 
 /* Refuses to begin what would run out of descriptors at some random point. */

@@ -28,7 +28,7 @@ static bool check(const struct step *step, GError **error)
 
 static struct program *start(struct stage *stage, const struct step *step, GError **error)
 {
-    const struct program *earlier = stage_consumer(stage, step->value->text);
+    struct program *earlier = stage_consumer(stage, step->value->text);
     if (earlier && !earlier->end_expected) {
         set_error(error, STATUS_BAD_INPUT,
                   "%s was started on line %u; wait for its end with \"exits:\" first",
@@ -41,7 +41,10 @@ static struct program *start(struct stage *stage, const struct step *step, GErro
         .command = node_get(step->map, "run"),
         .variables = node_get(step->map, "env"),
         .server = node_get_text(step->map, "at"),
+        .output = earlier ? g_steal_pointer(&earlier->output) : NULL,
+        .gets_signals = true,
     };
+    g_ptr_array_remove(stage->consumers, earlier);
     struct program *program = program_start(stage, &plan, error);
     if (program)
         g_ptr_array_add(stage->consumers, program);

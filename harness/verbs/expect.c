@@ -93,16 +93,22 @@ static bool judge_event(struct item *item, const struct pattern *pattern)
     return reader_matches(item->reader, pattern, &item->event) || got_event(item);
 }
 
-static bool expect_event(struct item *item, const struct pattern *pattern)
+/* Returns how many came in a row. After "...", a run that breaks off is skipped too. */
+static uint64_t expect_events(struct item *item, const struct pattern *pattern, uint64_t count)
 {
-    for (; pass_next(item, pattern); item->skipped++) {
+    uint64_t seen = 0;
+    while (seen < count && pass_next(item, pattern)) {
         g_string_truncate(item->got, 0);
-        if (pattern->is_txn ? judge_txn(item, pattern) : judge_event(item, pattern))
-            return true;
-        if (!item->skips)
+        if (pattern->is_txn ? judge_txn(item, pattern) : judge_event(item, pattern)) {
+            seen++;
+        } else if (item->skips) {
+            item->skipped += seen + 1;
+            seen = 0;
+        } else {
             break;
+        }
     }
-    return false;
+    return seen;
 }
 
 static bool expect_closed(struct item *item, const struct expectation *close)
@@ -172,10 +178,7 @@ static uint64_t await_expectation(struct item *item, const struct expectation *e
         return expect_nothing(item, error);
     if (expectation->kind == EXPECT_CLOSED)
         return expect_closed(item, expectation);
-    uint64_t seen = 0;
-    while (seen < expectation->count && expect_event(item, &expectation->pattern))
-        seen++;
-    return seen;
+    return expect_events(item, &expectation->pattern, expectation->count);
 }
 
 static bool run_item(struct item *item, guint index, GError **error)

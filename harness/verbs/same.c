@@ -53,9 +53,9 @@ static bool add_table(struct comparison *comparison, const char *name, GError **
 
 static bool table_is_equal(const struct comparison *comparison, guint index)
 {
-    g_autofree char *query =
-        g_strconcat("select md5(coalesce(string_agg(md5(r), '' order by r), '')) from ",
-                    comparison->sources->pdata[index], NULL);
+    g_autofree char *query = g_strconcat(
+        ONE_SPELLING "select md5(coalesce(string_agg(md5(r), '' order by r), '')) from ",
+        comparison->sources->pdata[index], NULL);
     g_autoptr(PGresult) ours = server_query(comparison->stage->publisher, query, NULL, NULL);
     g_autoptr(PGresult) theirs = server_query(comparison->subscriber, query, NULL, NULL);
     return ours && theirs && strcmp(PQgetvalue(ours, 0, 0), PQgetvalue(theirs, 0, 0)) == 0;
@@ -142,8 +142,8 @@ static bool report_difference(const struct comparison *comparison, const struct 
     const char *other = comparison->subscriber->name;
     g_autofree char *expected = g_strdup_printf(
         "the same rows in %s, within %s", (char *)comparison->names->pdata[index], WITHIN(step));
-    g_autofree char *query =
-        g_strconcat("select r from ", comparison->sources->pdata[index], " order by r", NULL);
+    g_autofree char *query = g_strconcat(ONE_SPELLING "select r from ",
+                                         comparison->sources->pdata[index], " order by r", NULL);
     g_autoptr(GError) cause = NULL;
     g_autoptr(PGresult) ours = server_query(comparison->stage->publisher, query, NULL, &cause);
     g_autoptr(PGresult) theirs =
@@ -173,8 +173,12 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
     if (!barrier_position(stage, &comparison.barrier, error))
         return false;
     bool settled = loop_poll(stage->loop, are_equal_for_good, &comparison, step->deadline_us);
-    return settled || comparison.equal_since_us != NEVER ||
-           report_difference(&comparison, step, error);
+    if (!settled && comparison.equal_since_us == NEVER)
+        return report_difference(&comparison, step, error);
+    return settled || !proxy_has_more_to_send(stage) ||
+           no_verdict(error,
+                      "the tables are equal, but after %s the proxy still has more to deliver",
+                      WITHIN(step));
 }
 
 static bool check(const struct step *step, GError **error)

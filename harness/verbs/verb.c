@@ -33,6 +33,13 @@ bool step_login(const struct step *step, struct server *server, struct login *lo
     if (!node_get(step->map, "user"))
         return true;
     login->user = node_get_text(step->map, "user");
+    if (server->source->is_given)
+        return !server_affirms(server,
+                               "select rolpassword is null from pg_authid where rolname = $1 and "
+                               "rolname <> current_user",
+                               (const char *[]){ login->user, NULL }, NULL) ||
+               set_skip(error, "would give the role %s a password, so it needs a throw-away server",
+                        login->user);
     /* Copying the superuser's SCRAM secret keeps the password out of statements, and so of logs. */
     g_autoptr(PGresult) result =
         server_query(server,

@@ -95,6 +95,10 @@ static bool fill_scalar(const struct loader *loader, struct node *node, GError *
     node->is_null = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
                     (!*node->text || strcmp(node->text, "~") == 0 ||
                      g_ascii_strcasecmp(node->text, "null") == 0);
+    /* YAML drops a leading "!" or "!word", which would turn a shell's "not" into its opposite. */
+    const char *tag = (const char *)event->data.scalar.tag;
+    if (tag && *tag == '!')
+        return node_reject(node, error, "put quotes round text that starts with !");
     return strlen(node->text) == event->data.scalar.length ||
            node_reject(node, error, "text cannot hold a NUL character");
 }

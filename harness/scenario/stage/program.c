@@ -49,10 +49,25 @@ static char **build_environment(const struct stage *stage, const struct program_
     return environment;
 }
 
-static char **build_arguments(const struct stage *stage, const struct node *command, GError **error)
+/* Whether the text runs one program, and nothing of the shell's own. */
+static bool is_simple_command(const struct stage *stage, const char *text)
 {
-    if (command->kind == NODE_SCALAR)
-        return g_strdupv((char *[]){ "/bin/sh", "-c", command->text, NULL });
+    if (!g_regex_match_simple("^[^\\s=<>]+(\\s([^;&|()`\\n]|(?<=>)&)*)?\\s*$", text, G_REGEX_RAW,
+                              0))
+        return false;
+    g_autofree char *first = g_strndup(text, strcspn(text, " \t\n"));
+    g_autofree char *path = program_find(stage, first);
+    return path || (strchr(first, '/') && !strpbrk(first, ";&|()`"));
+}
+
+static char **build_arguments(const struct program *program, const struct stage *stage,
+                              const struct node *command, GError **error)
+{
+    if (command->kind == NODE_SCALAR) {
+        g_autofree char *text =
+            g_strconcat(program->replaces_shell ? "exec " : "", command->text, NULL);
+        return g_strdupv((char *[]){ "/bin/sh", "-c", text, NULL });
+    }
     char *path = program_find(stage, node_item(command, 0)->text);
     if (!path) {
         set_error(error, STATUS_NO_VERDICT, "cannot find a program \"%s\" that may be run",
@@ -72,7 +87,7 @@ static bool open_logs(struct program *program, struct stage *stage, bool apart, 
         g_strdup_printf("%s/%u-%.60s", stage->directory, ++stage->programs_started, program->name);
     g_autofree char *output = g_strconcat(stem, ".log", NULL);
     g_autofree char *errors = g_strconcat(stem, "-stderr.log", NULL);
-    return (program->output = log_file_new(output, error)) &&
+    return (program->output || (program->output = log_file_new(output, error))) &&
            (!apart || (program->errors = log_file_new(errors, error)));
 }
 
@@ -89,7 +104,7 @@ static bool launch(struct program *program, struct stage *stage, const struct pr
     login.host = stage->source->proxy_host;
     login.port = entrance->port;
     g_auto(GStrv) environment = build_environment(stage, plan, &login, state);
-    g_auto(GStrv) arguments = build_arguments(stage, plan->command, error);
+    g_auto(GStrv) arguments = build_arguments(program, stage, plan->command, error);
     const struct launch launch = {
         .arguments = (const char *const *)arguments,
         .environment = environment,
@@ -106,7 +121,11 @@ static bool launch(struct program *program, struct stage *stage, const struct pr
 struct program *program_start(struct stage *stage, const struct program_plan *plan, GError **error)
 {
     g_autoptr(Program) program = g_new(struct program, 1);
-    *program = (struct program){ g_strdup(plan->name), plan->step, .loop = stage->loop };
+    *program = (struct program){ g_strdup(plan->name), plan->step, .loop = stage->loop,
+                                 .output = plan->output,
+                                 .replaces_shell = plan->gets_signals &&
+                                                   plan->command->kind == NODE_SCALAR &&
+                                                   is_simple_command(stage, plan->command->text) };
     return launch(program, stage, plan, error) ? g_steal_pointer(&program) : NULL;
 }
 

@@ -18,6 +18,7 @@ struct program {
     struct process process;
     struct log_file *output;
     struct log_file *errors; /* NULL if they go to `output` */
+    bool replaces_shell;     /* which would die of a signal at once, whatever the program does */
     bool ended;
     int wait_status;
     int end_signal;    /* the last one that a step sent, which may end it */
@@ -30,7 +31,9 @@ struct program_plan {
     const struct node *command;   /* text for the shell, or a list of arguments */
     const struct node *variables; /* a map, or NULL */
     const char *server;           /* NULL for the publisher */
+    struct log_file *output;      /* to go on with, which the program takes over; or NULL */
     bool keeps_errors_apart;
+    bool gets_signals;
 };
 
 struct program *program_start(struct stage *stage, const struct program_plan *plan, GError **error);

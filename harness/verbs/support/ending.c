@@ -59,7 +59,10 @@ bool await_ending(struct program *program, const char *claim, const struct step 
     int wanted = W_EXITCODE((int)code, find_signal(claim));
     program->end_expected = true;
     bool ended = loop_wait(program->loop, program_has_ended, program, step->deadline_us);
-    if (ended && (is_any || program->wait_status == wanted))
+    /* A shell reports a signal so. */
+    bool is_as_in_shell = program->replaces_shell && WIFSIGNALED(program->wait_status) &&
+                          code == 128U + WTERMSIG(program->wait_status);
+    if (ended && (is_any || program->wait_status == wanted || is_as_in_shell))
         return true;
     g_autofree char *how = is_any ? g_strdup("ended") : describe_wait_status(wanted);
     g_autofree char *expected = g_strconcat("it ", how, NULL);

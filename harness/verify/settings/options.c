@@ -2,6 +2,7 @@
 #include "harness/verify/settings/settings.h"
 
 #include "base/units.h"
+#include "harness/report/report.h"
 #include "harness/servers/server.h"
 #include "harness/verify/sinks/sink.h"
 
@@ -165,11 +166,11 @@ const struct verify_option verify_options[] = {
     { "out", OPTION_PATH, 0, AT(out), "DIR", "Save replays here (default walfault-out)",
       "build/replays", .fallback = "walfault-out" },
     { "json", OPTION_PATH, 0, AT(json), "FILE", "Write the verdict as JSON",
-      .example = "verify.json" },
+      .check = report_check_path, .example = "verify.json" },
     { "junit", OPTION_PATH, 0, AT(junit), "FILE", "Write the trials as JUnit XML",
-      .example = "verify.xml" },
+      .check = report_check_path, .example = "verify.xml" },
     { "html", OPTION_PATH, 0, AT(html), "FILE", "Write a page that draws each finding",
-      .example = "verify.html" },
+      .check = report_check_path, .example = "verify.html" },
     { "pg", OPTION_TEXTS, OPTION_NO_FLAG, AT(installations), "DIR",
       "Use these bin folders or major versions", .example = "[15, 18]" },
     { "docker", OPTION_TEXTS, OPTION_NO_FLAG, AT(images), "IMAGE",

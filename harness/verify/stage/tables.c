@@ -8,11 +8,6 @@
     "           and attgenerated = '') a"                                                          \
     " where " OWN_SCHEMA
 
-/* The same value then has the same text on any server. */
-#define ONE_SPELLING                                                                               \
-    "set local timezone = 'UTC'; set local datestyle = 'ISO'; set local intervalstyle = postgres;" \
-    "set local extra_float_digits = 1; set local bytea_output = hex;"
-
 char *tables_query(struct server *server, const char *publication, GError **error)
 {
     g_autoptr(PGresult) result = server_query(

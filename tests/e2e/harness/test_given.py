@@ -71,6 +71,8 @@ def check_passes_and_skips(home, flags):
         "setting.yaml": "publisher: {settings: {max_wal_senders: 3}}\n" + PASSING,
         "global.yaml": "steps: [sql: drop role scram]",
         "clash.yaml": "steps: [slot: theirs]",
+        "role.yaml": "steps: [{read: s, user: postgres}]",
+        "elsewhere.yaml": "steps: [{sql: drop table t, session: x, database: postgres}]",
         "failing.yaml": "steps: [exec: env | grep -E 'PGPASS|DSN'; false]",
     }
     write_files(home / "suite", files)
@@ -80,6 +82,8 @@ def check_passes_and_skips(home, flags):
     assert "needs max_wal_senders = 3" in told["setting"]
     assert "reaches beyond the scratch database" in told["global"]
     assert "has a slot of that name" in told["clash"]
+    assert "would give the role postgres a password" in told["role"]
+    assert "works in another database" in told["elsewhere"]
     assert "PGPASSWORD=***" in told["failing"]
 
 

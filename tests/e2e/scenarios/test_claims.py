@@ -5,6 +5,8 @@ import textwrap
 
 import pytest
 
+from support.program import walfault
+
 STREAM = """
 - sql: create table t (id int primary key, v text); create publication p for table t
 - slot: s
@@ -52,6 +54,24 @@ CLAIMS = {
         "- until: select 41\n  returns: 42\n  within: 100ms",
         "expected: 42, within 100ms",
         "got:      41, at the last try",
+    ),
+    "a run after dots": (
+        STREAM + "- sql: insert into t values (3)\n- expect: [..., insert count=3]\n  within: 1s",
+        "insert count=3 (item 2 of 2)",
+    ),
+    "same, under settings that round": (
+        """
+        - sql: [create table t (v float8), alter system set extra_float_digits = -10]
+          at: [publisher, subscriber]
+        - sql: insert into t values (1.0000001)
+        - sql: insert into t values (1.0000002)
+          at: subscriber
+        - restart: publisher
+        - restart: subscriber
+        - same: t
+          within: 1s
+        """,
+        "only on the publisher: (1.0000001)",
     ),
     "slot": ("- slot: s\n- slot: s", 'replication slot "s" already exists'),
     "read": ("- read: nosuch", "the stream to start", 'slot "nosuch" does not exist'),
@@ -179,3 +199,35 @@ def test_a_server_that_cannot_start_gives_no_verdict(run_scenario):
     result = run_scenario("publisher: {settings: {wal_sender_timeot: 1s}}\nsteps: [sql: select 1]")
     assert result.returncode == 3
     assert re.search("unrecognized configuration parameter.*wal_sender_timeot", result.stdout)
+
+
+SUBSCRIBED = PAIR + "- subscribe: sub\n  publication: p\n"
+
+
+def test_tables_are_the_same_in_any_time_zone(run_scenario):
+    steps = (
+        SUBSCRIBED.replace("v text", "v timestamptz") + "- sql: insert into t values (1, now())\n"
+    )
+    text = f"publisher: {{settings: {{timezone: Asia/Tokyo}}}}\nsteps:{steps}- same: t"
+    assert run_scenario(text).returncode == 0
+
+
+def test_equal_tables_prove_nothing_while_the_proxy_holds_changes(run_scenario):
+    held = """
+- rule: delay begin for=5min
+- sql: [insert into t values (1), delete from t]
+- log: rule 1 .* hit begin
+  at: proxy
+- same: t
+  within: 2s
+"""
+    result = run_scenario(f"steps:{SUBSCRIBED}{held}")
+    assert (result.returncode, "still has more to deliver" in result.stdout) == (3, True)
+
+
+@pytest.mark.parametrize("command", ["run", "verify"])
+def test_a_report_never_overwrites_a_yaml_file(tmp_path, command):
+    (tmp_path / "mine.yaml").write_text("steps: [sql: select 1]")
+    result = walfault(command, "--junit", "mine.yaml", "--", "true", cwd=tmp_path)
+    assert (result.returncode, "would overwrite mine.yaml" in result.stderr) == (2, True)
+    assert (tmp_path / "mine.yaml").read_text() == "steps: [sql: select 1]"

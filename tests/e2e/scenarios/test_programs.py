@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 from support.program import wait_until
 
 
@@ -71,7 +73,7 @@ def test_consumer_is_signalled_and_started_again(run_scenario):
           - until: select not active from pg_replication_slots {start}
           - log: 'id\\[integer\\]:${{id}}'
             at: tail
-            count: 1
+            count: 2
     """)
     assert result.returncode == 0
 
@@ -120,3 +122,27 @@ def test_a_missing_program_gives_no_verdict(run_scenario):
     result = run_scenario("steps: [exec: [no-such-program]]")
     assert result.returncode == 3
     assert 'cannot find a program "no-such-program"' in result.stdout
+
+
+SHUTS_DOWN = "trap 'exit 7' TERM; echo ready; while :; do sleep 0.05; done"
+
+
+@pytest.mark.parametrize(
+    ("signal", "claim", "status"), [("TERM", 7, 0), ("TERM", "TERM", 1), ("KILL", 137, 0)]
+)
+def test_a_signal_is_judged_by_the_program_and_not_its_shell(
+    run_scenario, tmp_path, signal, claim, status
+):
+    (tmp_path / "program").write_text(SHUTS_DOWN)
+    result = run_scenario(f"""
+        steps:
+          - {{consumer: c, run: sh program 2>&1}}
+          - {{log: ready, at: c}}
+          - {{consumer: c, signal: {signal}, exits: {claim}}}
+    """)
+    assert result.returncode == status
+
+
+def test_a_scenario_may_fill_a_disk_on_purpose(run_scenario):
+    result = run_scenario("steps: [{consumer: c, run: 'env echo x >/dev/full', exits: 1}]")
+    assert result.returncode == 0

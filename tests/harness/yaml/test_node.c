@@ -65,6 +65,7 @@ static const struct {
     { "a: 'open\nb: 2\n", "f.yaml:3:", "that starts on line 1" },
     { "sql: 1\nx: 2\nSQL: 3\n", "f.yaml:3:", "repeated from line 1" },
     { "a: 1\n[b]: 2\n", "f.yaml:2:", "a key has to be plain text" },
+    { "a: 1\nexec: ! grep x\n", "f.yaml:2:", "put quotes round" },
     { "a: \"x\\0y\"\n", "f.yaml:1:", "NUL" },
     { "a: 1\nb: \x01\n", "f.yaml:2:", "control characters" },
     { "```yaml\na: 1\n```\n", "f.yaml:1:", "remove the ``` lines" },
