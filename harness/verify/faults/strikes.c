@@ -21,7 +21,9 @@ static bool end_consumer(struct scene *scene, int signal_number, int64_t wait_us
 {
     struct watched_link link = watch_struck_link(scene);
     scene->supervises = false;
-    scene->sink->group = 0;
+    /* A sink that stops its writer has to go on resuming one that is shutting down. */
+    if (signal_number == SIGKILL)
+        scene->sink->group = 0;
     consumer_signal(scene->consumer, signal_number, link.id ? scene_error(scene) : NULL);
     if (signal_number == SIGTERM) {
         scene_settle(scene);

@@ -183,6 +183,12 @@ static struct shrunk shrink_slow(const struct shrinker *shrinker, struct lead *l
         smaller_trials(lead->trial, shrinker->exam->workload, lead->result->culprit);
     g_ptr_array_set_size(trials,
                          (gint)MIN(trials->len, pool_is_narrow(shrinker->pool) ? 1 : RERUNS));
+    /* Without all that it builds on, a user's sentinel may write nothing, and so stall anyone. */
+    const struct workload *workload = shrinker->exam->workload;
+    const GPtrArray *parts = lead->trial->parts;
+    for (guint i = 0;
+         !workload->is_builtin && shrinker->finding == FINDING_STALLED && i < trials->len; i++)
+        trial_add_part(trials->pdata[i], workload, parts->pdata[parts->len - 1]);
     g_ptr_array_add(trials, trial_copy(lead->trial));
     g_autoptr(GPtrArray) results = play_all(shrinker, trials, true, NEVER);
     return (struct shrunk){ lead, adopt_first(shrinker, lead, trials, results) > 0, 1 };

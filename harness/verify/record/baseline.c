@@ -72,13 +72,16 @@ const struct profile *baseline_profile(const struct baseline *baseline, const ch
 
 struct token_norm baseline_expects(const struct baseline *baseline, const struct change *change)
 {
-    const struct profile *profile =
-        baseline ? baseline_profile(baseline, change->stretch->name) : NULL;
-    if (profile && change->ordinal < profile->expectations->len)
-        return g_array_index(profile->expectations, struct token_norm, change->ordinal);
+    if (!baseline)
+        return (struct token_norm){ FATE_UNSEEN, false, 1, UINT_MAX };
+    const struct profile *profile = baseline_profile(baseline, change->stretch->name);
+    unsigned unit = MAX(baseline->sentinel_unit, baseline->greatest_unit);
     /* The workload may change a row of the harness's own, and so send its token again. */
-    unsigned most =
-        baseline ? MAX(baseline->sentinel_unit, baseline->greatest_unit) * (1 + change->mentions)
-                 : UINT_MAX;
-    return (struct token_norm){ FATE_UNSEEN, false, 1, most };
+    if (!profile || change->ordinal >= profile->expectations->len)
+        return (struct token_norm){ FATE_UNSEEN, false, 1, unit * (1 + change->mentions) };
+    /* And the other way round, as often as there are sentinels. */
+    struct token_norm norm =
+        g_array_index(profile->expectations, struct token_norm, change->ordinal);
+    norm.most += unit * change->echoes;
+    return norm;
 }

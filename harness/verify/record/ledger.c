@@ -183,7 +183,9 @@ static void count_mentions(const struct ledger *ledger, struct span message,
                            const struct wal_event *event)
 {
     for (struct change *change; (change = ledger_next(ledger, &message));) {
-        change->mentions += is_later_change(ledger, change, event);
+        bool is_later = is_later_change(ledger, change, event);
+        change->mentions += is_later;
+        change->echoes += is_later && !ledger_stretch_at(ledger, event->lsn);
         if (event->type == EVENT_DELETE && change->was_copied && !change->sent)
             change->before_delete = change->delivered;
     }
@@ -284,7 +286,8 @@ unsigned ledger_note_delivered(struct ledger *ledger, struct span text)
             continue;
         news++;
         change->most_delivered = change->delivered;
-        count_as_progress(ledger, change, change->delivered <= 1 + change->mentions);
+        count_as_progress(ledger, change,
+                          change->delivered <= 1 + change->mentions - change->echoes);
         if (!change->delivery_rank)
             change->delivery_rank = ++ledger->first_deliveries;
         unsigned number = change_number(ledger, change);

@@ -33,6 +33,7 @@ struct change {
     unsigned ordinal; /* in its stretch; the same in every trial */
     unsigned line;
     bool is_older_than_slot;
+    bool may_be_unpublished; /* of a repeated statement, only the first token is known not to be */
 
     enum fate fate;
     bool was_copied;
@@ -40,6 +41,7 @@ struct change {
     bool was_discarded;  /* by the http sink, for a key that it had seen */
     unsigned sent;       /* in how many messages */
     unsigned mentions;   /* in changes after the one that wrote it, replays aside */
+    unsigned echoes;     /* those of them that a repeated statement brought about */
     uint64_t newest_lsn; /* of a message that held it */
     enum event_type op;
     const char *table; /* interned; may be NULL */

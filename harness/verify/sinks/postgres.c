@@ -10,14 +10,20 @@
 
 enum { LOOK_PAUSE_US = 5000, UNPROMPTED_READ_PAUSE_US = 100000 };
 
+/* The publisher's contents before a sentinel. The sink may end so, until that sentinel arrives. */
+struct state {
+    GHashTable *contents;
+    unsigned tokens; /* how many had been written */
+};
+
 struct postgres_sink {
     struct sink sink;
     struct commits *commits;
     struct sql *session; /* makes the tables, and later locks them to refuse a write */
     bool is_locked;
     int64_t next_look_us;
-    PGresult *rows;    /* as last read */
-    GPtrArray *states; /* the publisher's contents in which the sink may end */
+    PGresult *rows; /* as last read */
+    GArray *states;
 };
 
 static char *compared_query(const struct sink *sink, GError **error)
@@ -80,31 +86,44 @@ static bool read_all(struct sink *sink, GError **error)
     return true;
 }
 
-static bool remember(struct sink *sink, GError **error)
+static GHashTable *read_publisher(const struct sink *sink, GError **error)
 {
-    struct postgres_sink *postgres = (struct postgres_sink *)sink;
     g_autofree char *query = compared_query(sink, error);
     g_autoptr(PGresult) rows = query ? tables_read(sink->rig->publisher, query, error) : NULL;
     if (!rows)
-        return blame_compare(sink, "publisher", error);
-    g_ptr_array_add(postgres->states, contents_new(rows, sink->ledger));
-    return true;
+        blame_compare(sink, "publisher", error);
+    return rows ? contents_new(rows, sink->ledger) : NULL;
+}
+
+static bool remember(struct sink *sink, GError **error)
+{
+    const struct state state = { read_publisher(sink, error), sink->ledger->changes->len };
+    if (state.contents)
+        g_array_append_val(((struct postgres_sink *)sink)->states, state);
+    return state.contents != NULL;
+}
+
+static void state_clear(void *state)
+{
+    g_hash_table_unref(((struct state *)state)->contents);
 }
 
 static bool compare(struct sink *sink, struct tolerance tolerance, struct discrepancy *found,
                     GError **error)
 {
     struct postgres_sink *postgres = (struct postgres_sink *)sink;
-    if (!remember(sink, error))
+    g_autoptr(GHashTable) present = read_publisher(sink, error);
+    if (!present)
         return false;
     g_autoptr(GHashTable) actual = contents_new(postgres->rows, sink->ledger);
-    g_autoptr(GHashTable) present =
-        g_ptr_array_steal_index(postgres->states, postgres->states->len - 1);
     contents_compare(present, actual, sink->ledger, tolerance, found);
     for (guint i = 0; found->finding && i < postgres->states->len; i++) {
+        const struct state *state = &g_array_index(postgres->states, struct state, i);
+        if (sink->ledger->sentinels_arrived > state->tokens)
+            continue;
         g_autoptr(GString) details = g_string_new(NULL);
         struct discrepancy other = { .details = details };
-        contents_compare(postgres->states->pdata[i], actual, sink->ledger, tolerance, &other);
+        contents_compare(state->contents, actual, sink->ledger, tolerance, &other);
         found->finding = other.finding ? found->finding : FINDING_NONE;
     }
     return true;
@@ -209,7 +228,8 @@ static bool create_tables(struct postgres_sink *postgres, GError **error)
 static bool open_sink(struct sink *sink, GError **error)
 {
     struct postgres_sink *postgres = (struct postgres_sink *)sink;
-    postgres->states = g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+    postgres->states = g_array_new(false, false, sizeof(struct state));
+    g_array_set_clear_func(postgres->states, state_clear);
     struct login login = server_login(sink->rig->sink_server);
     login.host = sink->settings->advertise;
     if (!create_tables(postgres, error) ||
@@ -223,7 +243,7 @@ static bool open_sink(struct sink *sink, GError **error)
     /* A mistake in the user's query shows now, and the older rows are no deliveries. */
     if (sink->settings->compare && !remember(sink, error))
         return false;
-    g_ptr_array_set_size(postgres->states, 0);
+    g_array_set_size(postgres->states, 0);
     read_all(sink, NULL);
     sink->ledger->first_deliveries = 0;
     return true;
@@ -235,7 +255,7 @@ static void close_sink(struct sink *sink)
     commits_free(postgres->commits);
     sql_free(postgres->session);
     PQclear(postgres->rows);
-    g_ptr_array_unref(postgres->states);
+    g_array_unref(postgres->states);
 }
 
 const struct sink_kind sink_postgres = {

@@ -103,11 +103,14 @@ bool writer_repeat(struct writer *writer, const GPtrArray *script, struct stretc
     for (unsigned i = 0; i < count; i++)
         g_string_append_printf(text, "%s;", statement.text);
     unsigned first = writer->ledger->changes->len;
-    if (run_statement(writer, &statement, text->str, stretch, error))
-        return true;
-    for (unsigned i = first; i < writer->ledger->changes->len; i++)
-        ledger_change(writer->ledger, i)->fate = FATE_ABORTED;
-    return false;
+    bool is_written = run_statement(writer, &statement, text->str, stretch, error);
+    unsigned tokens = writer->ledger->changes->len - first;
+    for (unsigned i = 0; i < tokens; i++) {
+        struct change *change = ledger_change(writer->ledger, first + i);
+        change->may_be_unpublished = (uint64_t)i * count % tokens != 0;
+        change->fate = is_written ? change->fate : FATE_ABORTED;
+    }
+    return is_written;
 }
 
 static bool create_publication(struct writer *writer, GError **error)

@@ -107,27 +107,43 @@ static enum fitness try_candidate(struct writer *writer, const GPtrArray *candid
     return LASTING;
 }
 
-/* Puts the first candidate that is fit enough into `kept`, and returns how fit it is. */
-static enum fitness keep_first(struct writer *writer, const GPtrArray *candidates, const char *slot,
-                               enum fitness needed, GPtrArray *kept)
+/* Keeps the candidate in `kept` if it is fit enough. */
+static void consider(struct writer *writer, const GPtrArray *candidate, const char *slot,
+                     enum fitness needed, GPtrArray *kept)
 {
-    for (guint i = 0; i < candidates->len; i++) {
-        const GPtrArray *candidate = candidates->pdata[i];
-        const struct script_statement *statement = candidate->pdata[0];
-        enum fitness fitness = try_candidate(writer, candidate, slot);
-        if (fitness < needed)
-            continue;
-        g_ptr_array_extend_and_steal(kept, script_parse(statement->origin, statement->text, NULL));
-        ((struct script_statement *)kept->pdata[0])->line = statement->line;
-        return fitness;
-    }
-    return UNFIT;
+    const struct script_statement *statement = candidate->pdata[0];
+    if (try_candidate(writer, candidate, slot) < needed)
+        return;
+    g_ptr_array_extend_and_steal(kept, script_parse(statement->origin, statement->text, NULL));
+    ((struct script_statement *)kept->pdata[0])->line = statement->line;
 }
 
 static bool begin_rehearsal(struct writer *writer, const char *slot, GError **error)
 {
     return rig_prepare(writer->rig, 0, error) && writer_create_tables(writer, error) &&
            writer_create_slot(writer, slot, "pgoutput", error);
+}
+
+static void choose_sentinel(struct writer *writer, const GPtrArray *candidates, const char *slot,
+                            struct workload *workload)
+{
+    for (enum fitness needed = LASTING; needed > UNFIT && !workload->sentinel->len; needed--) {
+        workload->sentinel_lasts = needed == LASTING;
+        for (guint i = 0; i < candidates->len && !workload->sentinel->len; i++)
+            consider(writer, candidates->pdata[i], slot, needed, workload->sentinel);
+    }
+}
+
+/* It comes before the workload, so it cannot count on what another candidate has left. */
+static bool choose_handover(struct writer *writer, const GPtrArray *candidates, const char *slot,
+                            struct workload *workload, GError **error)
+{
+    for (guint i = 0; i < candidates->len && !workload->handover->len; i++) {
+        if (!begin_rehearsal(writer, slot, error))
+            return false;
+        consider(writer, candidates->pdata[i], slot, LASTING, workload->handover);
+    }
+    return true;
 }
 
 bool rehearse_workload(struct rig *rig, struct workload *workload, GError **error)
@@ -147,18 +163,13 @@ bool rehearse_workload(struct rig *rig, struct workload *workload, GError **erro
     add_users_statements(candidates, workload, "insert\\b");
     add_model_inserts(candidates, rig);
     add_users_statements(candidates, workload, "(update|with|select|merge)\\b");
-    workload->sentinel_lasts =
-        keep_first(&writer, candidates, slot, REPEATABLE, workload->sentinel) == LASTING;
+    choose_sentinel(&writer, candidates, slot, workload);
     if (!workload->sentinel->len)
         return bad_input(error,
                          "%s:1: no statement can be run again and again to write a {token} to a "
                          "published table, which is how a trial finds its end; add an insert whose "
                          "key is a default or a {token}",
                          rig->exam->settings->workload);
-    if (!rig->exam->settings->copies_rows)
-        return true;
-    if (!begin_rehearsal(&writer, slot, error))
-        return false;
-    keep_first(&writer, candidates, slot, LASTING, workload->handover);
-    return true;
+    return !rig->exam->settings->copies_rows ||
+           choose_handover(&writer, candidates, slot, workload, error);
 }

@@ -6,7 +6,7 @@ enum {
     STRANGER_PAUSE_US = 250000, /* while nothing is known of the consumer's pace */
     SKIPPED_US = 500000,
     SINGLE_ROW_ROUNDS = 3,
-    ROWS_MAX = 128,
+    HUNGRY_ROUNDS_MAX = 7, /* each doubles the rows */
     LOUD_EXITS = 4,
 };
 
@@ -14,6 +14,7 @@ struct round {
     struct scene *scene;
     unsigned first; /* the number of the first token that counts */
     unsigned newest;
+    unsigned rows;
     int64_t pause_us;
     int64_t written_us;
     int64_t sent_us;
@@ -65,43 +66,65 @@ static bool is_decided_or_due(void *context)
            ((round->sent_us || was_skipped) && now_us > since_us + round->pause_us);
 }
 
+/* How sentinels follow one another. A consumer that is slow would fall behind with every one, and
+ * one that waits for a batch to fill needs many soon. */
+struct cadence {
+    int64_t least_pause_us;
+    bool learns;
+    unsigned rounds;
+    unsigned hungry_rounds; /* in a row */
+};
+
+static void plan_next_round(struct cadence *cadence, struct round *round, bool has_delivered)
+{
+    struct scene *scene = round->scene;
+    bool is_hungry = ++cadence->rounds >= SINGLE_ROW_ROUNDS && !has_delivered;
+    cadence->hungry_rounds = is_hungry ? MIN(cadence->hungry_rounds + 1, HUNGRY_ROUNDS_MAX) : 0;
+    if (cadence->learns && has_delivered && !has_arrived(round))
+        scene->pace_us = cadence->least_pause_us = MIN(
+            2 * MAX(round->pause_us, cadence->least_pause_us), scene->settings->patience_us / 4);
+    round->rows = 1U << cadence->hungry_rounds;
+    round->pause_us = MAX(cadence->least_pause_us >> cadence->hungry_rounds,
+                          MIN(PAUSE_US_MIN + cadence->rounds * PAUSE_US_MIN / 4, PAUSE_US_MAX));
+}
+
+/* Returns false if the consumer's patience ended first. */
+static bool play_round(struct round *round, struct cadence *cadence)
+{
+    struct scene *scene = round->scene;
+    round->newest = scene->ledger->changes->len;
+    round->sent_us = 0;
+    round->written_us = g_get_monotonic_time();
+    unsigned deliveries = scene->ledger->first_deliveries;
+    sentinel_write(scene, 1, round->rows);
+    if (!scene_wait_patiently(scene, is_decided_or_due, round) ||
+        (!has_arrived(round) && scene_has_lost_patience(scene)))
+        return false;
+    plan_next_round(cadence, round, scene->ledger->first_deliveries != deliveries);
+    return true;
+}
+
 unsigned sentinel_send_through(struct scene *scene, int64_t pause_us)
 {
     struct ledger *ledger = scene->ledger;
-    const struct baseline *baseline = scene->baseline;
-    int64_t least_us = baseline ? baseline->sentinel_pause_us : pause_us ? 0 : STRANGER_PAUSE_US;
-    struct round round = { scene, ledger->changes->len,
-                           .pause_us = pause_us ? pause_us : MAX(PAUSE_US_MIN, least_us) };
+    int64_t usual_us = scene->baseline ? scene->baseline->sentinel_pause_us : STRANGER_PAUSE_US;
+    struct cadence cadence = { pause_us ? 0 : usual_us, .learns = !pause_us };
+    struct round round = { scene, ledger->changes->len, .rows = 1,
+                           .pause_us = pause_us ? pause_us : MAX(PAUSE_US_MIN, usual_us) };
     size_t timeouts = scene_count_timeouts(scene);
-    unsigned count = 0;
     ledger->sentinels_before = round.first;
     ledger_note_progress(ledger);
     scene->reads_sink = true;
-    for (unsigned rows = 1; !has_arrived(&round) && !scene_has_stopped_loudly(scene);) {
-        round.newest = ledger->changes->len;
-        round.sent_us = 0;
-        round.written_us = g_get_monotonic_time();
-        unsigned deliveries = ledger->first_deliveries;
-        sentinel_write(scene, 1, rows);
-        if (!scene_wait_patiently(scene, is_decided_or_due, &round) ||
-            (!has_arrived(&round) && scene_has_lost_patience(scene)))
-            break;
-        /* One that is delivering needs no larger ones. */
-        bool is_hungry = ++count >= SINGLE_ROW_ROUNDS && ledger->first_deliveries == deliveries;
-        rows = is_hungry ? MIN(2 * rows, ROWS_MAX) : 1;
-        /* It may just be slow, and would then fall behind with every one that is written. */
-        if (!pause_us && !has_arrived(&round) && ledger->first_deliveries != deliveries)
-            scene->pace_us = least_us = MIN(2 * round.pause_us, scene->settings->patience_us / 4);
-        round.pause_us = MAX(least_us, MIN(PAUSE_US_MIN + count * PAUSE_US_MIN / 4, PAUSE_US_MAX));
+    while (!has_arrived(&round) && !scene_has_stopped_loudly(scene) &&
+           play_round(&round, &cadence)) {
         /* It came out of the buffers of a connection that the server had given up. */
         if (has_arrived(&round) && scene_count_timeouts(scene) > timeouts) {
             timeouts = scene_count_timeouts(scene);
             round.first = ledger->changes->len;
-            rows = 1;
-        } else if (!has_arrived(&round) && count == SINGLE_ROW_ROUNDS) {
+        } else if (!has_arrived(&round) && cadence.rounds == SINGLE_ROW_ROUNDS) {
             wire_poke(scene->wire);
         }
     }
     scene->reads_sink = false;
-    return has_arrived(&round) && !scene_is_over(scene) ? MAX(1, count) : 0;
+    return has_arrived(&round) && !scene_is_over(scene) ? MAX(1, cadence.rounds) : 0;
 }

@@ -87,11 +87,13 @@ bool scene_wait(struct scene *scene, condition holds, void *context, int64_t dur
                     fixed_deadline);
 }
 
-/* A slow starter's time to start, which a busy machine stretches, is not held against it. */
+/* Two things are not held against a consumer: its time to start, which a busy machine stretches,
+ * and its time to go through a replay, of which an idempotent one shows nothing. */
 static int64_t end_of_patience(const struct scene *scene)
 {
+    const struct baseline *baseline = scene->baseline;
     return scene->ledger->progress_us + scene->settings->patience_us +
-           (scene->baseline ? 3 * scene->baseline->startup_us : 0);
+           (baseline ? 3 * baseline->startup_us + baseline->workload_us : 0);
 }
 
 bool scene_has_lost_patience(const struct scene *scene)

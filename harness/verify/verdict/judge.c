@@ -96,26 +96,52 @@ static bool is_spooled(const struct scene *scene, const struct discrepancy *foun
             tables_hold(scene->rig->sink_server, NULL, token.text));
 }
 
+/* What was read at `read_us` can be stale by the time that a spool is seen to be empty. So it takes
+ * a later read, and a grace period after a spool was last seen. */
+static bool is_past_hope(struct scene *scene, const struct discrepancy *found, int64_t read_us,
+                         int64_t *hope_ends_us)
+{
+    if (is_spooled(scene, found) || is_staged(scene))
+        *hope_ends_us = deadline_in(grace_us(scene));
+    else if (*hope_ends_us == NEVER)
+        *hope_ends_us = g_get_monotonic_time();
+    return read_us > *hope_ends_us;
+}
+
+/* A delivery whose reply was lost may be tried again after later ones. */
+static bool may_yet_repeat(const struct scene *scene)
+{
+    for (guint i = 0; i < scene->trial->faults->len; i++) {
+        const struct fault *fault = trial_fault(scene->trial, i);
+        if ((fault->kind->traits & FAULT_AT_SINK) && fault->place == PLACE_DELIVERY)
+            return scene->settings->promise != AT_LEAST_ONCE && had_faults(scene);
+    }
+    return false;
+}
+
 /* Returns whether `found` holds the sink's last state. */
 static bool await_stragglers(struct scene *scene, struct discrepancy *found)
 {
     bool is_known = false;
     ledger_note_activity(scene->ledger);
     int64_t through_us = g_get_monotonic_time();
+    int64_t clean_from_us = through_us + (may_yet_repeat(scene) ? grace_us(scene) : 0);
+    int64_t hope_ends_us = NEVER;
     for (int64_t pause_us = LOOK_PAUSE_US_MIN; !scene_is_over(scene);
          pause_us = MIN(2 * pause_us, LOOK_PAUSE_US_MAX)) {
         scene_settle(scene);
-        int64_t waited_us = g_get_monotonic_time() - MAX(through_us, scene->ledger->progress_us);
+        int64_t read_us = g_get_monotonic_time();
+        int64_t waited_us = read_us - MAX(through_us, scene->ledger->progress_us);
         bool is_given_up = scene_slot_has_passed(scene, scene->wire->workload_end);
         scene->result->marks.took_patience =
             waited_us >= MAX(scene->settings->patience_us, scene->settings->grace_us);
         is_known = assess(scene, found);
         bool has_moved = scene->ledger->progress_us > g_get_monotonic_time() - waited_us;
-        if (is_known && (!found->finding || found->is_final))
+        if (is_known && (found->finding ? found->is_final : read_us >= clean_from_us))
             break;
+        bool is_overdue = is_known && found->finding && is_given_up && waited_us >= grace_us(scene);
         if (!has_moved && (scene->result->marks.took_patience ||
-                           (is_known && is_given_up && waited_us >= grace_us(scene) &&
-                            !is_spooled(scene, found) && !is_staged(scene))))
+                           (is_overdue && is_past_hope(scene, found, read_us, &hope_ends_us))))
             break;
         if (!is_given_up) {
             wire_poke(scene->wire);

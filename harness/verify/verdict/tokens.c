@@ -7,7 +7,7 @@ static bool is_owed(const struct ledger *ledger, const struct terms *terms,
 {
     if (change->stretch == &ledger->sentinels || (terms->copied_again && !change->survives))
         return false;
-    if (change->stretch == &ledger->extras)
+    if (change->stretch == &ledger->extras && !change->may_be_unpublished)
         return change->fate != FATE_ABORTED;
     if (terms->copies_rows && (change->was_copied || expected->was_copied))
         return true;

@@ -1,6 +1,7 @@
 """What happens to a transaction that is sent again."""
 
 import os
+import threading
 
 from base import sinks
 from base.consumer import Consumer
@@ -63,3 +64,18 @@ class AckBeforeData(CheckpointBeforeData):
     def finish(self, commit):
         self.acknowledge(commit.end_lsn)
         self.write()
+
+
+class AcksThenRetriesLater(AckBeforeData):
+    """It means to be at-most-once, but its HTTP client tries a failed request again."""
+
+    class http_sink(sinks.Http):
+        def post(self, key, body):
+            try:
+                return super().post("", body)
+            except ConnectionError:
+                self.socket = None
+                again = sinks.Http(self.target, keeps_state=False)
+                again.recover()
+                threading.Timer(1, again.post, ["", body]).start()
+                return 200

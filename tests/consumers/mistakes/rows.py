@@ -142,3 +142,11 @@ class NumbersAsFloats(RespellsNumbers):
 class EmptyIsNull(RespellsNumbers):
     def convert(self, value, type_oid):
         return value or None
+
+
+class SkipsFirstInsert(Consumer):
+    has_skipped = False
+
+    def wants(self, change):
+        had_skipped, self.has_skipped = self.has_skipped, True
+        return had_skipped

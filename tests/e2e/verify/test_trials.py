@@ -145,6 +145,16 @@ OWN_TABLES = {
         "create table t (id int primary key check (id = 1), note text)",
         "insert into t values (1, '{token}') on conflict (id) do update set note = excluded.note",
     ),
+    "one of the sentinel's tokens is not published": (
+        """create table t (id serial, note text, secret text);
+           create publication walfault for table t (id, note)""",
+        "insert into t (note, secret) values ('{token}', '{token}')",
+    ),
+    "the repeatable insert needs an earlier row": (
+        """create table customers (id int primary key check (id = 1), name text);
+           create table orders (customer int references customers, note text)""",
+        "insert into customers values (1, '{token}');\ninsert into orders values (1, '{token}')",
+    ),
 }
 
 
@@ -162,6 +172,29 @@ def test_changes_in_an_inbox_are_waited_for(play, tmp_path):
     (tmp_path / "workload.sql").write_text("insert into t (note) values ('{token}')")
     keys = {"schema": "schema.sql", "workload": "workload.sql", "compare": "table t"}
     assert play("writers.Stages", sink="postgres", **keys).returncode == PASSED
+
+
+def test_a_sentinel_does_not_stand_in_for_a_lost_row(play, tmp_path):
+    (tmp_path / "schema.sql").write_text("create table t (id serial primary key, note text)")
+    (tmp_path / "workload.sql").write_text("insert into t (note) values ('{token}')")
+    keys = {"schema": "schema.sql", "workload": "workload.sql", "grace": "100ms"}
+    result = play(
+        "rows.SkipsFirstInsert", sink="postgres", compare="select count(*) from t", **keys
+    )
+    assert result.returncode == FAILED
+
+
+def test_a_repeat_that_comes_after_the_sentinel_is_seen(play):
+    fault = "sink-lost-reply at delivery 1 in rows"
+    result = play("replays.AcksThenRetriesLater", fault, sink="http", expect="at-most-once")
+    assert "case.yaml:1: duplicated:" in result.stdout
+
+
+def test_a_consumer_may_write_while_it_shuts_down(play, tmp_path):
+    farewell = "for n in 1 2 3; do echo bye; sleep 0.1; done; touch stopped; exit"
+    program = f"trap '{farewell}' TERM; {RUN} acks.AckAfter & wait"
+    assert play(program, "term at delivery 1 in rows").returncode == PASSED
+    assert (tmp_path / "stopped").exists()
 
 
 def test_a_slow_consumer_is_not_buried_in_sentinels(play, tmp_path):

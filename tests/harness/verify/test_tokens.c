@@ -172,3 +172,24 @@ TEST_EACH(a_copied_row_may_come_again_for_each_later_change, after_copy)
     ck_assert_int_eq(judge(ledger, &terms), FINDING_DUPLICATED);
     baseline_free(baseline);
 }
+
+/* As an update does, which sends the other columns of its row too. */
+TEST(a_sentinel_that_sends_a_token_again_is_neither_a_repeat_nor_progress)
+{
+    g_autoptr(Ledger) first = ledger_with(1);
+    note_change(first, EVENT_INSERT, 10);
+    deliver(first, 0, 1);
+    struct baseline *baseline = baseline_new();
+    baseline_learn(baseline, first);
+
+    g_autoptr(Ledger) second = ledger_with(1);
+    note_change(second, EVENT_INSERT, 10);
+    deliver(second, 0, 1);
+    second->progress_us = 0;
+    note_change(second, EVENT_UPDATE, 20);
+    deliver(second, 0, 1);
+    ck_assert_int_eq(second->progress_us, 0);
+    ck_assert_int_eq(judge(second, &(struct terms){ baseline, .promise = EXACTLY_ONCE }),
+                     FINDING_NONE);
+    baseline_free(baseline);
+}
