@@ -28,7 +28,7 @@ static size_t write_to_socket(void *context, const struct iovec *pieces, int cou
         upstream_note_sent(&link->upstream, pieces, size);
     if (!end->socket.broken) {
         if (link->testimony)
-            testimony_delivered(link->testimony, end->side, pieces, size);
+            testimony_delivered(link->testimony, end->side, pieces, count, size);
         link->traffic.forwarded[side_opposite(end->side)] += size;
         link->pool->traffic.forwarded[side_opposite(end->side)] += size;
     }

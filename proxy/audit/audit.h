@@ -56,10 +56,12 @@ void watch_message(struct watch *watch, const struct session *session, const str
 void watch_doubt(struct watch *watch);
 
 /* What only a proxy knows: the server has sent an event, which may never be delivered; a rule has
- * fired; the next request for a reply is the proxy's own. */
+ * fired; the next request for a reply is the proxy's own; the client takes no more for now, so what
+ * the server has sent is waiting. */
 void watch_sent(struct watch *watch, const struct session *session, const struct wal_event *event);
 void watch_fault(struct watch *watch, const char *rule, int64_t now_us);
 void watch_own_ping(struct watch *watch);
+void watch_client_is_full(struct watch *watch, bool is_full);
 
 enum parting {
     PARTING_CLIENT,

@@ -29,6 +29,10 @@ static void end(struct watch *watch, enum parting parting)
     struct slot *slot = run->slot;
     if (parting == PARTING_UNSEEN || (!run->first_data && parting != PARTING_ERROR))
         return;
+    if (run->first_commit && run->flush > run->first_commit) {
+        slot->loop.count = 0;
+        return;
+    }
     uint64_t place = run->first_data ? run->first_data : MAX(run->first_position, run->start);
     char *last = g_strdup_printf("after %s%s%s", mention_phrase(&watch->last_data).text,
                                  watch->error->len ? ", with the error: " : "", watch->error->str);

@@ -77,7 +77,8 @@ static void tick_server(struct watch *watch)
     const struct quiet *server = &watch->run.quiet[SIDE_SERVER];
     int64_t quarter_us = watch->audit->timeout_us / 4;
     bool was_asked = watch->now_us - quarter_us >= server->asked_us;
-    if (server->reported || silence_of(watch, SIDE_SERVER) < 3 * quarter_us ||
+    if (server->reported || watch->client_is_full ||
+        silence_of(watch, SIDE_SERVER) < 3 * quarter_us ||
         !(was_asked ||
           (watch->run.in_txn && watch->run.quiet[SIDE_CLIENT].reported == QUIET_UNREPORTED)))
         return;
@@ -120,7 +121,7 @@ static void on_close(struct watch *watch, enum parting parting)
     const struct run *run = &watch->run;
     if (parting == PARTING_SERVER && !run->client_is_done)
         judge_close_by_server(watch);
-    else if (parting == PARTING_CLIENT &&
+    else if (parting == PARTING_CLIENT && !watch->client_is_full &&
              watch->now_us - ANSWER_WAIT_MIN_US >= run->quiet[SIDE_SERVER].asked_us)
         report(watch, QUIET_REACHED, SIDE_SERVER,
                "and the client gave up, as a subscriber does at wal_receiver_timeout");

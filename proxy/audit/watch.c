@@ -99,6 +99,8 @@ static void take_in_commit(struct watch *watch, struct commit commit)
     }
     if (!slot->first_commit)
         slot->first_commit = commit.position;
+    if (!watch->run.first_commit)
+        watch->run.first_commit = commit.position;
     slot->last_commit = MAX(slot->last_commit, commit.position);
     watch->run.last_commit = MAX(watch->run.last_commit, commit.position);
 }
@@ -222,4 +224,9 @@ void watch_fault(struct watch *watch, const char *rule, int64_t now_us)
 void watch_own_ping(struct watch *watch)
 {
     watch->own_pings++;
+}
+
+void watch_client_is_full(struct watch *watch, bool is_full)
+{
+    watch->client_is_full = is_full;
 }

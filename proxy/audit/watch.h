@@ -70,6 +70,7 @@ struct run {
     uint64_t first_position; /* that the server named */
     uint64_t first_data;
     uint64_t flush;
+    uint64_t first_commit;
     uint64_t last_commit;
     uint32_t open_xid;
     bool in_txn;
@@ -111,6 +112,7 @@ struct watch {
     char *server;
     int64_t now_us;
     bool in_doubt;
+    bool client_is_full;
     enum parting parting;
     struct run run;
     struct mention last_data;

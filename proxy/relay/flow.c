@@ -127,7 +127,7 @@ void flow_feed(struct flow *flow, struct span input, int64_t now_us)
         input = pending_input(flow);
     }
     flow->relay->now_us = now_us;
-    if (flow->swap.rule && flow->swap.rule->removed)
+    if (flow->swap.rule && flow->swap.rule->removed && !flow->swap.partner)
         swap_settle(flow);
     while (!flow->relay->frozen) {
         input = walk(flow, input);

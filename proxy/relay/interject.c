@@ -4,9 +4,12 @@
 
 void flow_stop(struct flow *flow, const struct rule *rule)
 {
-    swap_settle(flow);
+    bool freezes = rule && action_of(rule)->stop == STOP_FREEZE;
+    /* What a swap holds must not land inside its partner. */
+    if (!flow->swap.partner || !(freezes || flow->message_left))
+        swap_settle(flow);
     outbox_add_stop(&flow->outbox, rule);
-    flow->halted |= !rule || action_of(rule)->stop != STOP_FREEZE;
+    flow->halted |= !freezes;
 }
 
 void flow_add_fatal(struct flow *flow, const char *sqlstate, const char *message)

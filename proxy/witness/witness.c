@@ -144,8 +144,13 @@ void testimony_client_sent(struct testimony *testimony, struct span bytes)
 }
 
 void testimony_delivered(struct testimony *testimony, enum side to, const struct iovec *pieces,
-                         size_t size)
+                         int count, size_t size)
 {
+    size_t offered = 0;
+    for (int i = 0; i < count; i++)
+        offered += pieces[i].iov_len;
+    if (testimony->follower.watch && to == SIDE_CLIENT)
+        watch_client_is_full(testimony->follower.watch, size < offered);
     for (; size; pieces++) {
         struct span piece = { pieces->iov_base, MIN(pieces->iov_len, size) };
         if (to == SIDE_CLIENT)

@@ -35,7 +35,7 @@ void testimony_client_sent(struct testimony *testimony, struct span bytes);
 
 /* The first `size` bytes of `pieces` have been written to a side. */
 void testimony_delivered(struct testimony *testimony, enum side to, const struct iovec *pieces,
-                         size_t size);
+                         int count, size_t size);
 
 /* These three take NULL, and the first two may be repeated. */
 void testimony_peer_closed(struct testimony *testimony, enum side side, bool is_reset);

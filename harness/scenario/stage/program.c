@@ -52,7 +52,7 @@ static char **build_environment(const struct stage *stage, const struct program_
 /* Whether the text runs one program, and nothing of the shell's own. */
 static bool is_simple_command(const struct stage *stage, const char *text)
 {
-    if (!g_regex_match_simple("^[^\\s=<>]+(\\s([^;&|()`\\n]|(?<=>)&)*)?\\s*$", text, G_REGEX_RAW,
+    if (!g_regex_match_simple("^[^\\s=<>]+([ \\t]([^;&|()`\\n]|(?<=>)&)*)?\\s*$", text, G_REGEX_RAW,
                               0))
         return false;
     g_autofree char *first = g_strndup(text, strcspn(text, " \t\n"));

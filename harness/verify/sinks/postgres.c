@@ -108,6 +108,17 @@ static void state_clear(void *state)
     g_hash_table_unref(((struct state *)state)->contents);
 }
 
+/* Under --compare a sentinel counts in any table, so it may have come only as far as an inbox. */
+static bool is_staged(const struct sink *sink)
+{
+    const struct ledger *ledger = sink->ledger;
+    if (!sink->settings->compare || !ledger->sentinels_arrived)
+        return false;
+    const struct change *sentinel = ledger_change(ledger, ledger->sentinels_arrived - 1);
+    return !sentinel->table ||
+           !tables_hold(sink->rig->sink_server, sentinel->table, token_of(ledger, sentinel).text);
+}
+
 static bool compare(struct sink *sink, struct tolerance tolerance, struct discrepancy *found,
                     GError **error)
 {
@@ -117,9 +128,10 @@ static bool compare(struct sink *sink, struct tolerance tolerance, struct discre
         return false;
     g_autoptr(GHashTable) actual = contents_new(postgres->rows, sink->ledger);
     contents_compare(present, actual, sink->ledger, tolerance, found);
+    unsigned landed = found->finding && !is_staged(sink) ? sink->ledger->sentinels_arrived : 0;
     for (guint i = 0; found->finding && i < postgres->states->len; i++) {
         const struct state *state = &g_array_index(postgres->states, struct state, i);
-        if (sink->ledger->sentinels_arrived > state->tokens)
+        if (landed > state->tokens)
             continue;
         g_autoptr(GString) details = g_string_new(NULL);
         struct discrepancy other = { .details = details };
@@ -274,4 +286,5 @@ const struct sink_kind sink_postgres = {
     .release = release,
     .remember = remember,
     .compare = compare,
+    .is_staged = is_staged,
 };

@@ -95,6 +95,8 @@ struct sink_kind {
     bool (*remember)(struct sink *sink, GError **error);
     bool (*compare)(struct sink *sink, struct tolerance tolerance, struct discrepancy *found,
                     GError **error);
+    /* Whether the newest sentinel may be in a store of the consumer's, and not yet in its place. */
+    bool (*is_staged)(const struct sink *sink);
 };
 
 extern const struct sink_kind sink_stdout, sink_file, sink_http, sink_postgres, sink_command;

@@ -4,6 +4,7 @@ enum {
     PAUSE_US_MIN = 20000,
     PAUSE_US_MAX = 100000,
     STRANGER_PAUSE_US = 250000, /* while nothing is known of the consumer's pace */
+    UNHURRIED_ROUNDS = 4,       /* of those that are hungry; each further one halves the pause */
     SKIPPED_US = 500000,
     SINGLE_ROW_ROUNDS = 3,
     HUNGRY_ROUNDS_MAX = 7, /* each doubles the rows */
@@ -84,7 +85,8 @@ static void plan_next_round(struct cadence *cadence, struct round *round, bool h
         scene->pace_us = cadence->least_pause_us = MIN(
             2 * MAX(round->pause_us, cadence->least_pause_us), scene->settings->patience_us / 4);
     round->rows = 1U << cadence->hungry_rounds;
-    round->pause_us = MAX(cadence->least_pause_us >> cadence->hungry_rounds,
+    round->pause_us = MAX(cadence->least_pause_us >>
+                              (MAX(cadence->hungry_rounds, UNHURRIED_ROUNDS) - UNHURRIED_ROUNDS),
                           MIN(PAUSE_US_MIN + cadence->rounds * PAUSE_US_MIN / 4, PAUSE_US_MAX));
 }
 

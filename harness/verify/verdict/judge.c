@@ -73,15 +73,10 @@ static int64_t grace_us(const struct scene *scene)
                scene->settings->patience_us);
 }
 
-/* Under --compare a sentinel counts in any table, so it may have come only as far as an inbox. */
 static bool is_staged(const struct scene *scene)
 {
-    const struct ledger *ledger = scene->ledger;
-    if (!scene->settings->compare || scene->settings->grace_us || !ledger->sentinels_arrived)
-        return false;
-    const struct change *sentinel = ledger_change(ledger, ledger->sentinels_arrived - 1);
-    return !sentinel->table ||
-           !tables_hold(scene->rig->sink_server, sentinel->table, token_of(ledger, sentinel).text);
+    const struct sink *sink = scene->sink;
+    return sink->kind->is_staged && !scene->settings->grace_us && sink->kind->is_staged(sink);
 }
 
 /* A consumer that still has the change in a store of its own may yet deliver it. */

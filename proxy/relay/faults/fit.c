@@ -46,3 +46,11 @@ bool fit_admits_in_bundle(struct flow *flow, struct rule *rule)
                      rule->id, rule->text);
     return true;
 }
+
+bool fit_admits_for_bundled_txn(struct relay *relay, struct rule *rule)
+{
+    bool speaks_inside = rule->position == POSITION_INSIDE && action_of(rule)->speak;
+    if (speaks_inside && !rule->obstacle)
+        note_obstacle(relay, rule, g_strdup(BUNDLING "; " UNBUNDLING));
+    return !speaks_inside;
+}

@@ -11,3 +11,6 @@ void fit_check_rules(struct relay *relay, const struct wal_event *event);
 
 /* Whether a rule that matches an event of the bundle in hand may count that match. */
 bool fit_admits_in_bundle(struct flow *flow, struct rule *rule);
+
+/* The same for a txn rule. No message of ours can go inside a bundle. */
+bool fit_admits_for_bundled_txn(struct relay *relay, struct rule *rule);

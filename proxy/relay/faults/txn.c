@@ -1,5 +1,6 @@
 #include "proxy/relay/faults/txn.h"
 
+#include "proxy/relay/faults/fit.h"
 #include "proxy/relay/faults/lookahead.h"
 #include "proxy/relay/faults/passage.h"
 
@@ -33,6 +34,7 @@ static void open_txn(struct flow *flow, struct wal_event *begin)
     const GPtrArray *rules = flow->relay->rules->for_txns;
     for (guint i = 0; i < rules->len; i++) {
         if (lookahead_matched(flow->lookahead, rules->pdata[i]) &&
+            (!begin->is_bundled || fit_admits_for_bundled_txn(flow->relay, rules->pdata[i])) &&
             !passage_offer(flow, txn, rules->pdata[i], begin))
             break;
     }

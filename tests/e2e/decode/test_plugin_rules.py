@@ -70,6 +70,7 @@ def test_a_transaction_in_one_message_is_matched_by_its_events(through, rule, se
             {
                 "drop insert": "wal2json sends a whole transaction as one message",
                 "set insert to new.v=x": "wal2json sends a whole transaction as one message",
+                "fail inside txn": "wal2json sends a whole transaction as one message",
                 "drop truncate": "in this stream, wal2json sends no truncate",
             },
         ),

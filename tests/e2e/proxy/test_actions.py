@@ -2,6 +2,7 @@
 
 import time
 
+import psycopg2
 import pytest
 
 from support.program import wait_until
@@ -143,3 +144,12 @@ def test_a_ping_asks_for_a_reply_at_a_position_already_delivered(loaded, start_p
     commit = client.events(5)[-1]
     ping = client.event(keepalives=True)
     assert (ping.wants_reply, ping.lsn) == (True, commit.lsn)
+
+
+def test_a_delayed_query_reaches_the_server_before_the_error_after_it(published, start_proxy):
+    proxy = start_proxy("delay query match=insert for=200ms", "fail after query match=insert")
+    connection = published.connect(proxy.port)
+    connection.autocommit = True
+    with pytest.raises(psycopg2.Error):
+        connection.cursor().execute("insert into t values (1)")
+    wait_until(lambda: published.value("select count(*) from t") == 1, "the row")

@@ -146,3 +146,7 @@ def test_a_signal_is_judged_by_the_program_and_not_its_shell(
 def test_a_scenario_may_fill_a_disk_on_purpose(run_scenario):
     result = run_scenario("steps: [{consumer: c, run: 'env echo x >/dev/full', exits: 1}]")
     assert result.returncode == 0
+
+
+def test_each_line_of_a_consumer_runs(run_scenario):
+    assert run_scenario('steps: [{consumer: c, run: "pwd\\nexit 4", exits: 4}]').returncode == 0

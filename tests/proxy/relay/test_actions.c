@@ -157,6 +157,16 @@ TEST_EACH(removing_a_rule_releases_what_it_held_in_order, holds)
     ck_assert_str_eq(rig_story(rig, SIDE_CLIENT), "B R I1 I2 C k");
 }
 
+TEST(a_swap_that_has_found_its_partner_outlasts_its_rule)
+{
+    g_autoptr(Rig) rig = rig_new_streaming("reorder txn nth=1", false);
+    rig_play(rig, SIDE_SERVER, "R B1 I1 C1 B2 I2");
+    rule_set_remove(rig->rules, rig_rule(rig, 1));
+    rig_run(rig);
+    rig_play(rig, SIDE_SERVER, "C2");
+    ck_assert_str_eq(rig_story(rig, SIDE_CLIENT), "R B2 I2 C2 B1 I1 C1");
+}
+
 TEST(a_delay_leaves_the_other_direction_alone)
 {
     g_autoptr(Rig) rig = rig_new_streaming("delay begin", false);

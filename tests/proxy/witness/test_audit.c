@@ -1,7 +1,7 @@
 /* Stories are in the words of script.h, and these: "@7" connects and starts at position 7, "+2s"
  * lets time pass, "~2s" does so without ticks as in a capture, "xc" and "xs" are a close by the
- * client and by the server, "?B7" is sent by the server but withheld, and "new" makes the slot
- * anew. */
+ * client and by the server, "?B7" is sent by the server but withheld, "full" is a client that stops
+ * reading, and "new" makes the slot anew. */
 #include "base/units.h"
 #include "proxy/witness/follower.h"
 #include "tests/support/script.h"
@@ -79,6 +79,8 @@ static void play_word(struct stage *stage, const char *word)
     } else if (strcmp(word, "new") == 0) {
         log_in(stage);
         converse(stage, "CREATE_REPLICATION_SLOT s LOGICAL pgoutput", 'C');
+    } else if (strcmp(word, "full") == 0) {
+        watch_client_is_full(stage->follower.watch, true);
     } else if (word[0] == '?') {
         const struct wal_event begin = { EVENT_BEGIN, .final_lsn = strtoul(word + 2, NULL, 10) };
         watch_sent(stage->follower.watch, &stage->follower.session, &begin);
@@ -148,6 +150,7 @@ static const struct {
     { "@0 k1 +1s a1! +1s xc", "timeout", "nothing came from the server for 2s", NULL },
     { "@0 k1 +1s a1! xc", "", "", NULL },
     { "@0 B16 +20s a1 +20s a1 +20s a1", "silence", "in the middle of a transaction", NULL },
+    { "@0 B16 full +20s a1 +20s a1! +20s a1 xc", "", "", NULL },
 
     { "@0 k1 a1 k2000000 +10s a1 +10s a1 +10s a1 +10s a1", "idle", "moved 1.9 MB on", NULL },
     { "@0 k1 a1 k2000000 +10s a2000000 +10s a2000000 +10s a2000000", "", "", NULL },
@@ -159,6 +162,7 @@ static const struct {
       "Each ended after insert on public.t at 0/5, closed by the client", NULL },
     { "@0 B16 xc @0 B16 I5 xc @0 B16 I6 xs", "loop", "The last ended after insert", NULL },
     { "@0 B16 xc @0 B16 C16 a17 xc @0 B32 xc @0 B32 xc", "", "", NULL },
+    { "@0 B16 xs @0 B16 xs @0 B16 C16 a17 xc", "", "", NULL },
     { "@0 k1 xc @0 k1 xc @0 k1 xc", "", "", NULL },
 
     { "@0 k1 a9 +1s " ASKED_IN_VAIN "+3s", "shutdown", "an ACK of exactly 0/10", NULL },
