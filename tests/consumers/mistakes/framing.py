@@ -1,6 +1,7 @@
 """How bytes become messages."""
 
-from base.consumer import Consumer
+from base.consumer import Consumer, log
+from base.decoder import Decoder
 from base.wire import Connection
 
 
@@ -20,7 +21,17 @@ class ShortReads(Connection):
 
 
 class OneReadOneMessage(Patient):
+    """It skips what it cannot parse. If it exited instead, it would lose nothing."""
+
     connection_type = ShortReads
+
+    class decoder_type(Decoder):
+        def decode(self, body):
+            try:
+                return list(super().decode(body))
+            except (LookupError, ValueError) as error:
+                log(error)
+                return []
 
 
 class ForgetfulReads(ShortReads):
