@@ -128,15 +128,16 @@ def measure_wrong(options: argparse.Namespace) -> bool:
     )
 
 
-def acquit(subject: Subject) -> Run:
-    run = verify(subject, "--budget=10min")
+def acquit(budget: str, subject: Subject) -> Run:
+    run = verify(subject, f"--budget={budget}")
     log(run.status == 0, subject, run)
     return run
 
 
 def measure_correct(options: argparse.Namespace) -> bool:
     twins = choose(manifest.CORRECT, options)
-    runs = dict(zip(twins, in_parallel(options.jobs, acquit, twins), strict=True))
+    results = in_parallel(options.jobs, partial(acquit, options.budget), twins)
+    runs = dict(zip(twins, results, strict=True))
     rows = []
     for sink in manifest.SINKS:
         if group := [run for twin, run in runs.items() if twin.sink == sink]:
@@ -210,6 +211,7 @@ def parse_options() -> argparse.Namespace:
     add("--match", default="", metavar="REGEX", help="of a consumer, its sink or its mistake")
     add("--one-sink", action="store_true", help="one sink for each consumer, taken in turn")
     add("--repeats", type=int, default=20, metavar="N", help="of each replay (default: 20)")
+    add("--budget", default="10min", help="of each correct consumer (default: its whole walk)")
     add("--rounds", type=int, default=3, metavar="N", help="of each speed run (default: 3)")
     add("--busy", action="store_true", help="keep every core busy meanwhile")
     add("--jobs", type=int, default=1, metavar="N", help="runs at once, which spoils their times")
