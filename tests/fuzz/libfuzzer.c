@@ -1,5 +1,6 @@
 /* Hands libFuzzer the target that WALFAULT_FUZZ_TARGET names, after writing its seeds to the folder
- * WALFAULT_FUZZ_SEEDS, and stops it after WALFAULT_FUZZ_SECONDS. Without a target, it lists them. */
+ * WALFAULT_FUZZ_SEEDS, and stops it after WALFAULT_FUZZ_SECONDS. Without a target, it lists them.
+ */
 #include "tests/fuzz/target.h"
 
 #include <locale.h>

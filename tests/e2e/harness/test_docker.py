@@ -23,7 +23,7 @@ from support.runs import (
     output_of,
     write_files,
 )
-from support.verify import BRIEF, RUN, verify
+from support.verify import BRIEF, verify
 
 EVERYTHING = """
     publisher: {settings: {work_mem: 5MB}}
@@ -80,10 +80,10 @@ def test_the_manuals_command_on_the_stand_in(home, image):
 
 
 def test_the_manuals_consumer_in_a_container(home, image):
-    """The image is given this machine's Python, to run a test consumer."""
+    """The image is given this machine's Python, to run an example."""
     config = next(text for text in code_blocks("own-ways.md", "yaml") if "docker run" in text)
-    mounts = f"-v /usr:/usr:ro -v {ROOT}:{ROOT}:ro --entrypoint {RUN}"
-    consumer = config.replace("my-consumer", f"{mounts} {image} replays.TrustsTheSlot")
+    mounts = f"-v /usr:/usr:ro -v {ROOT}:{ROOT}:ro --entrypoint {ROOT}/examples/python/to_http.py"
+    consumer = config.replace("my-consumer", f"{mounts} {image}")
     (home / "walfault.yaml").write_text(consumer)
     result = verify(home, *BRIEF, "--only", "lost-acks-kill", "--without", "large", "-j1")
     assert (result.returncode, result.report["faults"] > 0) == (0, True)
