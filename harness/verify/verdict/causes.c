@@ -120,7 +120,8 @@ static bool keeps_exiting(const struct evidence *evidence)
 
 static bool lost_reply(const struct evidence *evidence)
 {
-    return evidence->last_fault && (evidence->last_fault->kind->traits & FAULT_AT_SINK);
+    const struct fault *fault = evidence->last_fault;
+    return fault && (fault->kind->traits & (FAULT_AT_SINK | FAULT_REFUSES)) == FAULT_AT_SINK;
 }
 
 static bool outlived_connection(const struct evidence *evidence)
