@@ -187,6 +187,9 @@ static void enter_phase(struct session *session, enum session_phase phase)
 static void read_reply(struct session *session, const struct frame *frame)
 {
     enum command_kind answered = session->command->kind;
+    /* The slot may exist already, with another plugin. */
+    if (frame->type == FRAME_ERROR)
+        g_clear_pointer(&session->command->plugin, g_free);
     if (frame->type == FRAME_BACKEND_KEY)
         session->backend_pid = cursor_u32(&(struct cursor){ .rest = frame_body(frame) });
     else if (frame->type == FRAME_PARAMETER)

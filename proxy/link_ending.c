@@ -88,7 +88,8 @@ static bool last_words_are_under_way(struct link *link)
 {
     const struct flow *flow = flow_from(link, SIDE_CLIENT);
     enum outbox_state state = flow->outbox.state;
-    return flow->halted &&
+    bool can_go_out = link_socket(link, SIDE_SERVER)->fd >= 0;
+    return flow->halted && can_go_out &&
            (state == OUTBOX_PACING || (state == OUTBOX_HELD && flow->outbox.wake_us != NEVER) ||
             chain_holds_bytes(chain_from(link, SIDE_CLIENT)));
 }

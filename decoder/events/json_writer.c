@@ -29,8 +29,8 @@ static size_t utf8_prefix_size(struct span text)
  * separators, and the marks that reorder text. */
 static bool steers_terminal(gunichar character)
 {
-    return (character >= 0x7F && character <= 0x9F) ||
-           (character >= 0x2028 && character <= 0x202E) ||
+    return (character >= 0x7F && character <= 0x9F) || character == 0x061C || character == 0x200E ||
+           character == 0x200F || (character >= 0x2028 && character <= 0x202E) ||
            (character >= 0x2066 && character <= 0x2069);
 }
 
@@ -39,7 +39,8 @@ static void append_disarmed(GString *out, struct span json)
     size_t copied = 0;
     for (size_t i = 0; i < json.size; i++) {
         const char *at = (const char *)json.at + i;
-        bool may_steer = json.at[i] == 0x7F || json.at[i] == 0xC2 || json.at[i] == 0xE2;
+        bool may_steer =
+            json.at[i] == 0x7F || json.at[i] == 0xC2 || json.at[i] == 0xD8 || json.at[i] == 0xE2;
         if (may_steer && steers_terminal(g_utf8_get_char(at))) {
             append_span(out, span_skip(span_first(json, i), copied));
             g_string_append_printf(out, "\\u%04X", g_utf8_get_char(at));

@@ -9,7 +9,7 @@ static void add_error(struct flow *to_client, const struct rule *rule)
 
 static enum effect_result send_error(const struct strike *strike)
 {
-    swap_settle(strike->flow);
+    swap_give_up(strike->flow);
     tell_client(strike->flow->relay, strike->rule);
     strike->flow->halted = true;
     return EFFECT_FIRED;

@@ -4,19 +4,16 @@
 
 void flow_stop(struct flow *flow, const struct rule *rule)
 {
-    bool freezes = rule && action_of(rule)->stop == STOP_FREEZE;
-    /* What a swap holds must not land inside its partner. */
-    if (!flow->swap.partner || !(freezes || flow->message_left))
-        swap_settle(flow);
+    swap_give_up(flow);
     outbox_add_stop(&flow->outbox, rule);
-    flow->halted |= !freezes;
+    flow->halted |= !rule || action_of(rule)->stop != STOP_FREEZE;
 }
 
 void flow_add_fatal(struct flow *flow, const char *sqlstate, const char *message)
 {
     g_autoptr(GByteArray) frame = g_byte_array_new();
     frame_put_fatal(frame, sqlstate, message);
-    swap_settle(flow);
+    swap_give_up(flow);
     outbox_add_copy(&flow->outbox, span_of_array(frame));
 }
 

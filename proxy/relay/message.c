@@ -151,6 +151,7 @@ static void forward(struct flow *flow, struct span bytes, adder add)
     bytes = span_skip(bytes, early);
     if (flow->message.dropped || flow->halted || bytes.size == 0)
         return;
+    flow->swap.has_begun = flow->swap.partner != NULL;
     passage_record(flow, &flow->message, bytes);
     if (flow->message_in_txn)
         passage_record(flow, &flow->txn, bytes);

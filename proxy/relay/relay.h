@@ -36,6 +36,7 @@ struct swap {
     struct rule *rule; /* NULL if there is no swap */
     struct passage *first;
     struct passage *partner;
+    bool has_begun; /* some of the partner has been forwarded */
     GString *label;
 };
 

@@ -31,23 +31,62 @@ static bool is_name_character(char character)
     return g_ascii_isalnum(character) || character == '_' || character == '"';
 }
 
-static void blank_query_text(struct blanker_half *half, uint8_t *bytes, size_t size)
+static bool announces_secret(const char *recent, size_t last)
 {
+    /* "sslpassword=" and "PGPASSWORD=" are no words of their own. */
+    bool is_word = !is_name_character(recent[0]) && !is_name_character(recent[last]) &&
+                   !strchr(",)", recent[last]);
+    return (memcmp(recent + 1, "password", last - 1) == 0 && (is_word || recent[last] == '=')) ||
+           memcmp(recent + last - 2, "://", 3) == 0;
+}
+
+/* Of a START_REPLICATION, only the rest of that option's value goes. */
+static uint8_t blank_secret_byte(struct blanker_half *half, uint8_t byte)
+{
+    bool is_syntax = half->starts_stream && (!half->in_quotes || byte == '\'');
+    half->in_secret = byte && !(is_syntax && (byte == ',' || byte == ')'));
+    return byte && !is_syntax ? '*' : byte;
+}
+
+static void blank_query_text(struct blanker *blanker, uint8_t *bytes, size_t size)
+{
+    struct blanker_half *half = &blanker->halves[SIDE_CLIENT];
     char *recent = half->recent;
     const size_t last = sizeof half->recent - 1;
-    for (uint8_t *at = bytes; at < bytes + size; at++) {
-        half->in_secret &= *at != 0;
-        if (half->in_secret) {
-            *at = '*';
-            continue;
-        }
+    for (size_t i = 0; i < size; i++) {
+        half->in_quotes ^= bytes[i] == '\'';
         memmove(recent, recent + 1, last);
-        recent[last] = g_ascii_tolower((char)*at);
-        bool after_word = memcmp(recent + 1, "password", last - 1) == 0 &&
-                          !is_name_character(recent[0]) && !is_name_character(recent[last]) &&
-                          !strchr(",)", recent[last]);
-        half->in_secret = after_word || memcmp(recent + last - 2, "://", 3) == 0;
+        recent[last] = g_ascii_tolower((char)bytes[i]);
+        if (half->header[0] == FRAME_QUERY && half->offset + i == FRAME_HEADER_SIZE + last)
+            half->starts_stream = memcmp(recent, "start_repl", sizeof half->recent) == 0;
+        if (half->in_secret)
+            bytes[i] = blank_secret_byte(half, bytes[i]);
+        else
+            half->in_secret = announces_secret(recent, last);
+        blanker->has_had_secret |= half->in_secret;
     }
+}
+
+/* The severity and the SQLSTATE stay. */
+static void blank_error_text(struct blanker_half *half, uint8_t *bytes, size_t size)
+{
+    for (uint8_t *at = bytes; at < bytes + size; at++) {
+        if (!half->field || !*at)
+            half->field = *at;
+        else if (!strchr("SVC", half->field))
+            *at = '*';
+    }
+}
+
+static void blank_text(struct blanker *blanker, enum side from, uint8_t *bytes, size_t size)
+{
+    struct blanker_half *half = &blanker->halves[from];
+    uint8_t type = half->header[0];
+    if (from == SIDE_CLIENT && (type == FRAME_QUERY || type == FRAME_PARSE))
+        blank_query_text(blanker, bytes, size);
+    else if (from == SIDE_SERVER && half->may_quote_secret &&
+             (type == FRAME_ERROR || type == FRAME_NOTICE))
+        blank_error_text(half, bytes, size);
 }
 
 static void finish_message(struct blanker *blanker, enum side from)
@@ -77,9 +116,10 @@ static size_t step(struct blanker *blanker, enum side from, uint8_t *bytes, size
     size_t kept = secret - MIN(secret, half->offset);
     if (kept < size)
         memset(bytes + kept, 0, size - kept);
-    bool is_query = half->header[0] == FRAME_QUERY || half->header[0] == FRAME_PARSE;
-    if (from == SIDE_CLIENT && is_query && half->offset >= FRAME_HEADER_SIZE)
-        blank_query_text(half, bytes, size);
+    if (half->offset >= FRAME_HEADER_SIZE)
+        blank_text(blanker, from, bytes, size);
+    else
+        half->may_quote_secret = blanker->has_had_secret;
     half->offset += size;
     if (half->offset >= FRAME_HEADER_SIZE && half->offset == message_size(half))
         finish_message(blanker, from);

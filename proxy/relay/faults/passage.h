@@ -28,6 +28,10 @@ void passage_record(struct flow *flow, struct passage *passage, struct span byte
 
 /* Releases what a reorder holds: swapped if its partner has come, and else in order. */
 void swap_settle(struct flow *flow);
+
+/* The same, unless that would put it inside its partner. It then follows the partner's end. */
+void swap_give_up(struct flow *flow);
+
 void swap_check_limit(struct flow *flow);
 
 /* Queues a freeze or a close. A NULL rule is a plain close. */

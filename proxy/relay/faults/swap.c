@@ -12,6 +12,12 @@ void swap_settle(struct flow *flow)
     *swap = (struct swap){ .label = swap->label };
 }
 
+void swap_give_up(struct flow *flow)
+{
+    if (!flow->swap.has_begun)
+        swap_settle(flow);
+}
+
 void swap_check_limit(struct flow *flow)
 {
     if (!flow->swap.rule || flow->swap.partner || outbox_swap_size(&flow->outbox) <= HOLD_SIZE_MAX)

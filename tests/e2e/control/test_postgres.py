@@ -7,9 +7,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from support.control import port_of
+from support.postgres import reserve_port
 from support.program import wait_until
 from support.watch import confirmed, watch
-from support.wire import ServerError, lsn_text
+from support.wire import Closed, ServerError, lsn_text
 
 RULES = "/proxies/default/rules"
 
@@ -133,3 +134,14 @@ def test_the_log_names_the_proxy(start_control, published, stream, tmp_path):
     watch(client, "commit")
     control.stop()
     assert {json.loads(line)["proxy"] for line in log.read_text().splitlines()} == {"cdc"}
+
+
+def test_a_refused_client_is_closed_though_a_toxic_holds_its_first_packet(start_control, connect):
+    with reserve_port() as holder:
+        control = start_control("--listen=0", f"--upstream=127.0.0.1:{holder.getsockname()[1]}")
+        control.call("POST", "/proxies/default/toxics", {"type": "latency", "stream": "upstream"})
+        client = connect(port_of(control.call("GET", "/proxies/default")["listen"]))
+        with pytest.raises(ServerError, match="08001"):
+            client.log_in("any")
+        with pytest.raises(Closed):
+            client.receive()

@@ -146,7 +146,7 @@ def test_a_ping_asks_for_a_reply_at_a_position_already_delivered(loaded, start_p
     assert (ping.wants_reply, ping.lsn) == (True, commit.lsn)
 
 
-def test_a_delayed_query_reaches_the_server_before_the_error_after_it(published, start_proxy):
+def test_a_delayed_query_reaches_the_server_before_fail_closes(published, start_proxy):
     proxy = start_proxy("delay query match=insert for=200ms", "fail after query match=insert")
     connection = published.connect(proxy.port)
     connection.autocommit = True

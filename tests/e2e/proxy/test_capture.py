@@ -10,6 +10,7 @@ import pytest
 
 from support.program import PATIENCE, wait_until, walfault
 from support.watch import watch
+from support.wire import ServerError
 
 CHECK_SUMS = ["-o", "ip.check_checksum:TRUE", "-o", "tcp.check_checksum:TRUE"]
 
@@ -98,3 +99,29 @@ def test_a_full_disk_ends_the_capture_but_not_the_relay(published, start_proxy, 
     wait_until(lambda: "cannot write the capture: File too large" in proxy.notes())
     assert proxy.stop(status=3).count("cannot write") == 1
     assert packet_ends(pcap)[-1] > 24
+
+
+def test_a_password_that_an_error_quotes_stays_out(db, start_proxy, connect, pcap):
+    proxy = start_proxy(arguments=["--capture", pcap])
+    client = connect(proxy.port).log_in(db.name)
+    with pytest.raises(ServerError, match='42601 .*"hunter2"'):
+        client.query("alter role nobody password hunter2")
+    proxy.stop()
+    assert (b"C42601" in pcap.read_bytes(), b"hunter2" in pcap.read_bytes()) == (True, False)
+
+
+def test_a_slot_that_was_not_created_does_not_name_the_plugin(
+    published, start_proxy, connect, pcap
+):
+    published.sql("select pg_create_logical_replication_slot('json', 'wal2json')")
+    published.sql("insert into t values (1)")
+    proxy = start_proxy(arguments=["--capture", pcap])
+    client = connect(proxy.port).log_in(published.name, replication="database")
+    with pytest.raises(ServerError, match="42710"):
+        client.query("CREATE_REPLICATION_SLOT json LOGICAL test_decoding")
+    client.receive_until("Z")
+    client.query("START_REPLICATION SLOT json LOGICAL 0/0", until="W")
+    while client.receive()[1][:1] != b"w":
+        pass
+    proxy.stop()
+    assert '"type":"insert"' in walfault("decode", pcap).stdout

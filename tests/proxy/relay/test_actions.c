@@ -58,6 +58,8 @@ static const struct {
     { "reorder insert", "B R I1 C Z", "B R I1 C Z", 0 },
     { "reorder txn times=1", TWO, "B2 R I3 C2 B1 R I1 I2 C1", 1 },
     { "reorder txn; cut before begin nth=2", TWO, "B1 R I1 I2 C1 |", 1 },
+    { "reorder txn nth=1; cut inside txn nth=2", TWO, "B2 R I3 |", 1 },
+    { "reorder txn nth=1; fail after insert nth=3", TWO, "B2 R I3 !57P01 |", 1 },
 
     { "set insert nth=2 to new.id=77", TWO, "B1 R I1 I77 C1 B2 I3 C2", 1 },
     { "set commit to lsn=+1kB", TWO, "B1 R I1 I2 C1025 B2 I3 C1026", 2 },

@@ -21,6 +21,10 @@ static const struct {
     { SIDE_CLIENT, 'P', "n.password 'x'..\1text", "n.password ***..\1text" },
     { SIDE_CLIENT, 'Q', "COPY t (password, \"password\", my_password ) TO.", NULL },
     { SIDE_CLIENT, 'Q', "START_REPLICATION SLOT passwords LOGICAL.", NULL },
+    { SIDE_CLIENT, 'Q', "program 'PGPASSWORD=x'.", "program 'PGPASSWORD=**." },
+    { SIDE_CLIENT, 'Q', "START_REPLICATION (a 'password-x', password 'y''z', b 'c').",
+      "START_REPLICATION (a 'password-*', password '*''*', b 'c')." },
+    { SIDE_SERVER, 'E', "C28P01.Mpassword authentication failed..", NULL },
     { SIDE_CLIENT, 'X', "", NULL },
 };
 
