@@ -97,8 +97,8 @@ void probe_busy(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
         advise(scene, ADVICE_SILENT, wait_us);
 }
 
-/* The same rows have come in small transactions before, so a heap that merely grows with use has
- * done its growing. */
+/* The same rows have come in small transactions before. A heap that merely grows with use, as a
+ * JVM's does until it is first collected, has grown as much for those. */
 void probe_memory(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
 {
     unsigned starts = scene->consumer->starts;
@@ -106,6 +106,7 @@ void probe_memory(struct scene *scene, const struct fault *fault G_GNUC_UNUSED)
     if (!catch_up(scene) || scene->consumer->starts != starts)
         return;
     uint64_t after = group_peak_bytes(scene->consumer->group);
-    if (after > before + GROWTH_SIZE_MAX)
+    uint64_t usual_growth = before - MIN(before, scene->first_peak_bytes);
+    if (after > before + usual_growth + GROWTH_SIZE_MAX)
         advise(scene, ADVICE_MEMORY, (int64_t)(after - before));
 }

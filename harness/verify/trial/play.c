@@ -27,6 +27,8 @@ static bool await_first_stream(struct scene *scene)
         ledger_note_progress(scene->ledger);
     if (!scene->wire->streams && !scene->result->marks.fired)
         scene_give_up_on_consumer(scene);
+    if (trial_part_traits(scene->trial) & PART_ON_REQUEST)
+        scene->first_peak_bytes = group_peak_bytes(scene->consumer->group);
     return scene->wire->streams && !scene_is_over(scene);
 }
 

@@ -34,7 +34,8 @@ struct scene {
     bool reads_sink; /* a sink that has to be asked is asked */
     int64_t restart_us;
     int64_t restart_pause_us;
-    int64_t started_us; /* the consumer's last start */
+    int64_t started_us;        /* the consumer's last start */
+    uint64_t first_peak_bytes; /* its memory as it began to stream, if that is probed */
     bool is_idle;
     int64_t pace_us; /* how long its deliveries may lie apart, as far as sentinels have shown */
     struct log_search timeouts;

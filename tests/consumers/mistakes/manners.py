@@ -58,3 +58,13 @@ class WritesRowByRow(TakesItsTime):
     """Correct, and slow enough for a large transaction to outlast a short patience."""
 
     row_seconds = 0.002
+
+
+class CollectsLate(Consumer):
+    """Correct: like a large young heap, it keeps its garbage, whatever the transactions' sizes."""
+
+    garbage = []
+
+    def write(self):
+        self.garbage += self.pending
+        super().write()

@@ -221,3 +221,8 @@ def test_a_probe_gives_its_advice(tmp_path, probe, consumer, advice):
     patience = [] if probe == "memory" else ["--patience", "5s"]
     result = verify(tmp_path, *BRIEF, "--only", probe, *patience, "--", RUN, consumer)
     assert (result.returncode, [each["kind"] for each in result.report["advice"]]) == (0, [advice])
+
+
+def test_a_heap_that_grows_with_use_earns_no_advice(tmp_path):
+    result = verify(tmp_path, *BRIEF, "--only", "memory", "--", RUN, "manners.CollectsLate")
+    assert (result.returncode, result.report["advice"]) == (0, [])
