@@ -80,6 +80,13 @@ class CopiesOnlyInserts(Copies):
         super().on_change(change)
 
 
+class CopiesAtEveryStart(Copies):
+    """At-least-once for what is in the tables."""
+
+    def is_copied(self):
+        return False
+
+
 class SlotMeansCopied(Copies):
     def is_copied(self):
         return self.find_slot()

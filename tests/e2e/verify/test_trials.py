@@ -167,6 +167,20 @@ def test_a_copy_of_ones_own_tables_is_exactly_once(play, tmp_path, case):
     assert result.returncode == PASSED
 
 
+def test_after_a_new_copy_an_overwritten_token_is_not_owed(play, tmp_path):
+    (tmp_path / "schema.sql").write_text("create table t (id serial primary key, note text)")
+    changes = "insert into t values (0, '{token}');\nupdate t set note = '{token}' where id = 0"
+    (tmp_path / "workload.sql").write_text(changes)
+    keys = {"schema": "schema.sql", "workload": "workload.sql", "own_slot": True}
+    assert play("slots.CopiesAtEveryStart", "kill at start in line-1", **keys).returncode == PASSED
+
+
+def test_a_request_that_was_held_counts_once_when_it_is_let_go(play):
+    fault = "sink-stall holding delivery 1 in rows"
+    result = play("acks.AckAfter", fault, sink="http", dedupe="none", expect="exactly-once")
+    assert result.returncode == PASSED
+
+
 def test_changes_in_an_inbox_are_waited_for(play, tmp_path):
     (tmp_path / "schema.sql").write_text("create table t (id serial primary key, note text)")
     (tmp_path / "workload.sql").write_text("insert into t (note) values ('{token}')")
