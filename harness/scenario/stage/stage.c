@@ -33,26 +33,30 @@ struct stage *stage_new(struct loop *loop, const struct source *source, const ch
     return stage;
 }
 
-static struct timeline *log_line(struct stage *stage, const char *line)
+static void log_line(struct stage *stage, const char *line)
 {
     g_string_append_c(g_string_append(stage->unwritten_log, line), '\n');
-    return stage->timeline;
 }
 
-static void log_note(void *stage, const char *line)
+static void log_note(void *context, const char *line)
 {
-    timeline_add(log_line(stage, line),
-                 &(struct moment){ MOMENT_NOTE, PARTY_PROXY, .label = line });
+    struct stage *stage = context;
+    log_line(stage, line);
+    timeline_add(stage->timeline, &(struct moment){ MOMENT_NOTE, PARTY_PROXY, .label = line });
 }
 
-static void log_record(void *stage, const char *line)
+static void log_record(void *context, const char *line)
 {
-    timeline_add_record(log_line(stage, line), line);
+    struct stage *stage = context;
+    log_line(stage, line);
+    timeline_add_record(stage->timeline, line);
 }
 
-static void log_fault(void *stage, const char *line, const char *rule, const char *victim)
+static void log_fault(void *context, const char *line, const char *rule, const char *victim)
 {
-    timeline_add_rule_fault(log_line(stage, line), rule, victim);
+    struct stage *stage = context;
+    log_line(stage, line);
+    timeline_add_rule_fault(stage->timeline, rule, victim);
 }
 
 static void flush_log(void *context)

@@ -5,10 +5,11 @@ import json
 import pytest
 
 from support.program import ROOT
-from support.runs import code_blocks
+from support.runs import code_blocks, write_files
 from support.verify import BRIEF, RUN, verify
 
 PASSED, FAILED, NO_VERDICT = 0, 1, 3
+SCHEMA = "create table t (id serial primary key, note text)"
 
 
 @pytest.fixture
@@ -24,6 +25,12 @@ def play(run_scenario):
         return run_scenario(json.dumps({"steps": [{"trial": trial}]}))
 
     return run
+
+
+def own_tables(folder, workload="insert into t (note) values ('{token}')", schema=SCHEMA):
+    """Writes the files, and returns the keys that name them."""
+    write_files(folder, {"schema.sql": schema, "workload.sql": workload})
+    return {"schema": "schema.sql", "workload": "workload.sql"}
 
 
 def counting(consumer):
@@ -160,18 +167,15 @@ OWN_TABLES = {
 
 @pytest.mark.parametrize("case", OWN_TABLES)
 def test_a_copy_of_ones_own_tables_is_exactly_once(play, tmp_path, case):
-    for name, text in zip(("schema.sql", "workload.sql"), OWN_TABLES[case], strict=True):
-        (tmp_path / name).write_text(text)
-    keys = {"schema": "schema.sql", "workload": "workload.sql", "own_slot": True, "sink": "file"}
+    schema, workload = OWN_TABLES[case]
+    keys = own_tables(tmp_path, workload, schema) | {"own_slot": True, "sink": "file"}
     result = play("slots.Copies", "kill at ack 1 in line-1", expect="exactly-once", **keys)
     assert result.returncode == PASSED
 
 
 def test_after_a_new_copy_an_overwritten_token_is_not_owed(play, tmp_path):
-    (tmp_path / "schema.sql").write_text("create table t (id serial primary key, note text)")
     changes = "insert into t values (0, '{token}');\nupdate t set note = '{token}' where id = 0"
-    (tmp_path / "workload.sql").write_text(changes)
-    keys = {"schema": "schema.sql", "workload": "workload.sql", "own_slot": True}
+    keys = own_tables(tmp_path, changes) | {"own_slot": True}
     assert play("slots.CopiesAtEveryStart", "kill at start in line-1", **keys).returncode == PASSED
 
 
@@ -182,16 +186,12 @@ def test_a_request_that_was_held_counts_once_when_it_is_let_go(play):
 
 
 def test_changes_in_an_inbox_are_waited_for(play, tmp_path):
-    (tmp_path / "schema.sql").write_text("create table t (id serial primary key, note text)")
-    (tmp_path / "workload.sql").write_text("insert into t (note) values ('{token}')")
-    keys = {"schema": "schema.sql", "workload": "workload.sql", "compare": "table t"}
+    keys = own_tables(tmp_path) | {"compare": "table t"}
     assert play("writers.Stages", sink="postgres", **keys).returncode == PASSED
 
 
 def test_a_sentinel_does_not_stand_in_for_a_lost_row(play, tmp_path):
-    (tmp_path / "schema.sql").write_text("create table t (id serial primary key, note text)")
-    (tmp_path / "workload.sql").write_text("insert into t (note) values ('{token}')")
-    keys = {"schema": "schema.sql", "workload": "workload.sql", "grace": "100ms"}
+    keys = own_tables(tmp_path) | {"grace": "100ms"}
     result = play(
         "rows.SkipsFirstInsert", sink="postgres", compare="select count(*) from t", **keys
     )
