@@ -16,8 +16,9 @@ bool witness_options_check(struct witness_options *options, const char *log, GEr
     if (options->capture && is_stdout(options->capture) && isatty(STDOUT_FILENO))
         return bad_input(error, "--capture: stdout is a terminal; name a file, or pipe it on");
     options->setup.audits = options->audit;
+    options->setup.diagnoses = options->diagnose;
     options->setup.recording = options->capture ? recording_new() : NULL;
-    return audit_parse_options(options->audit, options->sender_timeout,
+    return audit_parse_options(options->audit || options->diagnose, options->sender_timeout,
                                &options->setup.sender_timeout_us, error);
 }
 

@@ -6,6 +6,7 @@
 struct witness_options {
     char *capture;
     gboolean audit;
+    gboolean diagnose;
     char *sender_timeout;
     struct witness_setup setup;
 };
@@ -16,8 +17,10 @@ struct witness_options {
       "Record what clients send and get, without secrets; - is stdout", "FILE.pcap" },             \
     { "audit", 0, 0, G_OPTION_ARG_NONE, &(options)->audit,                                         \
       "Report skipped commits, repeats, timeouts and stuck slots", NULL },                         \
+    { "diagnose", 0, 0, G_OPTION_ARG_NONE, &(options)->diagnose,                                   \
+      "Name the cause for each slot that times out or is stuck", NULL },                           \
     { "sender-timeout", 0, 0, G_OPTION_ARG_STRING, &(options)->sender_timeout,                     \
-      "The server's wal_sender_timeout, for --audit (default 60s)", "DURATION" }
+      "The server's wal_sender_timeout, for --audit and --diagnose", "DURATION" }
 /* clang-format on */
 
 /* Fills in `setup`, and touches no file yet. `log` is the value of --log, or NULL. */

@@ -19,8 +19,8 @@ bool audit_parse_options(bool audits, const char *text, int64_t *sender_timeout_
 {
     *sender_timeout_us = SENDER_TIMEOUT_UNKNOWN;
     if (text && !audits)
-        return bad_input(error, "--sender-timeout only tells --audit the server's setting; "
-                                "add --audit");
+        return bad_input(error, "--sender-timeout only tells the server's setting; "
+                                "add --audit or --diagnose");
     return !text || parse_duration(text, sender_timeout_us) ||
            bad_input(error, "--sender-timeout: expected " DURATION_EXPECTED ", not \"%s\"", text);
 }

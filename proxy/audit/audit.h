@@ -28,7 +28,7 @@ typedef void (*finding_reporter)(void *context, const struct finding *finding);
 enum { SENDER_TIMEOUT_UNKNOWN = -1 };
 struct audit *audit_new(int64_t sender_timeout_us, finding_reporter report, void *context);
 
-/* Takes whether --audit was given, and the value of --sender-timeout or NULL. */
+/* Takes whether --audit or --diagnose was given, and the value of --sender-timeout or NULL. */
 bool audit_parse_options(bool audits, const char *text, int64_t *sender_timeout_us, GError **error);
 
 /* Free its watches first. */

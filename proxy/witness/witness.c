@@ -12,6 +12,8 @@ struct witness {
     struct recording *recording;
     struct audit *audit;
     struct event *ticker;
+    bool audits;
+    GHashTable *causes; /* by slot; NULL unless it diagnoses */
 };
 
 struct testimony {
@@ -27,8 +29,40 @@ static int64_t now(void)
     return unix_time_of(g_get_monotonic_time());
 }
 
+static void note_cause(struct witness *witness, const struct finding *finding)
+{
+    static const char *const kinds[CAUSE_COUNT] = { [CAUSE_CLIENT_NOT_REPLYING] = "timeout",
+                                                    [CAUSE_SLOT_NOT_ADVANCING] = "idle",
+                                                    [CAUSE_POISON_MESSAGE] = "loop",
+                                                    [CAUSE_SHUTDOWN_BLOCKED] = "shutdown" };
+    for (int cause = 0; witness->causes && finding->slot && cause < CAUSE_COUNT; cause++) {
+        if (g_strcmp0(kinds[cause], finding->kind) == 0 &&
+            !g_hash_table_contains(witness->causes, finding->slot))
+            g_hash_table_insert(witness->causes, g_strdup(finding->slot), GINT_TO_POINTER(cause));
+    }
+}
+
+GPtrArray *witness_diagnoses(struct witness *witness)
+{
+    GPtrArray *diagnoses = g_ptr_array_new_with_free_func(diagnosis_free);
+    if (!witness || !witness->causes)
+        return diagnoses;
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, witness->causes);
+    for (void *slot, *cause; g_hash_table_iter_next(&each, &slot, &cause);) {
+        struct diagnosis *diagnosis = diagnosis_new(GPOINTER_TO_INT(cause));
+        diagnosis->slot = g_strdup(slot);
+        diagnosis->proxy = witness->journal->name;
+        g_ptr_array_add(diagnoses, diagnosis);
+    }
+    return diagnoses;
+}
+
 static void report_finding(void *context, const struct finding *finding)
 {
+    note_cause(context, finding);
+    if (!((struct witness *)context)->audits)
+        return;
     const struct journal *journal = ((struct witness *)context)->journal;
     const struct journal_sink *sink = &journal->sink;
     struct finding named = *finding;
@@ -52,12 +86,15 @@ static void on_tick(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, 
 struct witness *witness_new(struct event_base *base, struct journal *journal,
                             const struct witness_setup *setup)
 {
-    if (!setup->recording && !setup->audits)
+    if (!setup->recording && !setup->audits && !setup->diagnoses)
         return NULL;
     struct witness *witness = g_new0(struct witness, 1);
     witness->journal = journal;
     witness->recording = setup->recording;
-    if (setup->audits) {
+    witness->audits = setup->audits;
+    if (setup->diagnoses)
+        witness->causes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    if (setup->audits || setup->diagnoses) {
         witness->audit = audit_new(setup->sender_timeout_us, report_finding, witness);
         witness->ticker = event_new(base, -1, EV_PERSIST, on_tick, witness);
         event_add(witness->ticker, &(struct timeval){ .tv_usec = TICK_US });
@@ -70,10 +107,12 @@ void witness_free(struct witness *witness)
     if (witness && witness->audit) {
         g_autoptr(GString) summary = g_string_new(NULL);
         audit_append_summary(summary, witness->audit);
-        journal_note(witness->journal, 0, "%s", summary->str);
+        if (witness->audits)
+            journal_note(witness->journal, 0, "%s", summary->str);
         journal_flush(witness->journal);
         event_free(witness->ticker);
         audit_free(witness->audit);
+        g_clear_pointer(&witness->causes, g_hash_table_unref);
     }
     g_free(witness);
 }

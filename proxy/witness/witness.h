@@ -5,6 +5,7 @@
 #pragma once
 
 #include "proxy/audit/audit.h"
+#include "proxy/diagnosis/diagnosis.h"
 #include "proxy/journal.h"
 #include "proxy/witness/recording.h"
 
@@ -14,7 +15,8 @@
 struct witness_setup {
     struct recording *recording; /* borrowed, and may be shared; NULL for no capture */
     bool audits;
-    int64_t sender_timeout_us;
+    int64_t sender_timeout_us; /* or SENDER_TIMEOUT_UNKNOWN */
+    bool diagnoses;
 };
 
 /* Returns NULL if the setup asks for nothing. Findings go to `journal`. */
@@ -23,6 +25,10 @@ struct witness *witness_new(struct event_base *base, struct journal *journal,
 
 /* Free its testimonies first. It notes how many findings there were. */
 void witness_free(struct witness *witness);
+
+/* Returns a new array of struct diagnosis: one for each slot that has been in trouble so far. It is
+ * empty if `witness` is NULL or does not diagnose. A proxy's witness is in its proxy_pool. */
+GPtrArray *witness_diagnoses(struct witness *witness);
 
 /* What is seen of one connection. `server` names the upstream. */
 struct testimony *testimony_new(struct witness *witness, unsigned connection, int client_fd,
