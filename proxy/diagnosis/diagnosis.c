@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "decoder/events/json_writer.h"
 
-const char *cause_name(enum cause cause)
+const char *cause_name(enum root_cause cause)
 {
     static const char *const names[CAUSE_COUNT] = {
         "client-not-reading", "client-not-replying", "server-busy",    "network-silent",
@@ -12,7 +12,7 @@ const char *cause_name(enum cause cause)
     return names[cause];
 }
 
-struct diagnosis *diagnosis_new(enum cause cause)
+struct diagnosis *diagnosis_new(enum root_cause cause)
 {
     struct diagnosis *diagnosis = g_new0(struct diagnosis, 1);
     diagnosis->cause = cause;

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum cause {
+enum root_cause {
     CAUSE_CLIENT_NOT_READING,
     CAUSE_CLIENT_NOT_REPLYING,
     CAUSE_SERVER_BUSY,
@@ -21,22 +21,22 @@ enum cause {
 };
 
 /* Gives "client-not-reading". */
-const char *cause_name(enum cause cause);
+const char *cause_name(enum root_cause cause);
 
-struct evidence {
+struct clue {
     int64_t unix_us;
     unsigned connection;
     char *text;
 };
 
 struct diagnosis {
-    enum cause cause;
+    enum root_cause cause;
     char *slot;        /* NULL if its name was not seen */
-    GArray *evidence;  /* of struct evidence, in order of time */
+    GArray *evidence;  /* of struct clue, in order of time */
     const char *proxy; /* borrowed; NULL unless one of several has to be named */
 };
 
-struct diagnosis *diagnosis_new(enum cause cause);
+struct diagnosis *diagnosis_new(enum root_cause cause);
 void diagnosis_free(void *diagnosis);
 
 /* Appends one line, without its end: {"type":"diagnosis","cause":...}. */
