@@ -5,12 +5,14 @@
 #include "proxy/control/metrics.h"
 #include "proxy/control/reading.h"
 #include "proxy/control/views.h"
+#include "proxy/control/waiting.h"
 
-enum { SEGMENTS_MAX = 5 }; /* the first is what precedes the leading slash */
+enum { SEGMENTS_MAX = 6 }; /* the first is what precedes the leading slash */
 
 /* One request on its way through a handler. What the path names has been found by then. */
 struct call {
     struct fleet *fleet;
+    const struct api_request *request;
     struct reading reading;
     yajl_val body;
     struct member *member;
@@ -20,6 +22,7 @@ struct call {
     GString *out;
     const char *content_type;
     int refusal; /* the status of an error, if it is not 400 or 500 */
+    bool is_waiting;
 };
 
 static bool refuse(struct call *call, int status, const char *message, GError **error)
@@ -127,6 +130,45 @@ static bool delete_rule(struct call *call, GError **error G_GNUC_UNUSED)
     return true;
 }
 
+static bool await_rule(struct call *call, GError **error)
+{
+    struct wait wait;
+    if (!wait_parse(&wait, call->request->query, error))
+        return false;
+    if (call->rule->fired >= wait.fired)
+        return true;
+    call->is_waiting = call->request->waited_us < wait.timeout_us;
+    if (call->is_waiting)
+        return true;
+    g_autoptr(GString) message = g_string_new(NULL);
+    g_string_printf(message, "gave up after %s: ", duration_text(wait.timeout_us).text);
+    rule_append_counts(message, call->rule);
+    if (call->rule->obstacle)
+        g_string_append_printf(message, ": %s", call->rule->obstacle);
+    return refuse(call, 408, message->str, error);
+}
+
+/* An empty list would pass for a healthy stream. */
+static bool require_audit(struct call *call, GError **error)
+{
+    const struct witness_setup *witness = call->fleet->setup.witness;
+    return (witness && witness->audits) ||
+           refuse(call, 409, "there are no findings without --audit", error);
+}
+
+static bool require_diagnosis(struct call *call, GError **error)
+{
+    const struct witness_setup *witness = call->fleet->setup.witness;
+    return (witness && witness->diagnoses) ||
+           refuse(call, 409, "there are no diagnoses without --diagnose", error);
+}
+
+static bool delete_findings(struct call *call, GError **error G_GNUC_UNUSED)
+{
+    findings_forget(call->member->findings);
+    return true;
+}
+
 static void show_version(struct call *call)
 {
     g_string_append(call->out, "{\"version\": \"" TOXIPROXY_VERSION
@@ -180,6 +222,16 @@ static void show_connections(struct call *call)
     view_connections(call->out, call->member);
 }
 
+static void show_findings(struct call *call)
+{
+    view_findings(call->out, call->member);
+}
+
+static void show_diagnoses(struct call *call)
+{
+    view_diagnoses(call->out, call->member);
+}
+
 static const struct route {
     const char *method;
     const char *path;
@@ -208,7 +260,11 @@ static const struct route {
     { "POST", "/proxies/*/rules", create_rule, true, 201, show_rule },
     { "GET", "/proxies/*/rules/*", NULL, false, 200, show_rule },
     { "DELETE", "/proxies/*/rules/*", delete_rule, false, 204, NULL },
+    { "GET", "/proxies/*/rules/*/wait", await_rule, false, 200, show_rule },
     { "GET", "/proxies/*/connections", NULL, false, 200, show_connections },
+    { "GET", "/proxies/*/findings", require_audit, false, 200, show_findings },
+    { "DELETE", "/proxies/*/findings", delete_findings, false, 204, NULL },
+    { "GET", "/proxies/*/diagnoses", require_diagnosis, false, 200, show_diagnoses },
 };
 
 static bool path_matches(const char *pattern, char **segments)
@@ -244,7 +300,7 @@ static struct rule *find_rule(const struct rule_set *rules, const char *text)
     return rule && !rule->removed ? rule : NULL;
 }
 
-/* Every path of more than one part is /proxies/NAME, or /proxies/NAME/KIND, or that and an item. */
+/* Every path of more than one part starts with /proxies/NAME, which /KIND/ITEM may follow. */
 static bool find_subjects(struct call *call, char **segments, GError **error)
 {
     if (!segments[2])
@@ -318,6 +374,7 @@ struct api_reply api_handle(struct fleet *fleet, const struct api_request *reque
     }
 
     struct call call = { .fleet = fleet,
+                         .request = request,
                          .reading = { .fleet = fleet, .hosts = request->hosts },
                          .out = reply.body,
                          .content_type = reply.content_type };
@@ -332,6 +389,7 @@ struct api_reply api_handle(struct fleet *fleet, const struct api_request *reque
         set_refusal(&reply, call.refusal ? call.refusal : status, error->message, call.populated);
     }
     reply.content_type = call.content_type;
+    reply.is_waiting = call.is_waiting;
     reply.wanted_host = call.reading.wanted_host;
     g_clear_pointer(&call.populated, g_ptr_array_unref);
     yajl_tree_free(call.body);

@@ -14,6 +14,8 @@ struct api_request {
     const char *path; /* as it was sent, without the query */
     struct span body;
     GHashTable *hosts; /* the answers so far to `wanted_host`, "" for none; may be NULL */
+    const char *query; /* as it was sent; may be NULL */
+    int64_t waited_us; /* since it was first handled */
 };
 
 struct api_reply {
@@ -23,6 +25,7 @@ struct api_reply {
     GString *allowed; /* the methods that the path takes */
     /* If it is set, nothing has been done: look this host up, and ask again. */
     char *wanted_host;
+    bool is_waiting; /* nothing has been done: ask again soon */
 };
 
 struct api_reply api_handle(struct fleet *fleet, const struct api_request *request);

@@ -4,6 +4,7 @@ static void member_free(void *data)
 {
     struct member *member = data;
     proxy_free(member->proxy);
+    findings_free(member->findings);
     rule_set_free(member->rules);
     address_clear(&member->listen);
     address_clear(&member->upstream);
@@ -93,10 +94,12 @@ static struct member *member_new(const struct fleet_setup *setup, struct member_
     member->proxy = proxy_new(setup->base, &member->upstream, member->rules, setup->sink);
     proxy_set_plain(member->proxy, !plan->is_postgres && !member->rules->all->len);
     proxy_set_tls(member->proxy, setup->client_tls, setup->upstream_tls);
-    if (setup->witness)
-        proxy_set_witness(member->proxy, setup->witness);
+    struct link_pool *pool = member_pool(member);
     if (strcmp(member->name, DEFAULT_PROXY_NAME) != 0)
-        member_pool(member)->journal.name = member->name;
+        pool->journal.name = member->name;
+    member->findings = findings_new(&pool->journal);
+    if (setup->witness)
+        pool->witness = witness_new(setup->base, &member->findings->journal, setup->witness);
     while (plan->toxics->len)
         proxy_add_toxic(member->proxy, g_ptr_array_steal_index(plan->toxics, 0));
     return member;

@@ -5,6 +5,7 @@
  * - A change that has returned has reached every open connection. */
 #pragma once
 
+#include "proxy/control/findings.h"
 #include "proxy/proxy.h"
 
 enum { MEMBERS_MAX = 1000, TOXICS_MAX = 100 };
@@ -18,6 +19,7 @@ struct member {
     bool enabled;
     struct rule_set *rules;
     struct proxy *proxy;
+    struct findings *findings;
 };
 
 /* What every member is made with. The fleet borrows all of it. TLS and the witness are optional. */

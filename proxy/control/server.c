@@ -7,7 +7,7 @@
 #include <event2/dns.h>
 #include <event2/http.h>
 
-enum { IDLE_SECONDS_MAX = 300 };
+enum { IDLE_SECONDS_MAX = 300, WAITING_REQUESTS_MAX = 1000, RETRY_US = 10000 };
 
 struct control {
     struct fleet *fleet;
@@ -18,11 +18,12 @@ struct control {
     bool is_local;
 };
 
-/* A request that has yet to be answered. Only a look-up keeps one waiting. */
+/* A request that has yet to be answered. Only a look-up, or a wait for a rule, keeps one. */
 struct exchange {
     struct control *control;
     GList node;
     struct evhttp_request *request;
+    int64_t start_us;
     GHashTable *hosts;
     char *wanted_host;
     struct event *resumption;
@@ -89,16 +90,40 @@ static void on_resolved(int result, struct evutil_addrinfo *addresses, void *con
     event_active(exchange->resumption, EV_TIMEOUT, 0);
 }
 
+static void refuse_exchange(struct exchange *exchange, const char *message)
+{
+    g_auto(ApiReply) reply = api_refusal(HTTP_SERVUNAVAIL, message);
+    send_reply(exchange->control, exchange->request, &reply);
+    exchange_free(exchange);
+}
+
+/* A wait whose client has gone is kept until its timeout, so their number needs a bound. */
+static void answer_later(struct exchange *exchange)
+{
+    if (exchange->control->exchanges.length > WAITING_REQUESTS_MAX)
+        refuse_exchange(exchange, "over the limit of 1000 requests that wait");
+    else
+        event_add(exchange->resumption, &(struct timeval){ .tv_usec = RETRY_US });
+}
+
 static void answer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
 {
     struct exchange *exchange = context;
     struct control *control = exchange->control;
     struct evbuffer *body = evhttp_request_get_input_buffer(exchange->request);
-    const struct api_request request = { method_of(exchange->request),
-                                         path_of(exchange->request),
-                                         { evbuffer_pullup(body, -1), evbuffer_get_length(body) },
-                                         exchange->hosts };
+    const struct api_request request = {
+        .method = method_of(exchange->request),
+        .path = path_of(exchange->request),
+        .body = { evbuffer_pullup(body, -1), evbuffer_get_length(body) },
+        .hosts = exchange->hosts,
+        .query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(exchange->request)),
+        .waited_us = g_get_monotonic_time() - exchange->start_us,
+    };
     g_auto(ApiReply) reply = api_handle(control->fleet, &request);
+    if (reply.is_waiting) {
+        answer_later(exchange);
+        return;
+    }
     if (!reply.wanted_host) {
         send_reply(control, exchange->request, &reply);
         exchange_free(exchange);
@@ -134,6 +159,7 @@ static void on_request(struct evhttp_request *request, void *context)
         .control = control,
         .node.data = exchange,
         .request = request,
+        .start_us = g_get_monotonic_time(),
         .hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .resumption = event_new(control->fleet->setup.base, -1, 0, answer, exchange),
     };
@@ -191,8 +217,9 @@ void control_free(struct control *control)
         return;
     if (control->resolver)
         evdns_base_free(control->resolver, 0);
+    /* Only a reply frees a request whose client has gone. */
     while (control->exchanges.head)
-        exchange_free(control->exchanges.head->data);
+        refuse_exchange(control->exchanges.head->data, "the proxy is stopping");
     evhttp_free(control->http);
     g_free(control);
 }

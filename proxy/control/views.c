@@ -162,3 +162,20 @@ void view_connections(GString *out, const struct member *member)
         view_connection(json_next(out), node->data);
     g_string_append_c(out, ']');
 }
+
+void view_findings(GString *out, const struct member *member)
+{
+    g_string_append_c(out, '[');
+    for (const GList *node = member->findings->records.head; node; node = node->next)
+        g_string_append(json_next(out), node->data);
+    g_string_append_c(out, ']');
+}
+
+void view_diagnoses(GString *out, const struct member *member)
+{
+    g_autoptr(GPtrArray) diagnoses = witness_diagnoses(member_pool(member)->witness);
+    g_string_append_c(out, '[');
+    for (guint i = 0; i < diagnoses->len; i++)
+        diagnosis_append_json(json_next(out), diagnoses->pdata[i]);
+    g_string_append_c(out, ']');
+}

@@ -12,6 +12,8 @@ void view_toxics(GString *out, const struct member *member);
 void view_rule(GString *out, const struct rule *rule);
 void view_rules(GString *out, const struct member *member);
 void view_connections(GString *out, const struct member *member);
+void view_findings(GString *out, const struct member *member);
+void view_diagnoses(GString *out, const struct member *member);
 
 /* Toxiproxy's name for what a side sends. */
 static inline const char *stream_name(enum side from)

@@ -1,5 +1,6 @@
 /* A series of control requests, each "METHOD PATH", a line end and a body. Nothing listens, and
  * no name is looked up. */
+#include "base/clock.h"
 #include "proxy/control/api.h"
 #include "tests/fuzz/seeds.h"
 
@@ -20,9 +21,12 @@ static void send_request(struct fleet *fleet, struct span text)
     g_autofree char *method = span_dup(cursor_until(&cursor, ' '));
     g_autofree char *path = span_dup(cursor_until(&cursor, '\n'));
     g_autoptr(GHashTable) hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    char *query = path ? strchr(path, '?') : NULL;
+    if (query)
+        *query++ = '\0';
+    const struct api_request request = { method, path, cursor.rest, hosts, query, SECONDS(5) };
     while (!cursor.failed) {
-        g_auto(ApiReply) reply =
-            api_handle(fleet, &(struct api_request){ method, path, cursor.rest, hosts });
+        g_auto(ApiReply) reply = api_handle(fleet, &request);
         if (reply.wanted_host) {
             const char *answer = strlen(reply.wanted_host) % 2 ? "127.0.0.1" : "";
             g_assert_true(g_hash_table_insert(hosts, g_strdup(reply.wanted_host), (char *)answer));
@@ -70,6 +74,7 @@ static void add_seeds(GPtrArray *seeds)
         "DELETE /proxies/a\n",
         "POST /reset\n",
         "GET /version\n",
+        "GET /proxies/a/rules/1/wait?fired=2&timeout=1%73\n",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(requests); i++) {
         GByteArray *seed = g_byte_array_new();

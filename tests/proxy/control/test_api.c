@@ -33,8 +33,9 @@ static const char *ask(const char *request)
             .base = event_base_new(), .sink.note = ignore_note, .listen = pretend_to_listen });
     g_auto(GStrv) parts = g_strsplit(request, " ", 3);
     struct span body = span_of_text(parts[2] ? g_strdelimit(parts[2], "'", '"') : NULL);
+    g_auto(GStrv) uri = g_strsplit(parts[1], "?", 2);
     g_auto(ApiReply) reply =
-        api_handle(fleet, &(struct api_request){ parts[0], parts[1], body, NULL });
+        api_handle(fleet, &(struct api_request){ parts[0], uri[0], body, .query = uri[1] });
     g_free(answer);
     answer = g_strdup_printf("%d %s", reply.status, reply.body->str);
     return g_strchomp(g_strdelimit(answer, "\"", '\''));
@@ -55,6 +56,9 @@ static const struct {
     { "GET /", "404" },
     { "GET /proxies/", "404 {'error':'page not found','status':404}" },
     { "GET /proxies/db/toxics/lag/more", "404 {'error':'page not found'" },
+    { "GET /proxies/db/rules/1/wait", "404 {'error':'rule not found'" },
+    { "GET /proxies/db/findings", "409 {'error':'there are no findings without --audit'" },
+    { "GET /proxies/db/diagnoses", "409 {'error':'there are no diagnoses without --diagnose'" },
     { "PUT /proxies", "405" },
     { "GET /reset", "405" },
     { "GET /proxies/other", "404 {'error':'proxy not found','status':404}" },
