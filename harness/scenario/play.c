@@ -2,8 +2,9 @@
 
 #include "base/units.h"
 #include "harness/scenario/requirements.h"
-#include "harness/scenario/stage/cast.h"
 #include "harness/scenario/stage/evidence.h"
+#include "harness/scenario/stage/launch.h"
+#include "harness/scenario/stage/logs.h"
 #include "harness/scenario/steps.h"
 #include "harness/system/shortage.h"
 
@@ -14,7 +15,8 @@ static bool open_stage(struct stage *stage, const struct scenario *scenario, GEr
     uint64_t seed = 0;
     if (node_get(scenario->root, "seed"))
         parse_count(node_get_text(scenario->root, "seed"), &seed);
-    if (!cast_add_to_stage(scenario->cast, scenario->source, stage, error) ||
+    stage->is_witnessed = steps_have_trait(node_get(scenario->root, "steps"), VERB_NEEDS_WITNESS);
+    if (!launch_cast(scenario->cast, scenario->source, stage, error) ||
         !stage_open(stage, seed, error) ||
         !requirements_meet(node_get(scenario->root, "requires"), stage, error))
         return false;
@@ -32,6 +34,9 @@ static const struct node *run_steps(struct stage *stage, const struct scenario *
     bool any_ran = false;
     for (guint i = 0; i < node_count(steps); i++) {
         const struct node *step = node_item(steps, i);
+        /* A label is a place in the scenario, also where its step is left out. */
+        if (node_get(step, "label"))
+            stage_set_label(stage, node_get_text(step, "label"));
         if (!versions_include(node_get_text(step, "postgres"), stage->source->major))
             continue;
         g_autofree char *label = stage->timeline ? scenario_line(scenario, step->line) : NULL;
@@ -102,7 +107,7 @@ static char *find_breakdown(const struct stage *stage, const GError *error)
         return g_strdup("the proxy's log could not be written; is the disk full?");
     for (guint i = 0; i < stage->servers->len; i++) {
         struct server *server = stage->servers->pdata[i];
-        if (!g_ptr_array_find(stage->stopped, server, NULL) && server_has_stopped(server))
+        if (!stage_has_stopped(stage, server) && server_has_stopped(server))
             return g_strdup_printf("the %s is no longer running", server->name);
     }
     return NULL;

@@ -80,6 +80,12 @@ static bool has_program(struct stage *stage, const char *name)
 
 static bool can_use_plugin(struct stage *stage, const char *name)
 {
+    /* A slot may be made on any server, but only the publisher has to have the plugin. */
+    for (guint i = 0; i < stage->servers->len; i++) {
+        struct server *server = stage->servers->pdata[i];
+        if (server != stage->publisher)
+            server_allow_plugin(server, name);
+    }
     return server_allow_plugin(stage->publisher, name);
 }
 

@@ -12,6 +12,8 @@ struct checker {
     const struct node *matrix;
     GArray *cast;
     GPtrArray *consumers; /* their names */
+    GPtrArray *sessions;  /* likewise */
+    GPtrArray *labels;
     bool has_reader;
 };
 
@@ -51,9 +53,7 @@ static bool is_consumer(const struct checker *checker, const char *name)
 static bool reject_name(const struct checker *checker, const struct node *name, bool is_log,
                         GError **error)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < checker->cast->len; i++)
-        g_ptr_array_add(names, (char *)g_array_index(checker->cast, struct role, i).name);
+    g_autoptr(GPtrArray) names = cast_names(checker->cast);
     if (is_log) {
         g_ptr_array_add(names, "proxy");
         g_ptr_array_extend(names, checker->consumers, NULL, NULL);
@@ -123,11 +123,69 @@ static bool check_consumer(struct checker *checker, const struct step *step, GEr
     return true;
 }
 
+static bool check_standby(const struct checker *checker, const struct step *step, GError **error)
+{
+    const struct role *role = cast_find(checker->cast, step->value->text);
+    return role->primary || node_reject(step->value, error,
+                                        "the %s is no standby; declare one as in\n"
+                                        "servers: {standby: {standby_of: publisher}}",
+                                        role->name);
+}
+
+static bool is_listed(const GPtrArray *names, const char *name)
+{
+    return g_ptr_array_find_with_equal_func((GPtrArray *)names, name, g_str_equal, NULL);
+}
+
+/* `names` are those that earlier steps have given with `key`. */
+static bool check_given_earlier(const struct node *name, const GPtrArray *names, const char *key,
+                                GError **error)
+{
+    if (is_listed(names, name->text))
+        return true;
+    g_autofree char *message = unknown_word_message(key, name->text, names);
+    return node_reject(name, error, "%s\nIt has to be the \"%s:\" of an earlier step.", message,
+                       key);
+}
+
+static void remember_name(GPtrArray *names, const char *name)
+{
+    if (name && !is_listed(names, name))
+        g_ptr_array_add(names, (char *)name);
+}
+
+static bool check_sessions(struct checker *checker, const struct step *step, GError **error)
+{
+    remember_name(checker->sessions, node_get_text(step->map, "session"));
+    return !(step->verb->traits & VERB_NAMES_SESSION) ||
+           check_given_earlier(step->value, checker->sessions, "session", error);
+}
+
+static bool check_labels(struct checker *checker, const struct step *step, GError **error)
+{
+    const struct node *since = node_get(step->map, "since");
+    if (since && !check_given_earlier(since, checker->labels, "label", error))
+        return false;
+    const struct node *label = node_get(step->map, "label");
+    if (label && has_references(label))
+        return node_reject(label, error, "a label cannot be a saved result");
+    remember_name(checker->labels, node_get_text(step->map, "label"));
+    return true;
+}
+
+static bool check_names(struct checker *checker, const struct step *step, GError **error)
+{
+    unsigned traits = step->verb->traits;
+    return check_servers(checker, step, error) &&
+           (!(traits & VERB_NAMES_CONSUMER) || check_consumer(checker, step, error)) &&
+           (!(traits & VERB_NAMES_STANDBY) || check_standby(checker, step, error)) &&
+           check_sessions(checker, step, error) && check_labels(checker, step, error);
+}
+
 static bool check_in_sequence(struct checker *checker, const struct step *step, GError **error)
 {
     g_autoptr(Node) resolved = replace_references(step->map, check_reference, checker, error);
-    if (!resolved || !check_servers(checker, step, error) ||
-        ((step->verb->traits & VERB_NAMES_CONSUMER) && !check_consumer(checker, step, error)))
+    if (!resolved || !check_names(checker, step, error))
         return false;
     const struct node *versions = node_get(step->map, "postgres");
     if (versions && has_references(versions))
@@ -153,7 +211,10 @@ bool sequence_check(const struct node *steps, const struct node *matrix, GArray 
         return node_reject(steps, error, "over the limit of %d steps", STEPS_MAX);
     g_autoptr(GHashTable) saved = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) consumers = g_ptr_array_new();
-    struct checker checker = { saved, matrix, cast, consumers, false };
+    g_autoptr(GPtrArray) sessions = g_ptr_array_new();
+    g_autoptr(GPtrArray) labels = g_ptr_array_new();
+    g_ptr_array_add(sessions, "main");
+    struct checker checker = { saved, matrix, cast, consumers, sessions, labels, false };
     for (guint i = 0; i < node_count(steps); i++) {
         g_autoptr(Node) map = step_as_map(node_item(steps, i), error);
         struct step step = { 0 };

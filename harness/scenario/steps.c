@@ -9,6 +9,7 @@ const struct key common_step_keys[] = {
     { "within", SHAPE_TEXT, check_duration, .about = "The step's deadline. By default, 10s." },
     { "postgres", SHAPE_TEXT, check_versions,
       .about = "Runs the step only on these major versions, such as \">=15\"." },
+    { "label", SHAPE_TEXT, check_variable_name, .about = "A name for a later step's \"since:\"." },
     { 0 },
 };
 
@@ -49,6 +50,26 @@ static bool reject_verbless(const struct node *map, GError **error)
                        "this step has no verb; a modifier stands under its verb, without a dash");
 }
 
+/* Some pairs are a fair guess at a modifier. */
+static const char *hint_for_pair(const struct verb *first, const struct verb *second)
+{
+    static const char crash_only[] =
+        "\nTo crash a server and leave it down, write \"stop:\" with \"mode: immediate\".";
+    static const struct {
+        const struct verb *first, *second; /* in the order of verbs[] */
+        const char *hint;
+    } hints[] = {
+        { &verb_restart, &verb_crash, crash_only },
+        { &verb_crash, &verb_stop, crash_only },
+        { &verb_crash, &verb_start, crash_only },
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(hints); i++) {
+        if (hints[i].first == first && hints[i].second == second)
+            return hints[i].hint;
+    }
+    return "";
+}
+
 static bool find_verb(const struct node *map, const struct verb **found, GError **error)
 {
     *found = NULL;
@@ -56,8 +77,8 @@ static bool find_verb(const struct node *map, const struct verb **found, GError 
         const struct node *value = node_get(map, verb_name(*verb));
         if (value && *found)
             return node_reject(map, error,
-                               "this step has two verbs, %s and %s; start each with \"- \"",
-                               verb_name(*found), verb_name(*verb));
+                               "this step has two verbs, %s and %s; start each with \"- \"%s",
+                               verb_name(*found), verb_name(*verb), hint_for_pair(*found, *verb));
         if (value)
             *found = *verb;
     }
@@ -86,6 +107,17 @@ struct node *step_as_map(const struct node *step, GError **error)
     g_ptr_array_add(map->items, g_rc_box_acquire((void *)step));
     g_ptr_array_add(map->items, nothing);
     return map;
+}
+
+bool steps_have_trait(const struct node *steps, enum verb_trait trait)
+{
+    for (guint i = 0; i < node_count(steps); i++) {
+        g_autoptr(Node) map = step_as_map(node_item(steps, i), NULL);
+        const struct verb *verb = NULL;
+        if (find_verb(map, &verb, NULL) && (verb->traits & trait))
+            return true;
+    }
+    return false;
 }
 
 bool step_check(const struct node *map, struct step *step, GError **error)

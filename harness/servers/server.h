@@ -42,9 +42,10 @@ struct server {
     uint16_t port;
     struct login login;
     struct process process;
-    struct sql *monitor; /* the harness's own connection, opened on demand */
-    struct feed *feed;   /* a standby's way to its primary */
-    void *state;         /* the kind's own */
+    struct sql *monitor;    /* the harness's own connection, opened on demand */
+    struct feed *feed;      /* a standby's way to its primary */
+    struct server *primary; /* what it was copied from, even once it is promoted; or NULL */
+    void *state;            /* the kind's own */
 };
 
 /* Makes a server that is not running yet. */
@@ -108,6 +109,12 @@ bool server_run_generated(struct server *server, const char *query, const char *
  * first. */
 bool server_affirms(struct server *server, const char *text, const char *const *parameters,
                     GError **error);
+
+/* Returns the server that it follows, or NULL if it is no standby or has been promoted. */
+struct server *server_followed(struct server *server);
+
+/* Returns its wal_sender_timeout, or SENDER_TIMEOUT_UNKNOWN if it cannot be asked. */
+int64_t server_sender_timeout(struct server *server);
 
 /* Whether `name` can be a setting's. */
 bool is_setting_name(const char *name);

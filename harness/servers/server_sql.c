@@ -1,6 +1,8 @@
 /* The harness's own queries, on a server's monitor connection. */
 #include "harness/servers/server.h"
 
+#include "base/units.h"
+
 #include <string.h>
 
 static int64_t soon(void)
@@ -45,4 +47,22 @@ bool server_affirms(struct server *server, const char *text, const char *const *
     g_autoptr(PGresult) result =
         server_query(server, text, parameters, error && *error ? NULL : error);
     return result && PQntuples(result) == 1 && strcmp(PQgetvalue(result, 0, 0), "t") == 0;
+}
+
+struct server *server_followed(struct server *server)
+{
+    return server->primary && server_affirms(server, "select pg_is_in_recovery()", NULL, NULL)
+               ? server->primary
+               : NULL;
+}
+
+int64_t server_sender_timeout(struct server *server)
+{
+    g_autoptr(PGresult) result = server_query(
+        server, "select setting || unit from pg_settings where name = 'wal_sender_timeout'", NULL,
+        NULL);
+    int64_t timeout_us = SENDER_TIMEOUT_UNKNOWN;
+    if (result)
+        parse_duration(PQgetvalue(result, 0, 0), &timeout_us);
+    return timeout_us;
 }

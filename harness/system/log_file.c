@@ -58,9 +58,8 @@ void log_file_mark(struct log_file *log)
     log->mark = lseek(log->fd, 0, SEEK_END);
 }
 
-/* Visits each complete line from `offset` on, and returns the offset after the last. */
-static off_t visit_lines(const struct log_file *log, off_t offset,
-                         void (*visit)(const char *line, void *context), void *context)
+off_t log_file_visit(const struct log_file *log, off_t offset,
+                     void (*visit)(const char *line, void *context), void *context)
 {
     offset = MAX(offset, log->mark);
     int fd = open(log->path, O_RDONLY | O_CLOEXEC);
@@ -89,6 +88,15 @@ static off_t visit_lines(const struct log_file *log, off_t offset,
     return offset;
 }
 
+static void ignore_line(const char *line G_GNUC_UNUSED, void *context G_GNUC_UNUSED)
+{
+}
+
+off_t log_file_end(const struct log_file *log)
+{
+    return log_file_visit(log, lseek(log->fd, 0, SEEK_END) - LINE_SIZE_MAX, ignore_line, NULL);
+}
+
 static void count_if_matching(const char *line, void *context)
 {
     struct log_search *search = context;
@@ -104,7 +112,7 @@ static void count_if_matching(const char *line, void *context)
 
 size_t log_file_count(const struct log_file *log, struct log_search *search)
 {
-    search->offset = visit_lines(log, search->offset, count_if_matching, search);
+    search->offset = log_file_visit(log, search->offset, count_if_matching, search);
     return search->matches;
 }
 
@@ -125,7 +133,7 @@ void log_file_append_section(const struct log_file *log, const char *title, GStr
 {
     struct tail tail = { 0 };
     off_t start = lseek(log->fd, 0, SEEK_END) - TAIL_SIZE_MAX;
-    visit_lines(log, start, keep_line, &tail);
+    log_file_visit(log, start, keep_line, &tail);
     if (tail.count && start > log->mark)
         g_string_append_printf(out, "%s, last lines:\n", title);
     else if (tail.count > SHOWN_LINES)

@@ -35,6 +35,13 @@ void log_file_guard(struct log_file *log, struct loop *loop, const pid_t *writer
 /* Hides everything that has been written so far. */
 void log_file_mark(struct log_file *log);
 
+/* Visits each complete line from `offset` on, and returns the offset after the last. */
+off_t log_file_visit(const struct log_file *log, off_t offset,
+                     void (*visit)(const char *line, void *context), void *context);
+
+/* Returns the offset after the last complete line. */
+off_t log_file_end(const struct log_file *log);
+
 /* A count of matching lines that can be brought up to date. Start with `regex` and zeros. */
 struct log_search {
     const GRegex *regex;

@@ -82,7 +82,7 @@ static bool server_has_handled(void *context)
     g_autofree char *pid = g_strdup_printf("%u", delivery->reader->backend_pid);
     g_autofree char *time = g_strdup_printf("%" G_GINT64_FORMAT, delivery->awaited.sent_at);
     return server_affirms(
-               delivery->stage->publisher,
+               stage_server_of(delivery->stage, delivery->reader),
                "select not exists ("
                "    select from pg_stat_replication join pg_replication_slots on active_pid = pid"
                "    where pid = $1 and (confirmed_flush_lsn < $2 or reply_time is null or"
@@ -117,7 +117,7 @@ static bool await_effect(struct delivery *delivery, const struct step *step, GEr
     if (!loop_wait(loop, proxy_has_handled, delivery, step->deadline_us))
         return fail(error, "the proxy did not pass the ACK on within %s", WITHIN(step));
     /* A server that is shutting down takes no queries. */
-    if (g_ptr_array_find(delivery->stage->stopped, delivery->stage->publisher, NULL) ||
+    if (stage_has_stopped(delivery->stage, stage_server_of(delivery->stage, delivery->reader)) ||
         !choose_evidence(delivery))
         return true;
     if (!loop_poll(loop, server_has_handled, delivery, step->deadline_us))

@@ -8,11 +8,19 @@
 
 #include "harness/verbs/verb.h"
 
-/* Finds a position after all the WAL written so far, and sees to it that the WAL gets flushed. */
-bool barrier_position(struct stage *stage, uint64_t *position, GError **error);
+/* For a query whose first value is a position. */
+bool query_position(struct server *server, const char *query, uint64_t *position, GError **error);
+
+/* Finds a position after all the WAL written on `server` so far, and sees to it that the WAL gets
+ * flushed. For a standby that is its primary's WAL, as far as the standby can get it. */
+bool barrier_position(const struct stage *stage, struct server *server, uint64_t *position,
+                      GError **error);
 
 /* Has the proxy send the server a status update that changes nothing. `link` may be gone after. */
 bool probe_server(struct link *link, int64_t timestamp, bool wants_reply);
 
 /* Asks for a keepalive. `link` may be gone afterwards. */
 void ask_for_position(struct link *link);
+
+/* Asks for one on each idle stream from `server` that is not a built-in reader's. */
+void ask_for_keepalives(const struct stage *stage, const struct server *server);

@@ -3,7 +3,7 @@
 #include "decoder/events/json.h"
 #include "harness/scenario/stage/history.h"
 #include "harness/verbs/barrier.h"
-#include "harness/verbs/support/expectation.h"
+#include "harness/verbs/support/difference.h"
 #include "proxy/rules/patterns/misfit.h"
 
 /* One item of the list, being waited for. Each way of waiting sets `got` if it does not hold. */
@@ -12,7 +12,10 @@ struct item {
     const struct step *step;
     struct reader *reader;
     struct wal_event event;
+    const struct expectation *expectation;
     GString *got;
+    GString *difference; /* of the event that did not fit, or of the nearest of several */
+    unsigned distance;   /* of that nearest one */
     uint64_t barrier;
     bool skips;       /* it follows "...", so other events are passed over */
     uint64_t skipped; /* how many were */
@@ -71,18 +74,52 @@ static bool pass_next(struct item *item, const struct pattern *wanted)
     return message || got_no_event(item);
 }
 
+static void forget_difference(struct item *item)
+{
+    g_string_truncate(item->difference, 0);
+    item->distance = ANOTHER_TYPE;
+}
+
+/* Where many events are tried, the first of those that differ least is the one to show. */
+static void note_if_nearest(struct item *item)
+{
+    enum { SHOWN_EVENT_SIZE_MAX = 1000 };
+    g_autoptr(GString) lines = g_string_new(NULL);
+    unsigned distance = describe_difference(lines, item->expectation, item->reader, &item->event);
+    if (distance == 0 || distance >= item->distance)
+        return;
+    item->distance = distance;
+    g_autoptr(GString) json = g_string_new(NULL);
+    json_append_event(json, &item->event);
+    append_shortened(g_string_assign(item->difference, "\nnearest:  "), json->str,
+                     SHOWN_EVENT_SIZE_MAX);
+    g_string_append(item->difference, lines->str);
+}
+
+static bool matches_or_is_noted(struct item *item, const struct pattern *pattern)
+{
+    if (reader_matches(item->reader, pattern, &item->event))
+        return true;
+    if (item->skips || pattern->is_txn)
+        note_if_nearest(item);
+    else
+        describe_difference(item->difference, item->expectation, item->reader, &item->event);
+    return false;
+}
+
 /* Each of the next two judges what starts with the event that has just been passed. */
 static bool judge_txn(struct item *item, const struct pattern *pattern)
 {
     if (!types_include(EVENTS_TXN_START, item->event.type))
         return got_event(item);
-    bool matched = reader_matches(item->reader, pattern, &item->event);
+    bool matched = matches_or_is_noted(item, pattern);
     while (!types_include(EVENTS_TXN_END, item->event.type)) {
         if (!pass_next(item, NULL))
             return false;
         if (!types_include(EVENTS_TXN_BODY | EVENTS_TXN_END, item->event.type))
             return got_event(item);
-        matched |= reader_matches(item->reader, pattern, &item->event);
+        if (!matched && (matched = matches_or_is_noted(item, pattern)))
+            forget_difference(item);
     }
     g_string_printf(item->got, "transaction %u, in which no message matches", item->event.xid);
     return matched;
@@ -90,7 +127,7 @@ static bool judge_txn(struct item *item, const struct pattern *pattern)
 
 static bool judge_event(struct item *item, const struct pattern *pattern)
 {
-    return reader_matches(item->reader, pattern, &item->event) || got_event(item);
+    return matches_or_is_noted(item, pattern) || got_event(item);
 }
 
 /* Returns how many came in a row. After "...", a run that breaks off is skipped too. */
@@ -158,7 +195,8 @@ static bool silence_is_decided(void *context)
 
 static bool expect_nothing(struct item *item, GError **error)
 {
-    if (!barrier_position(item->stage, &item->barrier, error))
+    struct server *server = stage_server_of(item->stage, item->reader);
+    if (!barrier_position(item->stage, server, &item->barrier, error))
         return false;
     if (!loop_poll(item->stage->loop, silence_is_decided, item, item->step->deadline_us))
         return no_verdict(error,
@@ -181,33 +219,44 @@ static uint64_t await_expectation(struct item *item, const struct expectation *e
     return expect_events(item, &expectation->pattern, expectation->count);
 }
 
-static bool run_item(struct item *item, guint index, GError **error)
+static bool report_item(const struct item *item, guint index, uint64_t seen, GError **error)
 {
     const char *text = node_item(item->step->value, index)->text;
-    g_auto(Expectation) expectation = { 0 };
-    g_autoptr(GString) got = g_string_new(NULL);
-    item->got = got;
-    item->skipped = 0;
-    if (!expectation_parse(&expectation, text, error))
-        return false;
-    uint64_t seen = await_expectation(item, &expectation, error);
-    item->skips = expectation.kind == EXPECT_SKIP;
-    bool holds = seen == MAX(expectation.count, 1);
-    if (holds || got->len == 0)
-        return holds;
+    const char *got = item->got->str;
     guint count = node_count(item->step->value);
     g_autofree char *expected =
         count > 1 ? g_strdup_printf("%s (item %u of %u)", text, index + 1, count) : g_strdup(text);
     g_autofree char *actual =
-        seen ? g_strdup_printf("%zu of them, then %s", (size_t)seen, got->str) : g_strdup(got->str);
+        seen ? g_strdup_printf("%zu of them, then %s", (size_t)seen, got) : g_strdup(got);
     mismatch(error, expected, actual);
+    error_append(error, "%s", item->difference->str);
     g_autofree char *misfit =
-        expectation.kind == EXPECT_EVENT
-            ? pattern_misfit(&expectation.pattern, item->reader->stream, &item->event)
+        item->expectation->kind == EXPECT_EVENT
+            ? pattern_misfit(&item->expectation->pattern, item->reader->stream, &item->event)
             : NULL;
     if (misfit)
         error_append(error, "\nit cannot hold: %s", misfit);
     return false;
+}
+
+/* `shared` holds what one item hands on to the next. */
+static bool run_item(struct item *shared, guint index, GError **error)
+{
+    g_auto(Expectation) expectation = { 0 };
+    if (!expectation_parse(&expectation, node_item(shared->step->value, index)->text, error))
+        return false;
+    g_autoptr(GString) got = g_string_new(NULL);
+    g_autoptr(GString) difference = g_string_new(NULL);
+    struct item item = *shared;
+    item.expectation = &expectation;
+    item.got = got;
+    item.difference = difference;
+    forget_difference(&item);
+    uint64_t seen = await_expectation(&item, &expectation, error);
+    shared->skips = expectation.kind == EXPECT_SKIP;
+    shared->event = item.event;
+    return seen == MAX(expectation.count, 1) ||
+           (got->len && report_item(&item, index, seen, error));
 }
 
 static bool run(struct stage *stage, const struct step *step, GError **error)

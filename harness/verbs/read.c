@@ -9,6 +9,7 @@ static bool check_position(const char *text, GError **error)
 
 static const struct key keys[] = {
     { "read", SHAPE_TEXT, .about = "Connects the built-in reader to a slot, through the proxy." },
+    AT_KEY,
     { "publication", SHAPE_TEXTS, .about = "The publications, for pgoutput." },
     { "options", SHAPE_SETTINGS, .about = "The output plugin's options." },
     { "from", SHAPE_TEXT, check_position, .about = "The position to start from. By default, 0/0." },
@@ -21,7 +22,7 @@ static const struct key keys[] = {
 };
 
 struct slot_state {
-    struct server *publisher;
+    struct server *server;
     const char *slot;
     uint32_t earlier_reader; /* the server process of the one that was just closed, or 0 */
     bool may_be_busy;        /* so that process alone is waited for */
@@ -34,7 +35,7 @@ static bool is_free(void *context)
 {
     struct slot_state *state = context;
     g_autoptr(PGresult) result = server_query(
-        state->publisher,
+        state->server,
         "select plugin, coalesce(active_pid, 0) from pg_replication_slots where slot_name = $1",
         (const char *[]){ state->slot, NULL }, &state->error);
     if (!result || PQntuples(result) == 0)
@@ -65,10 +66,11 @@ static struct command *build_command(const struct step *step, bool is_pgoutput)
 static bool connect_reader(struct stage *stage, const struct step *step,
                            const struct command *start, GError **error)
 {
+    const struct entrance *entrance = stage_entrance(stage, step_server(stage, step), error);
     struct login login;
-    if (!step_login(step, stage->publisher, &login, error))
+    if (!entrance || !step_login(step, entrance->server, &login, error))
         return false;
-    login = stage_reader_login(stage, login);
+    login = stage_reader_login(stage, entrance, login);
     const struct reader_habits habits = { get_flag(step->map, "silent"),
                                           get_duration(step->map, "per_row", 0),
                                           get_duration(step->map, "feedback", 0) };
@@ -76,7 +78,7 @@ static bool connect_reader(struct stage *stage, const struct step *step,
     struct reader *reader =
         reader_start(stage->loop, &login, start, habits, step->deadline_us, &refusal);
     if (reader)
-        g_ptr_array_add(stage->readers, reader);
+        stage_add_reader(stage, reader, entrance);
 
     const char *claim = node_get_text(step->map, "fails");
     if (!claim)
@@ -86,12 +88,25 @@ static bool connect_reader(struct stage *stage, const struct step *step,
            mismatch(error, expected, reader ? "the stream started" : refusal->message);
 }
 
+/* A standby may have a slot of the same name as its primary's. */
+static struct reader *find_earlier_reader(const struct stage *stage, const struct slot_state *state)
+{
+    for (guint i = stage->readers->len; i-- > 0;) {
+        struct reader *reader = stage->readers->pdata[i];
+        if (strcmp(reader->slot, state->slot) == 0 &&
+            stage_server_of(stage, reader) == state->server)
+            return reader;
+    }
+    return NULL;
+}
+
 static bool run(struct stage *stage, const struct step *step, GError **error)
 {
     bool should_fail = node_get(step->map, "fails") != NULL;
     /* Whoever expects a refusal may mean the slot to be busy. */
-    struct slot_state state = { stage->publisher, step->value->text, .may_be_busy = should_fail };
-    struct reader *earlier = stage_reader(stage, state.slot);
+    struct slot_state state = { step_server(stage, step), step->value->text,
+                                .may_be_busy = should_fail };
+    struct reader *earlier = find_earlier_reader(stage, &state);
     if (earlier) {
         stage_close_reader(stage, earlier);
         state.earlier_reader = earlier->backend_pid;

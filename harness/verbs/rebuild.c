@@ -44,7 +44,8 @@ struct rebuild {
     struct sql *sessions[CHURN_SESSIONS];
     struct churn *workload;
     struct command *start;
-    struct reader *reader;
+    const struct entrance *entrance;
+    struct reader *reader; /* its own, which no later step can mean */
     struct replica *replica;
     event_types seen;
 };
@@ -138,7 +139,10 @@ static bool start_reading(struct rebuild *rebuild, GError **error)
     if (is_pgoutput)
         command_add_option(start, "publication_names", NAME);
     struct stage *stage = rebuild->stage;
-    const struct login login = stage_reader_login(stage, server_login(stage->publisher));
+    if (!(rebuild->entrance = stage_entrance(stage, stage->publisher, error)))
+        return false;
+    const struct login login =
+        stage_reader_login(stage, rebuild->entrance, server_login(stage->publisher));
     rebuild->reader = reader_start(stage->loop, &login, start, (struct reader_habits){ 0 },
                                    rebuild->step->deadline_us, error);
     return rebuild->reader != NULL;
@@ -206,7 +210,7 @@ static bool drop_slot_if_free(void *publisher)
 static bool clean_up(struct rebuild *rebuild, GError **error)
 {
     struct stage *stage = rebuild->stage;
-    stage_close_reader(stage, rebuild->reader);
+    entrance_close_reader(rebuild->entrance, rebuild->reader);
     if (!loop_poll(stage->loop, drop_slot_if_free, stage->publisher, rebuild->step->deadline_us))
         return no_verdict(error, "the slot was still held after %s", WITHIN(rebuild->step));
     return execute(rebuild, 0,

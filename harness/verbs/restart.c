@@ -5,9 +5,10 @@
  * never does by itself. */
 static void cut_readers_off(struct stage *stage, const struct server *server)
 {
-    for (guint i = 0; server == stage->publisher && i < stage->readers->len; i++) {
-        struct link *link = stage_link_of(stage, stage->readers->pdata[i]);
-        if (link)
+    for (guint i = 0; i < stage->readers->len; i++) {
+        const struct reader *reader = stage->readers->pdata[i];
+        struct link *link = stage_link_of(stage, reader);
+        if (link && stage_server_of(stage, reader) == server)
             link_close(link);
     }
 }
@@ -29,15 +30,18 @@ static bool await_stop(struct server *server, const struct step *step, GError **
 static bool run_stop(struct stage *stage, const struct step *step, GError **error)
 {
     struct server *server = named_server(stage, step);
-    bool is_crash = step->verb == &verb_crash;
+    const char *mode = node_get_text(step->map, "mode");
+    bool is_crash =
+        step->verb == &verb_crash || (mode && g_ascii_strcasecmp(mode, "immediate") == 0);
     bool waits = !node_get(step->map, "wait") || get_flag(step->map, "wait");
     if (waits && !is_crash)
         cut_readers_off(stage, server);
-    timeline_add(stage->timeline,
-                 &(struct moment){ MOMENT_FAULT, .label = step->verb->keys->name });
+    timeline_add(
+        stage->timeline,
+        &(struct moment){ MOMENT_FAULT, .label = is_crash ? "crash" : step->verb->keys->name });
     if (!server_request_stop(server, is_crash ? SHUTDOWN_IMMEDIATE : SHUTDOWN_FAST, error))
         return false;
-    if (!g_ptr_array_find(stage->stopped, server, NULL))
+    if (!stage_has_stopped(stage, server))
         g_ptr_array_add(stage->stopped, server);
     bool stopped = !waits || await_stop(server, step, error);
     stage_close_sessions(stage, server);
@@ -47,7 +51,7 @@ static bool run_stop(struct stage *stage, const struct step *step, GError **erro
 static bool run_start(struct stage *stage, const struct step *step, GError **error)
 {
     struct server *server = named_server(stage, step);
-    if (!g_ptr_array_find(stage->stopped, server, NULL))
+    if (!stage_has_stopped(stage, server))
         return bad_input(error, "the %s is running; stop it first", server->name);
     if (!await_stop(server, step, error))
         return false;
@@ -85,8 +89,15 @@ static const struct key crash_keys[] = {
     { 0 },
 };
 
+static bool check_mode(const char *text, GError **error)
+{
+    return check_choice("mode", text, (const char *[]){ "fast", "immediate", NULL }, error);
+}
+
 static const struct key stop_keys[] = {
-    SERVER_KEY("stop", "Shuts a server down cleanly."),
+    SERVER_KEY("stop", "Shuts a server down, and leaves it down."),
+    { "mode", SHAPE_TEXT, check_mode,
+      .about = "fast, the default, is a clean shutdown. immediate is a crash." },
     { "wait", SHAPE_TEXT, check_boolean,
       .about = "With false, only asks for the shutdown, and leaves the readers connected." },
     { 0 },

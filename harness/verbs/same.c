@@ -14,11 +14,14 @@ static const struct key keys[] = {
       .about = "Waits until these tables are equal on the publisher and the subscriber." },
     { "at", SHAPE_TEXT, .traits = KEY_NAMES_SERVER,
       .about = "The server to compare with the publisher. By default, the subscriber." },
+    { "to", SHAPE_TEXT, .traits = KEY_NAMES_SERVER,
+      .about = "The server that publishes. By default, the publisher." },
     { 0 },
 };
 
 struct comparison {
     struct stage *stage;
+    struct server *publisher;
     struct server *subscriber;
     GPtrArray *names;
     GPtrArray *sources; /* for each table, a subquery that gives each row as the text "r" */
@@ -31,7 +34,7 @@ struct comparison {
 static bool add_table(struct comparison *comparison, const char *name, GError **error)
 {
     g_autoptr(PGresult) result = server_query(
-        comparison->stage->publisher,
+        comparison->publisher,
         "select format('(select row(%s)::text collate \"C\" as r from %I.%I) as t',"
         "    (select string_agg(quote_ident(attname), ', ' order by attnum) from pg_attribute"
         "     where attrelid = c.oid and attnum > 0 and not attisdropped), nspname, relname)"
@@ -45,7 +48,7 @@ static bool add_table(struct comparison *comparison, const char *name, GError **
     if (!result)
         return false;
     if (PQntuples(result) == 0)
-        return fail(error, "the publisher has no table \"%s\"", name);
+        return fail(error, "the %s has no table \"%s\"", comparison->publisher->name, name);
     g_ptr_array_add(comparison->names, (char *)name);
     g_ptr_array_add(comparison->sources, g_strdup(PQgetvalue(result, 0, 0)));
     return true;
@@ -56,15 +59,16 @@ static bool table_is_equal(const struct comparison *comparison, guint index)
     g_autofree char *query = g_strconcat(
         ONE_SPELLING "select md5(coalesce(string_agg(md5(r), '' order by r), '')) from ",
         comparison->sources->pdata[index], NULL);
-    g_autoptr(PGresult) ours = server_query(comparison->stage->publisher, query, NULL, NULL);
+    g_autoptr(PGresult) ours = server_query(comparison->publisher, query, NULL, NULL);
     g_autoptr(PGresult) theirs = server_query(comparison->subscriber, query, NULL, NULL);
     return ours && theirs && strcmp(PQgetvalue(ours, 0, 0), PQgetvalue(theirs, 0, 0)) == 0;
 }
 
 /* A worker notes a keepalive's position only after applying everything that came before it. */
-static bool subscriptions_have_caught_up(const struct comparison *comparison)
+static bool subscriptions_have_caught_up(const struct comparison *comparison,
+                                         const struct entrance *entrance)
 {
-    g_autofree char *port = g_strdup_printf("port='?%u\\M", comparison->stage->proxy_port);
+    g_autofree char *port = g_strdup_printf("port='?%u\\M", entrance->port);
     return server_affirms(comparison->subscriber,
                           "select not exists (select from pg_subscription s"
                           " where subenabled and subconninfo ~ $2 and not exists ("
@@ -73,31 +77,42 @@ static bool subscriptions_have_caught_up(const struct comparison *comparison)
                           (const char *[]){ lsn_text(comparison->barrier).text, port, NULL }, NULL);
 }
 
-static void ask_for_keepalives(const struct stage *stage)
+static bool has_sent_all(const struct comparison *comparison G_GNUC_UNUSED,
+                         const struct entrance *entrance)
 {
-    for (const GList *next, *node = proxy_links(stage->proxy)->head; node; node = next) {
-        struct link *link = node->data;
-        next = node->next;
-        if (g_strcmp0(link->relay.session.application, READER_APPLICATION) != 0 &&
-            link_motion(link, SIDE_SERVER) == MOTION_IDLE)
-            ask_for_position(link);
-    }
-}
-
-static bool proxy_has_more_to_send(const struct stage *stage)
-{
-    for (const GList *node = proxy_links(stage->proxy)->head; node; node = node->next) {
+    for (const GList *node = proxy_links(entrance->proxy)->head; node; node = node->next) {
         enum motion motion = link_motion(node->data, SIDE_SERVER);
         if (motion == MOTION_MOVING || motion == MOTION_DELAYED)
-            return true;
+            return false;
     }
-    return false;
+    return true;
+}
+
+/* A standby that has taken over has its primary's proxy as well as its own. */
+static bool holds_for_each_proxy(const struct comparison *comparison,
+                                 bool (*holds)(const struct comparison *, const struct entrance *))
+{
+    const GPtrArray *entrances = comparison->stage->entrances;
+    for (guint i = 0; i < entrances->len; i++) {
+        const struct entrance *entrance = entrances->pdata[i];
+        if (entrance->server == comparison->publisher && !holds(comparison, entrance))
+            return false;
+    }
+    return true;
+}
+
+static bool has_caught_up(const struct comparison *comparison)
+{
+    if (server_followed(comparison->subscriber) == comparison->publisher)
+        return server_affirms(comparison->subscriber, "select pg_last_wal_replay_lsn() >= $1",
+                              (const char *[]){ lsn_text(comparison->barrier).text, NULL }, NULL);
+    return holds_for_each_proxy(comparison, subscriptions_have_caught_up);
 }
 
 static bool are_equal_for_good(void *context)
 {
     struct comparison *comparison = context;
-    bool caught_up = subscriptions_have_caught_up(comparison);
+    bool caught_up = has_caught_up(comparison);
     for (guint i = 0; i < comparison->sources->len; i++) {
         if (!table_is_equal(comparison, i)) {
             comparison->differing = i;
@@ -106,11 +121,11 @@ static bool are_equal_for_good(void *context)
         }
     }
     int64_t now_us = g_get_monotonic_time();
-    if (comparison->equal_since_us == NEVER || proxy_has_more_to_send(comparison->stage))
+    if (comparison->equal_since_us == NEVER || !holds_for_each_proxy(comparison, has_sent_all))
         comparison->equal_since_us = now_us;
     if (caught_up || now_us - comparison->equal_since_us >= SECONDS(1))
         return true;
-    ask_for_keepalives(comparison->stage);
+    ask_for_keepalives(comparison->stage, comparison->publisher);
     return false;
 }
 
@@ -139,23 +154,24 @@ static bool report_difference(const struct comparison *comparison, const struct 
                               GError **error)
 {
     guint index = comparison->differing;
+    const char *own = comparison->publisher->name;
     const char *other = comparison->subscriber->name;
     g_autofree char *expected = g_strdup_printf(
         "the same rows in %s, within %s", (char *)comparison->names->pdata[index], WITHIN(step));
     g_autofree char *query = g_strconcat(ONE_SPELLING "select r from ",
                                          comparison->sources->pdata[index], " order by r", NULL);
     g_autoptr(GError) cause = NULL;
-    g_autoptr(PGresult) ours = server_query(comparison->stage->publisher, query, NULL, &cause);
+    g_autoptr(PGresult) ours = server_query(comparison->publisher, query, NULL, &cause);
     g_autoptr(PGresult) theirs =
         ours ? server_query(comparison->subscriber, query, NULL, &cause) : NULL;
     if (!theirs) {
-        g_prefix_error(&cause, "on the %s, ", ours ? other : "publisher");
+        g_prefix_error(&cause, "on the %s, ", ours ? other : own);
         return mismatch(error, expected, cause->message);
     }
     g_autoptr(GString) got = g_string_new(NULL);
-    g_string_printf(got, "%d row%s on the publisher and %d on the %s", PQntuples(ours),
-                    plural((unsigned)PQntuples(ours)), PQntuples(theirs), other);
-    append_surplus(got, "publisher", ours, theirs);
+    g_string_printf(got, "%d row%s on the %s and %d on the %s", PQntuples(ours),
+                    plural((unsigned)PQntuples(ours)), own, PQntuples(theirs), other);
+    append_surplus(got, own, ours, theirs);
     append_surplus(got, other, theirs, ours);
     return mismatch(error, expected, got->str);
 }
@@ -164,18 +180,26 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(g_free);
-    struct comparison comparison = { stage, step_server(stage, step), names, sources,
+    struct comparison comparison = { stage,
+                                     stage_server(stage, node_get_text(step->map, "to")),
+                                     step_server(stage, step),
+                                     names,
+                                     sources,
                                      .equal_since_us = NEVER };
+    if (comparison.publisher == comparison.subscriber)
+        return bad_input(
+            error, "this would compare the %s with itself; name the other server with \"to:\"",
+            comparison.publisher->name);
     for (guint i = 0; i < node_count(step->value); i++) {
         if (!add_table(&comparison, node_item(step->value, i)->text, error))
             return false;
     }
-    if (!barrier_position(stage, &comparison.barrier, error))
+    if (!barrier_position(stage, comparison.publisher, &comparison.barrier, error))
         return false;
     bool settled = loop_poll(stage->loop, are_equal_for_good, &comparison, step->deadline_us);
     if (!settled && comparison.equal_since_us == NEVER)
         return report_difference(&comparison, step, error);
-    return settled || !proxy_has_more_to_send(stage) ||
+    return settled || holds_for_each_proxy(&comparison, has_sent_all) ||
            no_verdict(error,
                       "the tables are equal, but after %s the proxy still has more to deliver",
                       WITHIN(step));
@@ -184,7 +208,7 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
 static bool check(const struct step *step, GError **error)
 {
     const char *at = node_get_text(step->map, "at");
-    return !at || g_ascii_strcasecmp(at, "publisher") != 0 ||
+    return !at || node_get(step->map, "to") || g_ascii_strcasecmp(at, "publisher") != 0 ||
            bad_input(error, "\"at:\" names the server to compare with the publisher");
 }
 

@@ -3,6 +3,7 @@
  * It waits until the subscription streams and its tables are copied, so that what follows cannot
  * race with the copy. A scenario about the copy itself gets in its way on purpose, with a rule, a
  * conflict or a lock; the wait then ends, and later steps say what has to happen. */
+#include "harness/verbs/support/snapshot.h"
 #include "harness/verbs/support/statement.h"
 
 static const struct key keys[] = {
@@ -57,7 +58,7 @@ static char *build_statement(const struct step *step, const struct entrance *ent
 struct progress {
     struct stage *stage;
     struct server *subscriber;
-    const struct proxy *proxy;
+    const struct entrance *entrance;
     const char *name;
     uint64_t faults_before;
     struct log_search errors;
@@ -74,7 +75,8 @@ static uint64_t count_faults(const struct rule_set *rules)
 
 static bool is_streaming(const struct progress *progress)
 {
-    for (const GList *node = proxy_links(progress->proxy)->head; node; node = node->next) {
+    for (const GList *node = proxy_links(progress->entrance->proxy)->head; node;
+         node = node->next) {
         const struct session *session = &((const struct link *)node->data)->relay.session;
         if (session->phase == PHASE_STREAMING && !g_strcmp0(session->application, progress->name))
             return true;
@@ -98,6 +100,7 @@ static bool is_ready_or_hindered(void *context)
     struct progress *progress = context;
     struct server *subscriber = progress->subscriber;
     const char *parameters[] = { progress->name, is_streaming(progress) ? "true" : "false", NULL };
+    ask_for_snapshot(progress->stage, progress->entrance->server);
     return count_faults(progress->stage->rules) != progress->faults_before ||
            log_file_count(subscriber->log, &progress->errors) > 0 ||
            server_affirms(subscriber, query, parameters, &progress->error) || progress->error;
@@ -116,7 +119,7 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
     g_autoptr(GRegex) errors = g_regex_new("(?<!55006 )ERROR:", 0, 0, NULL);
     struct progress progress = { stage,
                                  statement.server,
-                                 entrance->proxy,
+                                 entrance,
                                  step->value->text,
                                  count_faults(stage->rules),
                                  .errors.regex = errors };

@@ -3,10 +3,13 @@
 #include "base/text.h"
 
 const struct verb *const verbs[] = {
-    &verb_sql,  &verb_until,    &verb_slot,    &verb_read,      &verb_expect,
-    &verb_ack,  &verb_rule,     &verb_clear,   &verb_subscribe, &verb_same,
-    &verb_log,  &verb_restart,  &verb_crash,   &verb_stop,      &verb_start,
-    &verb_exec, &verb_consumer, &verb_rebuild, &verb_trial,     NULL,
+    &verb_sql,       &verb_until,     &verb_slot,  &verb_read,
+    &verb_expect,    &verb_ack,       &verb_rule,  &verb_clear,
+    &verb_subscribe, &verb_same,      &verb_log,   &verb_restart,
+    &verb_crash,     &verb_stop,      &verb_start, &verb_exec,
+    &verb_consumer,  &verb_rebuild,   &verb_trial, &verb_promote,
+    &verb_replayed,  &verb_caught_up, &verb_stays, &verb_close,
+    &verb_finding,   &verb_diagnosis, NULL,
 };
 
 struct server *step_server(const struct stage *stage, const struct step *step)
@@ -27,6 +30,31 @@ struct reader *step_reader(const struct stage *stage, const struct step *step, G
     return reader;
 }
 
+struct standby_role {
+    struct server *standby;
+    const char *name;
+};
+
+static bool needs_no_password(void *context)
+{
+    const struct standby_role *role = context;
+    return !server_affirms(role->standby,
+                           "select rolpassword is null from pg_authid where rolname = $1",
+                           (const char *[]){ role->name, NULL }, NULL);
+}
+
+/* A standby takes no writes, so the password has to come from its primary. */
+static bool give_password_on_standby(const struct step *step, struct server *standby,
+                                     GError **error)
+{
+    struct standby_role role = { standby, node_get_text(step->map, "user") };
+    return needs_no_password(&role) ||
+           (step_login(step, standby->primary, &(struct login){ 0 }, error) &&
+            (loop_poll(standby->loop, needs_no_password, &role, step->deadline_us) ||
+             fail(error, "the password of the role %s did not reach the %s within %s", role.name,
+                  standby->name, WITHIN(step))));
+}
+
 bool step_login(const struct step *step, struct server *server, struct login *login, GError **error)
 {
     *login = server_login(server);
@@ -40,6 +68,8 @@ bool step_login(const struct step *step, struct server *server, struct login *lo
                                (const char *[]){ login->user, NULL }, NULL) ||
                set_skip(error, "would give the role %s a password, so it needs a throw-away server",
                         login->user);
+    if (server_followed(server))
+        return give_password_on_standby(step, server, error);
     /* Copying the superuser's SCRAM secret keeps the password out of statements, and so of logs. */
     g_autoptr(PGresult) result =
         server_query(server,

@@ -24,6 +24,9 @@ enum verb_trait {
     VERB_NEEDS_NO_SERVER = 1 << 3, /* not even the publisher; it may use the stage's source */
     VERB_STARTS_READER = 1 << 4,
     VERB_NAMES_CONSUMER = 1 << 5, /* which its `run:` starts */
+    VERB_NAMES_STANDBY = 1 << 6,
+    VERB_NAMES_SESSION = 1 << 7, /* which an earlier step has opened */
+    VERB_NEEDS_WITNESS = 1 << 8, /* the proxies audit and diagnose only for such a step */
 };
 
 struct verb {
@@ -35,13 +38,26 @@ struct verb {
 
 extern const struct verb verb_sql, verb_until, verb_slot, verb_read, verb_expect, verb_ack,
     verb_rule, verb_clear, verb_subscribe, verb_same, verb_log, verb_restart, verb_crash, verb_stop,
-    verb_start, verb_exec, verb_consumer, verb_rebuild, verb_trial;
+    verb_start, verb_exec, verb_consumer, verb_rebuild, verb_trial, verb_promote, verb_replayed,
+    verb_caught_up, verb_stays, verb_close, verb_finding, verb_diagnosis;
 
 /* Ends with NULL. */
 extern const struct verb *const verbs[];
 
 /* The server that `at:` names, or else the verb's usual one. */
 struct server *step_server(const struct stage *stage, const struct step *step);
+
+#define AT_KEY                                                                                     \
+    {                                                                                              \
+        "at", SHAPE_TEXT, .traits = KEY_NAMES_SERVER,                                              \
+                          .about = "The server. By default, the publisher."                        \
+    }
+
+#define SINCE_KEY                                                                                  \
+    {                                                                                              \
+        "since", SHAPE_TEXT,                                                                       \
+            .about = "Looks only at what has come since the step with this label began."           \
+    }
 
 #define READER_KEY                                                                                 \
     {                                                                                              \

@@ -1,5 +1,6 @@
 #include "harness/scenario/stage/cast.h"
 
+#include "base/suggest.h"
 #include "base/units.h"
 #include "harness/scenario/references.h"
 
@@ -26,6 +27,8 @@ const struct key server_keys[] = {
     { "initdb", SHAPE_TEXTS, check_initdb_option, .about = "Options such as --wal-segsize=1." },
     { "postgres", SHAPE_TEXT, check_major,
       .about = "A major version, or \"other\" for the one furthest from the run's." },
+    { "standby_of", SHAPE_TEXT,
+      .about = "Makes it a physical standby of a server that is declared before it." },
     { 0 },
 };
 
@@ -36,6 +39,33 @@ bool check_new_server_name(const char *text, GError **error)
     if (g_ascii_strcasecmp(text, "proxy") == 0)
         return bad_input(error, "\"proxy\" is the name of the proxy's log");
     return check_variable_name(text, error);
+}
+
+static bool link_to_primary(GArray *cast, guint index, GError **error)
+{
+    struct role *standby = &g_array_index(cast, struct role, index);
+    const struct node *name = node_get(standby->declaration, "standby_of");
+    if (!name)
+        return true;
+    struct role *primary = cast_find(cast, name->text);
+    if (!primary) {
+        g_autoptr(GPtrArray) names = cast_names(cast);
+        g_autofree char *message = unknown_word_message("server", name->text, names);
+        return node_reject(name, error, "%s", message);
+    }
+    if (primary >= standby)
+        return node_reject(name, error,
+                           "a standby has to come after its primary, in the order: publisher, "
+                           "subscriber, then those under \"servers:\"");
+    if (node_get(standby->declaration, "initdb") || node_get(standby->declaration, "postgres"))
+        return node_reject(name, error,
+                           "a standby is a copy of its primary, so \"initdb:\" and \"postgres:\" "
+                           "belong to the %s",
+                           primary->name);
+    standby->primary = primary;
+    primary->is_used = true;
+    primary->needs_own_server = "has a standby";
+    return true;
 }
 
 GArray *cast_new(const struct node *root, GError **error)
@@ -51,15 +81,28 @@ GArray *cast_new(const struct node *root, GError **error)
     const char *reason = get_flag(requirements, "own_server") ? "requires own_server" : NULL;
     bool is_asked = node_get(requirements, "plugins") || node_get(requirements, "settings");
     const struct role pair[] = {
-        { "publisher", publisher, publisher || is_asked, reason },
-        { "subscriber", subscriber, subscriber != NULL, reason },
+        { "publisher", publisher, publisher || is_asked, reason, NULL },
+        { "subscriber", subscriber, subscriber != NULL, reason, NULL },
     };
-    GArray *cast = g_array_append_vals(g_array_new(false, false, sizeof *pair), pair, 2);
+    g_autoptr(GArray) cast = g_array_append_vals(g_array_new(false, false, sizeof *pair), pair, 2);
     for (guint i = 0; i < node_count(others); i++) {
-        const struct role role = { node_key(others, i)->text, node_item(others, i), true, reason };
+        const struct role role = { node_key(others, i)->text, node_item(others, i), true, reason,
+                                   NULL };
         g_array_append_val(cast, role);
     }
-    return cast;
+    for (guint i = 0; i < cast->len; i++) {
+        if (!link_to_primary(cast, i, error))
+            return NULL;
+    }
+    return g_steal_pointer(&cast);
+}
+
+GPtrArray *cast_names(const GArray *cast)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (guint i = 0; i < cast->len; i++)
+        g_ptr_array_add(names, (char *)g_array_index(cast, struct role, i).name);
+    return names;
 }
 
 struct role *cast_find(const GArray *cast, const char *name)
@@ -70,48 +113,4 @@ struct role *cast_find(const GArray *cast, const char *name)
             return role;
     }
     return NULL;
-}
-
-static bool add_role(const struct role *role, const char *script, struct stage *stage,
-                     GError **error)
-{
-    /* The scenario's check has refused every reference here but ${$}. */
-    g_autoptr(Node) declaration =
-        role->declaration ? finish_references(role->declaration, NULL, NULL, NULL) : NULL;
-    const struct node *map = node_get(declaration, "settings");
-    g_autoptr(GPtrArray) settings = g_ptr_array_new();
-    /* Else each LOG line is followed by its statement, which crowds the log's end and is counted
-     * again by `log` steps. */
-    if (!stage->source->is_given) {
-        g_ptr_array_add(settings, "log_min_error_statement");
-        g_ptr_array_add(settings, "fatal");
-    }
-    for (guint i = 0; i < node_count(map); i++) {
-        g_ptr_array_add(settings, node_key(map, i)->text);
-        g_ptr_array_add(settings, node_item(map, i)->text);
-    }
-    const struct node *list = node_get(declaration, "initdb");
-    g_autofree const char **options = g_new0(const char *, node_count(list) + 1);
-    for (guint i = 0; i < node_count(list); i++)
-        options[i] = node_item(list, i)->text;
-    const struct server_plan plan = {
-        .name = role->name,
-        .directory = stage->directory,
-        .settings = settings,
-        .initdb = list ? options : NULL,
-        .version = node_get_text(declaration, "postgres"),
-        .needs_own_server = role->needs_own_server,
-        .script = script,
-    };
-    return stage_add_server(stage, &plan, error);
-}
-
-bool cast_add_to_stage(const GArray *cast, const char *script, struct stage *stage, GError **error)
-{
-    for (guint i = 0; i < cast->len; i++) {
-        const struct role *role = &g_array_index(cast, struct role, i);
-        if (role->is_used && !add_role(role, script, stage, error))
-            return false;
-    }
-    return true;
 }

@@ -17,6 +17,7 @@ struct role {
     const struct node *declaration; /* may be NULL */
     bool is_used;                   /* one that is not is never started */
     const char *needs_own_server;   /* why a given server will not do, or NULL */
+    const struct role *primary;     /* of a standby; it comes earlier in the cast */
 };
 
 /* Returns an array of struct role, the publisher first and the subscriber next. It borrows from
@@ -25,5 +26,5 @@ GArray *cast_new(const struct node *root, GError **error);
 
 struct role *cast_find(const GArray *cast, const char *name);
 
-/* Adds the servers that are used. `script` is the scenario's text. */
-bool cast_add_to_stage(const GArray *cast, const char *script, struct stage *stage, GError **error);
+/* The names are borrowed. */
+GPtrArray *cast_names(const GArray *cast);

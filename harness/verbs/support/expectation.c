@@ -6,6 +6,7 @@
 void expectation_clear(struct expectation *expectation)
 {
     pattern_clear(&expectation->pattern);
+    g_clear_pointer(&expectation->filter_texts, g_ptr_array_unref);
     g_free(expectation->code);
     g_free(expectation->tag);
 }
@@ -38,10 +39,13 @@ static bool parse_event(struct expectation *expectation, struct words *words, GE
     g_autoptr(GPtrArray) own_keys = g_ptr_array_new();
     g_ptr_array_add(own_keys, "count");
     expectation->count = 1;
+    expectation->filter_texts = g_ptr_array_new_with_free_func(g_free);
     for (const struct word *word; (word = words_take(words));) {
         if (!has_key(word, "count")) {
             if (!pattern_parse_filter(&expectation->pattern, words, word, own_keys, error))
                 return false;
+            g_ptr_array_add(expectation->filter_texts,
+                            g_strndup(words->line + word->start, word->end - word->start));
         } else if (!parse_count(word->value, &expectation->count) || expectation->count == 0) {
             return words_reject_value(words, word, error, "a whole number from 1");
         }

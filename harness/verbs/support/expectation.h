@@ -9,9 +9,10 @@ enum expectation_kind { EXPECT_EVENT, EXPECT_NOTHING, EXPECT_CLOSED, EXPECT_SKIP
 struct expectation {
     enum expectation_kind kind;
     struct pattern pattern;
-    uint64_t count; /* of such events */
-    char *code;     /* of a close: a SQLSTATE, "none", or NULL for any */
-    char *tag;      /* of a close: the server's CommandComplete, or NULL for any */
+    GPtrArray *filter_texts; /* each of the pattern's filters as it was written */
+    uint64_t count;          /* of such events */
+    char *code;              /* of a close: a SQLSTATE, "none", or NULL for any */
+    char *tag;               /* of a close: the server's CommandComplete, or NULL for any */
 };
 
 bool expectation_parse(struct expectation *expectation, const char *text, GError **error);

@@ -1,6 +1,7 @@
 #include "harness/verbs/support/statement.h"
 
 #include "harness/verbs/support/rows.h"
+#include "harness/verbs/support/snapshot.h"
 
 bool check_one_claim(const struct step *step, GError **error)
 {
@@ -38,7 +39,10 @@ static char *find_obstacle(const struct statement *statement)
 static PGresult *await_outcome(const struct statement *statement, const char *expected,
                                GError **error)
 {
-    PGresult *outcome = sql_await(statement->sql, statement->step->deadline_us);
+    int64_t deadline_us = statement->step->deadline_us;
+    PGresult *outcome = statement->peer ? await_with_snapshots(statement->stage, statement->peer,
+                                                               statement->sql, deadline_us)
+                                        : sql_await(statement->sql, deadline_us);
     if (outcome)
         return outcome;
     g_autofree char *obstacle = find_obstacle(statement);

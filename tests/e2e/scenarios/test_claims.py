@@ -19,6 +19,18 @@ PAIR = """
   at: [publisher, subscriber]
 - sql: create publication p for table t
 """
+REPEATED = (
+    STREAM
+    + """\
+- expect: txn
+- read: s
+  publication: p
+- expect: txn
+- read: s
+  publication: p
+- finding: repeated
+"""
+)
 
 # The last step of each is the false one. After it come the things that the output has to show.
 CLAIMS = {
@@ -83,6 +95,7 @@ CLAIMS = {
         STREAM + "- expect: [begin, relation, insert new.v=z]",
         "expected: insert new.v=z (item 3 of 3)",
         '"new":{"id":"1","v":"a"}',
+        'differs:  new.v=z, but it is "a"',
         "proxy log",
     ),
     "expect early in a long stream": (
@@ -94,6 +107,7 @@ CLAIMS = {
     "expect a count": (
         STREAM + "- expect: [begin, relation, insert count=3]",
         'got:      2 of them, then {"type":"commit"',
+        "differs:  the type, which is commit and not insert",
     ),
     "expect ahead": (
         STREAM + "- expect: [..., commit]\n- sql: delete from t\n"
@@ -101,7 +115,12 @@ CLAIMS = {
         "- expect: [..., update]\n  within: 100ms",
         "got:      4 other events, then nothing within 100ms",
     ),
-    "expect a transaction": (STREAM + "- expect: txn new.id=3", "in which no message matches"),
+    "expect a transaction": (
+        STREAM + "- expect: txn table=u new.id=2 new.w=1",
+        "in which no message matches",
+        '"new":{"id":"2","v":"b"}}\n  differs:  table=u, but it is public.t\n'
+        "  differs:  new.w=1, but this insert has none\n",
+    ),
     "expect nothing": (STREAM + "- expect: nothing", 'got:      {"type":"begin"'),
     "expect closed": (
         STREAM + "- sql: select pg_terminate_backend(active_pid) from pg_replication_slots\n"
@@ -127,6 +146,59 @@ CLAIMS = {
         "only on the subscriber: (1,there)",
     ),
     "log": ("- log: database system is ready\n  within: 100ms", "got:      0 such lines"),
+    "log since": (
+        """
+        - sql: select 1 / 0
+          fails: 22012
+        - sql: select 1
+          label: later
+        - log: division by zero
+          since: later
+          within: 100ms
+        """,
+        """1 line in the publisher's log since "later" that matches""",
+        'there is one before "later"',
+    ),
+    "log, nearly and elsewhere": (
+        """
+        - consumer: c
+          run: echo division by 0; echo done
+        - log: done
+          at: c
+        - sql: select 1 / 0
+          fails: 22012
+        - sql: table nosuch
+          fails: 42P01
+        - log: ^division by \\d+
+          within: 100ms
+        """,
+        'there is one with "at: c"',
+        "the nearest line is\n",
+        "22012 ERROR:  division by zero\n    ",
+    ),
+    "stays": (
+        "- sql: create sequence n\n- stays: select nextval('n') < 4\n  for: 5min",
+        "expected: true, for 300s",
+        "got:      false, after ",
+    ),
+    "stays, with an error": ("- stays: table nosuch\n  for: 1s", "42P01", ", at the first try"),
+    "caught_up": (
+        PAIR + "- subscribe: sub\n  publication: p\n- rule: delay commit\n"
+        "- sql: insert into t values (1)\n- caught_up: sub\n  within: 300ms",
+        "expected: sub to apply all up to ",
+        "got:      it has reached only ",
+    ),
+    "finding": (
+        REPEATED + "- finding: repeated\n  of: other\n  within: 100ms",
+        'expected: 1 finding "repeated" of the slot "other", within 100ms',
+        'repeated on slot "s": 1 transaction',
+    ),
+    "no finding": (REPEATED + "- finding: none", "expected: no finding"),
+    "diagnosis": (
+        STREAM + "- diagnosis: server-busy\n  within: 100ms",
+        'expected: 1 diagnosis "server-busy", within 100ms',
+        "got:      none at all",
+    ),
     "log again": (
         "- sql: select 1 / 0\n  fails: 22012\n- log: by zero\n- log: by zero\n  within: 100ms",
         "expected: 2 lines in the publisher's log that match /by zero/",
