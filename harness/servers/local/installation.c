@@ -61,7 +61,8 @@ static struct installation *find_by_version(uint64_t major, GError **error)
     guint best_index = 0;
     for (guint i = 0; i < found->len; i++) {
         const struct installation *candidate = found->pdata[i];
-        g_string_append_printf(others, "%s%s", i ? ", " : "", candidate->version);
+        if (!strstr(others->str, candidate->version))
+            g_string_append_printf(others, "%s%s", i ? ", " : "", candidate->version);
         if ((!major || (uint64_t)candidate->major == major) &&
             (!best || candidate->major > best->major)) {
             best = candidate;
