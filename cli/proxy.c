@@ -2,6 +2,8 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/proxy_options.h"
+#include "cli/proxy_ready.h"
+#include "harness/servers/throwaway.h"
 #include "proxy/control/config.h"
 #include "proxy/control/server.h"
 
@@ -119,35 +121,123 @@ static bool start_control(struct fleet *fleet, const char *text, struct address 
     return true;
 }
 
-/* Files are written last, so that a second start by mistake does not wipe the first one's. */
-static bool serve(struct proxy_options *options, struct loop *loop, struct fleet *fleet,
-                  struct output *output, GError **error)
+/* What runs beside the proxies. */
+struct service {
+    struct proxy_options *options;
+    struct loop *loop;
+    struct fleet *fleet;
+    struct throwaway *publisher;
+    struct control *control;
+    struct address control_address;
+    struct client_tls *client_tls;
+};
+
+/* Stopping the publisher runs the loop, which must not happen once the control server is gone. */
+static void service_clear(struct service *service)
 {
+    throwaway_free(service->publisher);
+    control_free(service->control);
+    address_clear(&service->control_address);
+    client_tls_free(service->client_tls);
+}
+
+typedef struct service Service;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Service, service_clear)
+
+static bool start_publisher(struct service *service, struct member_plan *plan, GError **error)
+{
+    struct proxy_options *options = service->options;
+    service->publisher =
+        throwaway_start(service->loop, &options->servers, options->settings, error);
+    if (!service->publisher)
+        return false;
+    struct server *server = service->publisher->server;
+    plan->upstream = (struct address){ g_strdup(server->host), server->port };
+    if (!options->witness.sender_timeout)
+        options->witness.setup.sender_timeout_us = server_sender_timeout(server);
+    return true;
+}
+
+/* Files are written last, so that a second start by mistake does not wipe the first one's. */
+static bool start_service(struct service *service, struct output *output, GError **error)
+{
+    struct proxy_options *options = service->options;
+    struct fleet *fleet = service->fleet;
     g_autoptr(MemberPlan) plan = member_plan_new(fleet);
-    g_auto(Address) address = { 0 };
-    g_autoptr(Control) control = NULL;
-    g_autoptr(ClientTls) client_tls = NULL;
     if ((options->listen && !proxy_options_plan(options, plan, error)) ||
-        (options->control && !start_control(fleet, options->control, &address, &control, error)) ||
+        (options->publishers && !start_publisher(service, plan, error)) ||
+        (options->control && !start_control(fleet, options->control, &service->control_address,
+                                            &service->control, error)) ||
         (options->listen && !fleet_add(fleet, plan, error)) ||
         (options->config && !config_load(fleet, options->config, error)) ||
-        !proxy_options_client_tls(options, &client_tls, error) || !open_log(output, error) ||
-        !witness_options_open(&options->witness, error))
+        !proxy_options_client_tls(options, &service->client_tls, error) ||
+        !open_log(output, error) || !witness_options_open(&options->witness, error))
         return false;
-    fleet_set_client_tls(fleet, client_tls);
+    fleet_set_client_tls(fleet, service->client_tls);
+    return true;
+}
 
+/* The password is shown only if there is no other way to learn it. */
+static void announce_publisher(const struct service *service, const struct readiness *readiness)
+{
+    struct journal *journal = &service->fleet->journal;
+    journal_note(journal, 0, "started a throw-away PostgreSQL %s, whose log is %s",
+                 readiness->publisher->source->version, readiness->publisher->log->path);
+    g_autofree char *dsn = ready_dsn(readiness);
+    if (!service->options->ready)
+        journal_note(journal, 0, "connect to %s", dsn);
+}
+
+static bool announce(const struct service *service, GError **error)
+{
+    struct fleet *fleet = service->fleet;
+    const struct member *own = fleet_find(fleet, DEFAULT_PROXY_NAME);
+    const struct readiness readiness = {
+        .listen = own ? &own->listen : NULL,
+        .control = service->control ? &service->control_address : NULL,
+        .publisher = service->publisher ? service->publisher->server : NULL,
+    };
     for (guint i = 0; i < fleet->members->len; i++)
         announce_member(fleet->members->pdata[i]);
-    if (control)
-        announce_control(fleet, control, &address);
+    if (service->control)
+        announce_control(fleet, service->control, &service->control_address);
+    if (service->publisher)
+        announce_publisher(service, &readiness);
     journal_flush(&fleet->journal);
-    loop_run_until_interrupted(loop);
+    return !service->options->ready ||
+           ready_write(service->options->ready, &readiness, service->loop, error);
+}
 
+static bool run_service(const struct service *service, GError **error)
+{
+    if (service->publisher)
+        loop_wait(service->loop, server_has_stopped, service->publisher->server, NEVER);
+    else
+        loop_run_until_interrupted(service->loop);
+    if (service->options->ready)
+        ready_remove(service->options->ready);
+
+    struct fleet *fleet = service->fleet;
     for (guint i = 0; i < fleet->members->len; i++)
         member_enable(fleet, fleet->members->pdata[i], false, NULL);
     for (guint i = 0; i < fleet->members->len; i++)
         note_counts(fleet->members->pdata[i]);
-    return true;
+    return !service->publisher ||
+           ((service->loop->interrupted_by || throwaway_check(service->publisher, error)) &&
+            throwaway_close(service->publisher, error));
+}
+
+static bool serve(struct proxy_options *options, struct loop *loop, struct fleet *fleet,
+                  struct output *output, GError **error)
+{
+    g_auto(Service) service = { .options = options, .loop = loop, .fleet = fleet };
+    bool has_started = start_service(&service, output, error);
+    /* A signal during the publisher's start is as good an end as a later one. */
+    if (loop->interrupted_by) {
+        g_clear_error(error);
+        return true;
+    }
+    return has_started && announce(&service, error) && run_service(&service, error);
 }
 
 static bool run_proxies(struct proxy_options *options, struct output *output, GError **error)

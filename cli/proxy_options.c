@@ -1,6 +1,7 @@
 #include "cli/proxy_options.h"
 
 #include "cli/command.h"
+#include "harness/servers/server.h"
 
 static const char examples[] =
     "A rule is ACTION [before|inside|after] TARGET [KEY=VALUE]... "
@@ -15,7 +16,8 @@ static const char examples[] =
     "  walfault proxy --listen 6432 --upstream localhost:5432 --rule 'drop ack'\n"
     "  walfault proxy --listen 6432 --upstream db:5432 --log - \\\n"
     "      --rule 'delay insert table=orders for=2s' --rule 'cut after commit nth=3'\n"
-    "  walfault proxy --control 8474";
+    "  walfault proxy --control 8474\n"
+    "  walfault proxy --pg --ready - --set wal_sender_timeout=2s";
 
 void proxy_options_clear(struct proxy_options *options)
 {
@@ -23,10 +25,12 @@ void proxy_options_clear(struct proxy_options *options)
                             options->config,   options->log,         options->seed,
                             options->tls_cert, options->tls_key,     options->tls_root_out,
                             options->sslmode,  options->sslrootcert, options->sslcert,
-                            options->sslkey };
+                            options->sslkey,   options->ready };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(options->tls_hosts);
+    source_request_clear(&options->servers);
+    g_clear_pointer(&options->settings, g_ptr_array_unref);
     witness_options_clear(&options->witness);
     g_clear_pointer(&options->rule_sources, g_ptr_array_unref);
 }
@@ -40,12 +44,76 @@ static gboolean note_rule_source(const char *name, const char *value, void *cont
     return true;
 }
 
-static bool check_combination(const struct proxy_options *options, GError **error)
+/* Alone, --pg is the newest installation, and --docker the default image. */
+static gboolean note_publisher(const char *name, const char *value, void *context,
+                               GError **error G_GNUC_UNUSED)
 {
+    struct proxy_options *options = context;
+    if (options->publishers++)
+        return true;
+    char *list[] = { (char *)(value ? value : ""), NULL };
+    if (strcmp(name, "--docker") == 0)
+        options->servers.images = g_strdupv(list);
+    else if (*list[0])
+        options->servers.installations = g_strdupv(list);
+    return true;
+}
+
+static gboolean note_setting(const char *option, const char *text, void *context, GError **error)
+{
+    struct proxy_options *options = context;
+    const char *value = strchr(text, '=');
+    g_autofree char *name = g_strndup(text, strcspn(text, "="));
+    if (!value || !is_setting_name(name)) {
+        g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+                    "%s: expected SETTING=VALUE, not \"%s\"", option, text);
+        return false;
+    }
+    g_ptr_array_add(options->settings, g_steal_pointer(&name));
+    g_ptr_array_add(options->settings, g_strdup(value + 1));
+    return true;
+}
+
+static bool check_publisher(const struct proxy_options *options, GError **error)
+{
+    if (options->publishers + (options->upstream != NULL) > 1)
+        return bad_input(error, "--upstream, --pg and --docker each say which server is behind the "
+                                "proxy; give only one of them, once");
+    if (options->publishers)
+        return true;
+    if (options->settings->len)
+        return bad_input(error, "--set is for the throw-away publisher of --pg or --docker");
     if (!options->listen != !options->upstream ||
         !(options->listen || options->control || options->config))
-        return bad_input(error, "proxy needs --listen [HOST:]PORT and --upstream HOST:PORT%s",
-                         options->listen || options->upstream ? "" : ", or --control, or --config");
+        return bad_input(
+            error, "proxy needs --listen [HOST:]PORT and --upstream HOST:PORT%s",
+            options->upstream ? ""
+            : options->listen
+                ? ", or --pg or --docker for a throw-away server"
+                : ", or --control, or --config, or --pg or --docker for a throw-away server");
+    return true;
+}
+
+/* On stdout, the log can follow the line. */
+static bool check_ready(const struct proxy_options *options, GError **error)
+{
+    const char *ready = options->ready;
+    if (ready && g_strcmp0(ready, options->witness.capture) == 0)
+        return bad_input(error, "--ready and --capture cannot both write to %s", ready);
+    return !ready || strcmp(ready, "-") == 0 || g_strcmp0(ready, options->log) != 0 ||
+           bad_input(error, "--ready and --log cannot both write to %s", ready);
+}
+
+static void choose_free_ports(struct proxy_options *options)
+{
+    if (!options->listen)
+        options->listen = g_strdup("0");
+    if (!options->control)
+        options->control = g_strdup("0");
+}
+
+static bool check_combination(const struct proxy_options *options, GError **error)
+{
     if (options->rule_sources->len && !options->listen)
         return bad_input(error, "--rule and --rules are for the proxy of --listen and --upstream; "
                                 "other proxies get theirs from --config or the control API");
@@ -65,6 +133,16 @@ bool proxy_options_read(struct proxy_options *options, char **arguments, GError 
           "Where clients connect; a bare port is on 127.0.0.1", "[HOST:]PORT" },
         { "upstream", 0, 0, G_OPTION_ARG_STRING, &options->upstream, "The PostgreSQL server",
           "HOST:PORT" },
+        { "pg", 0, G_OPTION_FLAG_OPTIONAL_ARG | G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK,
+          (void *)note_publisher,
+          "Start a throw-away server of this bin folder or major version; alone, the newest",
+          "DIR" },
+        { "docker", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, (void *)note_publisher,
+          "Start one in a container; alone, --docker takes the image postgres", "IMAGE" },
+        { "set", 0, 0, G_OPTION_ARG_CALLBACK, (void *)note_setting,
+          "A setting of that server; may be repeated", "SETTING=VALUE" },
+        { "ready", 0, 0, G_OPTION_ARG_FILENAME, &options->ready,
+          "Write the DSN and the control address as a line of JSON; - is stdout", "FILE" },
         { "rule", 0, 0, G_OPTION_ARG_CALLBACK, (void *)note_rule_source,
           "Add a rule; may be repeated", "RULE" },
         { "rules", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, (void *)note_rule_source,
@@ -107,13 +185,17 @@ bool proxy_options_read(struct proxy_options *options, char **arguments, GError 
         .context = options,
     };
     options->rule_sources = g_ptr_array_new_with_free_func(g_free);
+    options->settings = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) rest = g_strdupv(arguments);
     if (!parse_options(&usage, &rest, error))
         return false;
     if (rest[1])
         return bad_input(error, "unexpected \"%s\"; quote each rule, as in --rule 'drop ack'",
                          rest[1]);
-    return check_combination(options, error) &&
+    if (options->publishers)
+        choose_free_ports(options);
+    return check_publisher(options, error) && check_combination(options, error) &&
+           check_ready(options, error) &&
            witness_options_check(&options->witness, options->log, error);
 }
 
@@ -132,6 +214,19 @@ static bool add_rules(struct rule_set *rules, const GPtrArray *sources, GError *
     return true;
 }
 
+static bool plan_upstream(const char *text, struct member_plan *plan, GError **error)
+{
+    if (!address_parse(&plan->upstream, text, NULL, error)) {
+        g_prefix_error(error, "--upstream: ");
+        return false;
+    }
+    if (plan->upstream.port == 0)
+        return bad_input(error, "--upstream: a server cannot be on port 0");
+    return !address_leads_to(&plan->upstream, &plan->listen) ||
+           bad_input(error, "--listen and --upstream are the same, so the proxy would "
+                            "connect to itself");
+}
+
 bool proxy_options_plan(const struct proxy_options *options, struct member_plan *plan,
                         GError **error)
 {
@@ -141,16 +236,8 @@ bool proxy_options_plan(const struct proxy_options *options, struct member_plan 
         g_prefix_error(error, "--listen: ");
         return false;
     }
-    if (!address_parse(&plan->upstream, options->upstream, NULL, error)) {
-        g_prefix_error(error, "--upstream: ");
-        return false;
-    }
-    if (plan->upstream.port == 0)
-        return bad_input(error, "--upstream: a server cannot be on port 0");
-    if (address_leads_to(&plan->upstream, &plan->listen))
-        return bad_input(error, "--listen and --upstream are the same, so the proxy would "
-                                "connect to itself");
-    return add_rules(plan->rules, options->rule_sources, error);
+    return (!options->upstream || plan_upstream(options->upstream, plan, error)) &&
+           add_rules(plan->rules, options->rule_sources, error);
 }
 
 static struct client_tls *generate_client_tls(const struct proxy_options *options, GError **error)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/witness_options.h"
+#include "harness/servers/source.h"
 #include "proxy/control/fleet.h"
 
 struct proxy_options {
@@ -11,6 +12,10 @@ struct proxy_options {
     char *config;
     char *log;
     char *seed;
+    char *ready;
+    struct source_request servers; /* of the throw-away publisher */
+    unsigned publishers;           /* how many of --pg and --docker were given */
+    GPtrArray *settings;           /* the name and the value of each --set, in turn */
     struct witness_options witness;
     GPtrArray *rule_sources; /* the name and the value of each --rule and --rules, in order */
 
@@ -32,7 +37,8 @@ void proxy_options_clear(struct proxy_options *options);
 typedef struct proxy_options ProxyOptions;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ProxyOptions, proxy_options_clear)
 
-/* Fills in the proxy that --listen, --upstream and the rules describe. */
+/* Fills in the proxy that --listen, --upstream and the rules describe. With --pg or --docker, its
+ * upstream is left to the caller. */
 bool proxy_options_plan(const struct proxy_options *options, struct member_plan *plan,
                         GError **error);
 
