@@ -29,6 +29,10 @@ SETTINGS = {
     "timezone": "UTC",
 }
 
+# Newer minor releases refuse an output plugin that this setting does not list. Older ones refuse
+# the setting.
+PLUGINS = {"output_plugin_libraries": "pgoutput,test_decoding,wal2json,decoderbufs"}
+
 # Only the role "scram" has to give a password.
 HBA = "host all scram all scram-sha-256\nhost all all all trust\nhost replication all all trust\n"
 
@@ -80,6 +84,12 @@ class Server:
         return lock.exists() and "\nready" in lock.read_text()
 
 
+def known_to(server, settings):
+    listing = subprocess.check_output([server.bin / "postgres", "--describe-config"], text=True)
+    names = {line.partition("\t")[0] for line in listing.splitlines()}
+    return {name: value for name, value in settings.items() if name in names}
+
+
 @contextlib.contextmanager
 def running_server(**settings):
     with unprivileged_folder() as folder, reserve_port() as holder:
@@ -88,7 +98,7 @@ def running_server(**settings):
         initdb = [server.bin / "initdb", "-U", "postgres", "-E", "UTF8", "--no-locale", "-N"]
         subprocess.run([*initdb, server.data], check=True, capture_output=True, **options)
         (server.data / "pg_hba.conf").write_text(HBA)
-        settings = SETTINGS | settings | {"port": server.port}
+        settings = SETTINGS | known_to(server, PLUGINS) | settings | {"port": server.port}
         command = [server.bin / "postgres", "-D", server.data]
         command += [f"--{name}={value}" for name, value in settings.items()]
         with (
