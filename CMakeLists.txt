@@ -25,7 +25,12 @@ if(WALFAULT_SANITIZE)
 endif()
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
+set(glib_minimum 2.68)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=${glib_minimum})
+# The compiler then warns of every use of a later GLib.
+string(REPLACE "." "_" glib_macro GLIB_VERSION_${glib_minimum})
+add_compile_definitions(GLIB_VERSION_MIN_REQUIRED=${glib_macro}
+                        GLIB_VERSION_MAX_ALLOWED=${glib_macro})
 pkg_check_modules(LIBEVENT REQUIRED IMPORTED_TARGET libevent_core>=2.1 libevent_extra>=2.1)
 pkg_check_modules(OPENSSL REQUIRED IMPORTED_TARGET openssl>=1.1.1)
 pkg_check_modules(PCAP REQUIRED IMPORTED_TARGET libpcap>=1.9)

@@ -1,5 +1,6 @@
 #include "harness/servers/cluster/template.h"
 
+#include "base/strv.h"
 #include "harness/servers/cluster/cluster.h"
 #include "harness/system/files.h"
 
@@ -96,11 +97,11 @@ static bool build(const struct server *server, const char *const *options, const
 {
     const struct account *account = &server->source->workspace->account;
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "initdb", "--encoding=UTF8", "--no-locale", NULL);
+    STRV_ADD(builder, "initdb", "--encoding=UTF8", "--no-locale");
     if (options)
-        g_strv_builder_addv(builder, (const char **)options);
-    g_strv_builder_add_many(builder, "--pgdata", data_name, "--pwfile=password", "--no-sync",
-                            "--username=postgres", "--auth=scram-sha-256", NULL);
+        strv_add_all(builder, (const char *const *)options);
+    STRV_ADD(builder, "--pgdata", data_name, "--pwfile=password", "--no-sync",
+             "--username=postgres", "--auth=scram-sha-256");
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
 
     remove_tree(folder);

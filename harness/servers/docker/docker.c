@@ -6,6 +6,7 @@
 #include "harness/servers/docker/engine.h"
 #include "harness/servers/kind.h"
 
+#include "base/strv.h"
 #include "decoder/wire/command.h"
 #include "harness/system/files.h"
 #include "harness/system/ports.h"
@@ -202,14 +203,13 @@ static bool start(const struct server *server, const struct server_program *prog
         return no_verdict(error, "cannot hand over %s: %s", program->log->path, g_strerror(errno));
     g_autofree char *orphan_signal = g_strdup_printf("%d", program->orphan_signal);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "docker", "exec", "--interactive", "--workdir",
-                            program->directory, NULL);
+    STRV_ADD(builder, "docker", "exec", "--interactive", "--workdir", program->directory);
     /* Values go by way of the environment, which other users cannot see. */
     for (const char *const *variable = program->variables; *variable; variable += 2)
-        g_strv_builder_add_many(builder, "--env", *variable, NULL);
-    g_strv_builder_add_many(builder, ((struct container *)server->state)->name, "sh", "-c",
-                            supervisor, "sh", program->log->path, orphan_signal, NULL);
-    g_strv_builder_addv(builder, (const char **)program->arguments);
+        STRV_ADD(builder, "--env", *variable);
+    STRV_ADD(builder, ((struct container *)server->state)->name, "sh", "-c", supervisor, "sh",
+             program->log->path, orphan_signal);
+    strv_add_all(builder, program->arguments);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
     g_auto(GStrv) environment = environment_with(program->variables);
     const struct launch launch = {

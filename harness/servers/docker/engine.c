@@ -1,6 +1,7 @@
 #include "harness/servers/docker/engine.h"
 
 #include "base/linux.h"
+#include "base/strv.h"
 #include "base/units.h"
 #include "harness/system/processes/process.h"
 
@@ -15,7 +16,7 @@ char *engine_ask(const struct loop *loop, const char *const *arguments, GError *
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, "docker");
-    g_strv_builder_addv(builder, (const char **)arguments);
+    strv_add_all(builder, arguments);
     g_auto(GStrv) command = g_strv_builder_end(builder);
     struct loop calm = uninterrupted(loop);
     return process_output(&calm, (const char *const *)command, deadline_in(SECONDS(90)), error);
@@ -56,7 +57,7 @@ static bool sweep(const struct loop *loop, const char *const list[2], const char
         if (!table)
             return false;
         g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-        g_strv_builder_addv(builder, (const char **)remove);
+        strv_add_all(builder, remove);
         g_auto(GStrv) rows = g_strsplit(table, "\n", 0);
         bool found = false;
         for (char **row = rows; *row; row++) {

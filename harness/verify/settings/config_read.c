@@ -1,5 +1,6 @@
 #include "harness/verify/settings/config.h"
 
+#include "base/strv.h"
 #include "base/suggest.h"
 #include "base/text.h"
 
@@ -35,7 +36,7 @@ static bool read_value(struct settings *settings, const struct verify_option *op
     bool is_pairs = option->type == OPTION_PAIRS && value->kind == NODE_MAP;
     bool is_many = is_pairs || (option->type >= OPTION_WORDS && value->kind == NODE_LIST);
     if (option->type == OPTION_COMMAND && !is_many)
-        g_strv_builder_addv(builder, (const char *[]){ "/bin/sh", "-c", NULL });
+        STRV_ADD(builder, "/bin/sh", "-c");
     for (guint i = 0; i < (is_many ? node_count(value) : 1); i++) {
         if (!add_text(builder, option, is_pairs ? node_key(value, i) : NULL,
                       is_many ? node_item(value, i) : value, error))
