@@ -208,6 +208,26 @@ GArray *child_processes(void)
     return find_processes("status", has_line, line);
 }
 
+void set_inherited_number(uint64_t number)
+{
+    struct rlimit limit = { 0 };
+    getrlimit(RLIMIT_LOCKS, &limit);
+    limit.rlim_cur = number;
+    setrlimit(RLIMIT_LOCKS, &limit);
+}
+
+GArray *processes_with_number(uint64_t number)
+{
+    g_autofree char *line =
+        g_strdup_printf("\n%-25s %" G_GUINT64_FORMAT " ", "Max file locks", number);
+    GArray *found = find_processes("limits", has_line, line);
+    for (guint i = found->len; i-- > 0;) {
+        if (!has_thread_in(g_array_index(found, pid_t, i), "RSDTt"))
+            g_array_remove_index_fast(found, i);
+    }
+    return found;
+}
+
 static bool has_entry(const char *text, size_t size, const char *entry)
 {
     for (const char *at = text; at < text + size; at += strlen(at) + 1) {

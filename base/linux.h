@@ -59,5 +59,12 @@ void adopt_orphans(void);
 /* Returns this process's children, those that have exited too, as pid_t. */
 GArray *child_processes(void);
 
+/* Gives this process a number that its descendants inherit, whatever they do to their environment
+ * or session. It is kept as the limit on file locks, which Linux does not enforce. */
+void set_inherited_number(uint64_t number);
+
+/* Returns the other processes that have that number and have not exited, as pid_t. */
+GArray *processes_with_number(uint64_t number);
+
 /* Returns the other processes that were started with `entry`, a NAME=VALUE, as pid_t. */
 GArray *processes_with_variable(const char *entry);

@@ -108,7 +108,7 @@ static bool create(struct workspace *workspace, struct loop *loop, GError **erro
         return no_verdict(error, "cannot create a folder in %s: %s; set TMPDIR to another place",
                           parent, g_strerror(errno));
     workspace->path = g_steal_pointer(&path);
-    g_setenv(variable_name, workspace->path, true);
+    mark_descendants(variable_name, workspace->path);
     workspace->lock_fd = open_directory(workspace->path);
     if (!is_locked_by_us(&workspace->lock_fd) ||
         (workspace->account.is_other && chmod(workspace->path, S_IRWXU | S_IXGRP | S_IXOTH) != 0))

@@ -70,11 +70,27 @@ void nursery_free(struct nursery *nursery)
     }
 }
 
+/* 60 bits of a digest, so that no other run and no real limit has the same. */
+static uint64_t number_of(const char *mark)
+{
+    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, mark, -1);
+    digest[15] = '\0';
+    return g_ascii_strtoull(digest, NULL, 16);
+}
+
+void mark_descendants(const char *name, const char *value)
+{
+    g_setenv(name, value, true);
+    set_inherited_number(number_of(value));
+}
+
 void kill_marked_processes(const char *name, const char *value)
 {
     g_autofree char *entry = g_strconcat(name, "=", value, NULL);
     for (int round = 0; round < ROUNDS_MAX; round++) {
         g_autoptr(GArray) marked = processes_with_variable(entry);
+        g_autoptr(GArray) numbered = processes_with_number(number_of(value));
+        g_array_append_vals(marked, numbered->data, numbered->len);
         if (!marked->len)
             return;
         for (guint i = 0; i < marked->len; i++)

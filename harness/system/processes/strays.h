@@ -2,7 +2,7 @@
  *
  * They are found in two ways, and only one that escapes both can survive:
  * - The main process adopts every orphan among its descendants, and ends them when it ends.
- * - Everything that we start inherits a variable, by which a later run finds it after a SIGKILL. */
+ * - Everything that we start inherits a mark, by which a later run finds it after a SIGKILL. */
 #pragma once
 
 #include "base/loop.h"
@@ -20,5 +20,9 @@ void nursery_free(struct nursery *nursery);
 void claim_child(pid_t pid);
 void disclaim_child(pid_t pid);
 
-/* Kills the processes that were started with this variable, and any that they start meanwhile. */
+/* The mark is both a variable and a resource limit: `env -i` clears the one, and a login resets the
+ * other. */
+void mark_descendants(const char *name, const char *value);
+
+/* Kills the processes that have this mark, and any that they start meanwhile. */
 void kill_marked_processes(const char *name, const char *value);

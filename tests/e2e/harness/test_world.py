@@ -159,7 +159,8 @@ def test_daemons_and_programs_that_ignore_sigterm_end_with_the_run(home):
 
 
 def test_the_next_run_ends_the_daemons_of_a_killed_one(home):
-    write_files(home, {"a.yaml": DAEMONS.format(more="touch started; sleep 603")})
+    more = "setsid -f env -i sh -c 'touch started; sleep 602'; sleep 603"
+    write_files(home, {"a.yaml": DAEMONS.format(more=more)})
     with in_background(home, "run", "a.yaml") as process:
         wait_until((home / "started").exists)
         os.killpg(process.pid, 9)
