@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { POLL_US_MIN = 1000, POLL_US_MAX = 25000 };
@@ -20,7 +21,7 @@ static void note_events(evutil_socket_t fd G_GNUC_UNUSED, short what, void *even
         *(short *)events = what;
 }
 
-/* Under nohup, a hang-up is to be ignored. */
+/* Under nohup a hang-up is to be ignored, and in a shell's background job a quit. */
 static bool is_ignored(int signal_number)
 {
     struct sigaction action;
@@ -29,7 +30,7 @@ static bool is_ignored(int signal_number)
 
 static void loop_init(struct loop *loop)
 {
-    static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD };
+    static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD };
     struct event_config *config = event_config_new();
     event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NOLOCK |
                                       EVENT_BASE_FLAG_NO_CACHE_TIME);
@@ -41,7 +42,7 @@ static void loop_init(struct loop *loop)
     loop->timer = evtimer_new(loop->base, note_events, NULL);
     loop->signal_events = g_ptr_array_new_with_free_func((GDestroyNotify)event_free);
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
-        if (signals[i] == SIGHUP && is_ignored(SIGHUP))
+        if ((signals[i] == SIGHUP || signals[i] == SIGQUIT) && is_ignored(signals[i]))
             continue;
         struct event *event = evsignal_new(loop->base, signals[i], on_signal, loop);
         evsignal_add(event, NULL);
@@ -171,6 +172,8 @@ pid_t loop_fork(struct loop *loop)
 void die_by_signal(int signal_number)
 {
     fflush(NULL);
+    /* After cleaning up, SIGQUIT's core file would show nothing. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
     signal(signal_number, SIG_DFL);
     raise(signal_number);
     _exit(128 + signal_number);

@@ -2,8 +2,8 @@
  * deadline passes.
  *
  * - Conditions are tested outside the loop's callbacks, so a condition may itself wait.
- * - SIGINT, SIGTERM and SIGHUP end every wait, so that callers unwind and clean up as they do after
- *   any failure. */
+ * - SIGINT, SIGTERM, SIGHUP and SIGQUIT end every wait, so that callers unwind and clean up as they
+ * do after any failure. */
 #pragma once
 
 #include "base/clock.h"

@@ -37,8 +37,8 @@ def endless_run(home):
 
 @pytest.mark.parametrize(
     ("send", "number"),
-    [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM)],
-    ids=["Ctrl-C", "SIGTERM"],
+    [(os.killpg, signal.SIGINT), (os.kill, signal.SIGTERM), (os.killpg, signal.SIGQUIT)],
+    ids=["Ctrl-C", "SIGTERM", "SIGQUIT"],
 )
 def test_an_interrupted_run_leaves_nothing(home, send, number):
     with endless_run(home) as run:

@@ -40,6 +40,12 @@ def output_of(*command, **options):
     return result.stdout.strip()
 
 
+def heed_the_keyboard():
+    """A shell starts its background jobs, which these tests may be, with these signals ignored."""
+    for number in signal.SIGINT, signal.SIGQUIT:
+        signal.signal(number, signal.SIG_DFL)
+
+
 @contextlib.contextmanager
 def in_background(home, *arguments, env=None):
     """Runs walfault in `home`, in a process group of its own."""
@@ -51,8 +57,7 @@ def in_background(home, *arguments, env=None):
         stderr=subprocess.STDOUT,
         text=True,
         start_new_session=True,
-        # A shell starts its background jobs, which these tests may be, with SIGINT ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_the_keyboard,
     ) as run:
         try:
             yield run
