@@ -71,12 +71,23 @@ char *text_file_read(const char *path, GError **error)
     return check_utf8(path, text, error) ? g_string_free(g_steal_pointer(&text), false) : NULL;
 }
 
+/* Besides control characters, the invisible ones: some reorder text or break its line. The two
+ * joiners are left, since ordinary words and emoji have them. */
+static bool needs_spelling_out(gunichar character)
+{
+    enum { NON_JOINER = 0x200C, JOINER = 0x200D };
+    GUnicodeType type = g_unichar_type(character);
+    return type == G_UNICODE_CONTROL || type == G_UNICODE_LINE_SEPARATOR ||
+           type == G_UNICODE_PARAGRAPH_SEPARATOR ||
+           (type == G_UNICODE_FORMAT && character != NON_JOINER && character != JOINER);
+}
+
 void append_printable(GString *out, const char *text, bool multiline)
 {
     while (*text) {
         gunichar character = g_utf8_get_char_validated(text, -1);
         bool is_layout = multiline && (character == '\n' || character == '\t');
-        if (g_unichar_validate(character) && (is_layout || !g_unichar_iscntrl(character))) {
+        if (g_unichar_validate(character) && (is_layout || !needs_spelling_out(character))) {
             g_string_append_unichar(out, character);
             text = g_utf8_next_char(text);
         } else {

@@ -9,8 +9,8 @@ enum { TEXT_FILE_SIZE_MAX = 16 << 20 };
  * have been saved with CRLF or CR, and as UTF-16 with a mark. Errors name the file and the line. */
 char *text_file_read(const char *path, GError **error);
 
-/* Appends `text` with control characters and bytes that are not UTF-8 spelled as \xNN, so that it
- * cannot steer a terminal. Tabs and line ends are kept if `multiline`. */
+/* Appends `text` with control characters, invisible marks and bytes that are not UTF-8 spelled as
+ * \xNN, so that it cannot steer a terminal. Tabs and line ends are kept if `multiline`. */
 void append_printable(GString *out, const char *text, bool multiline);
 
 /* Appends each line of `text` after `indent`, and ends it. */

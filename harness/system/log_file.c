@@ -58,6 +58,17 @@ void log_file_mark(struct log_file *log)
     log->mark = lseek(log->fd, 0, SEEK_END);
 }
 
+static void append_to_line(GString *line, const char *at, const char *end)
+{
+    while (at < end && line->len < LINE_SIZE_MAX) {
+        size_t size = strnlen(at, MIN((size_t)(end - at), LINE_SIZE_MAX - line->len));
+        g_string_append_len(line, at, (gssize)size);
+        if (size == 0)
+            g_string_append(line, "\\x00");
+        at += MAX(size, 1);
+    }
+}
+
 off_t log_file_visit(const struct log_file *log, off_t offset,
                      void (*visit)(const char *line, void *context), void *context)
 {
@@ -75,7 +86,7 @@ off_t log_file_visit(const struct log_file *log, off_t offset,
         for (const char *at = block; at < block + size;) {
             const char *newline = memchr(at, '\n', (size_t)(block + size - at));
             const char *stop = newline ? newline : block + size;
-            g_string_append_len(line, at, MIN(stop - at, LINE_SIZE_MAX - (gssize)line->len));
+            append_to_line(line, at, stop);
             if (!newline)
                 break;
             visit(line->str, context);

@@ -1,7 +1,7 @@
 /* log_file.h: a text file that something keeps appending to, searched without being held in memory.
  *
  * Only complete lines count, and only those after the mark. Of a line, only the first megabyte
- * does. */
+ * does. A NUL in it is read as the four characters \x00. */
 #pragma once
 
 #include "base/loop.h"

@@ -52,6 +52,16 @@ TEST(printable_text_cannot_steer_a_terminal)
     ck_assert_str_eq(out->str, "a\tb\\x0d\n");
 }
 
+TEST(printable_text_cannot_be_reordered)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    const gunichar marks[] = { 0x202E, 0x2067, 0x200F, 0x061C, 0x2028, 0x200D, 0 };
+    g_autofree char *text = g_ucs4_to_utf8(marks, -1, NULL, NULL, NULL);
+    append_printable(out, text, true);
+    ck_assert_str_eq(out->str, "\\xe2\\x80\\xae\\xe2\\x81\\xa7\\xe2\\x80\\x8f\\xd8\\x9c"
+                               "\\xe2\\x80\\xa8\u200D");
+}
+
 TEST(indenting_leaves_empty_lines_empty)
 {
     g_autoptr(GString) out = g_string_new(NULL);

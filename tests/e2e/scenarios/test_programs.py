@@ -150,3 +150,13 @@ def test_a_scenario_may_fill_a_disk_on_purpose(run_scenario):
 
 def test_each_line_of_a_consumer_runs(run_scenario):
     assert run_scenario('steps: [{consumer: c, run: "pwd\\nexit 4", exits: 4}]').returncode == 0
+
+
+def test_a_line_of_output_goes_on_after_a_nul(run_scenario):
+    result = run_scenario(r"""
+        steps:
+          - {exec: printf 'one\0two\n', prints: two$}
+          - {exec: printf 'three\0four\342\200\256five\n'; exit 1}
+    """)
+    assert result.report["scenarios"][0]["line"] == 3
+    assert r"three\x00four\xe2\x80\xaefive" in result.stdout
