@@ -56,10 +56,11 @@ char *unknown_word_message(const char *kind, const char *word, const GPtrArray *
 
     GString *message = g_string_new(NULL);
     g_string_printf(message, "unknown %s \"%s\"", kind, word);
-    if (nearest)
+    size_t size = strnlen(word, COMPARED_MAX);
+    if (least < size && least <= MAX(1, size / 3)) {
         g_string_append_printf(message, "; did you mean \"%s\"?", nearest);
-    if (nearest && valid->len > 1 && least > MAX(1, strlen(word) / 3)) {
-        g_string_append(message, " The choices are:");
+    } else if (valid->len) {
+        g_string_append(message, valid->len > 1 ? ". The choices are:" : ". The only choice is:");
         for (guint i = 0; i < valid->len; i++)
             g_string_append_printf(message, "%s %s", i ? "," : "", (char *)valid->pdata[i]);
     }

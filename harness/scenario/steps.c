@@ -34,6 +34,15 @@ static bool is_modifier(const char *name)
     return is_among(common_step_keys, name);
 }
 
+static const char *hint_for_word(const char *word)
+{
+    bool asks_for_pause =
+        g_ascii_strcasecmp(word, "sleep") == 0 || g_ascii_strcasecmp(word, "pause") == 0;
+    return asks_for_pause ? "\nTo wait for something, write \"until:\" or \"log:\". To let time "
+                            "pass, write \"stays:\" with \"for:\"."
+                          : "";
+}
+
 static bool reject_verbless(const struct node *map, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -43,7 +52,7 @@ static bool reject_verbless(const struct node *map, GError **error)
         const struct node *key = node_key(map, i);
         if (!is_modifier(key->text)) {
             g_autofree char *message = unknown_word_message("verb", key->text, names);
-            return node_reject(key, error, "%s", message);
+            return node_reject(key, error, "%s%s", message, hint_for_word(key->text));
         }
     }
     return node_reject(map, error,

@@ -81,9 +81,9 @@ static const char *const suggestions[][2] = {
     { "isnert", "unknown verb \"isnert\"; did you mean \"insert\"?" },
     { "DELTE", "unknown verb \"DELTE\"; did you mean \"delete\"?" },
     { "upd", "unknown verb \"upd\"; did you mean \"update\"?" },
-    { "assert that",
-      "unknown verb \"assert that\"; did you mean \"insert\"? The choices are: insert, update, "
-      "delete" },
+    { "assert that", "unknown verb \"assert that\". The choices are: insert, update, delete" },
+    { "sleep", "unknown verb \"sleep\". The choices are: insert, update, delete" },
+    { "<<", "unknown verb \"<<\". The choices are: insert, update, delete" },
 };
 
 TEST_EACH(an_unknown_word_gets_the_nearest_known_one, suggestions)
