@@ -2,6 +2,7 @@
  *
  * - Every scalar is text, so 08006 and 1.10 stay as they were typed.
  * - Keys are scalars, are found in any letter case, and may not repeat.
+ * - A merge key, "<<", has been replaced by the entries that it brings.
  * - Nodes are counted references, shared by aliases and never changed once built. */
 #pragma once
 

@@ -126,6 +126,29 @@ static bool check_depth(const struct node *node, unsigned depth, GError **error)
            node_reject(node, error, "nested deeper than the limit of %d", YAML_DEPTH_MAX);
 }
 
+/* Replaces the key "<<" by those entries of its map, or maps, that `map` lacks. */
+static bool apply_merge_key(struct node *map, GHashTable *seen, GError **error)
+{
+    guint index = 0;
+    if (!g_ptr_array_find(map->items, g_hash_table_lookup(seen, "<<"), &index))
+        return true;
+    g_autoptr(Node) merge_key = g_ptr_array_steal_index(map->items, index);
+    g_autoptr(Node) value = g_ptr_array_steal_index(map->items, index);
+    bool is_list = value->kind == NODE_LIST;
+    for (guint i = 0; i < (is_list ? node_count(value) : 1); i++) {
+        const struct node *source = is_list ? node_item(value, i) : value;
+        if (source->kind != NODE_MAP)
+            return node_reject(merge_key, error, "the merge key << takes a map, as in <<: *name");
+        for (guint j = 0; j < node_count(source); j++) {
+            if (!check_key(node_key(source, j), seen, NULL))
+                continue;
+            g_ptr_array_add(map->items, g_rc_box_acquire((void *)node_key(source, j)));
+            g_ptr_array_add(map->items, g_rc_box_acquire((void *)node_item(source, j)));
+        }
+    }
+    return true;
+}
+
 static bool fill_items(struct loader *loader, struct node *node, unsigned depth, GError **error)
 {
     node->height = 1;
@@ -133,9 +156,10 @@ static bool fill_items(struct loader *loader, struct node *node, unsigned depth,
         return false;
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     while (advance(loader, error)) {
-        if (loader->event.type == YAML_SEQUENCE_END_EVENT ||
-            loader->event.type == YAML_MAPPING_END_EVENT)
+        if (loader->event.type == YAML_SEQUENCE_END_EVENT)
             return true;
+        if (loader->event.type == YAML_MAPPING_END_EVENT)
+            return apply_merge_key(node, seen, error);
         struct node *item = load_node(loader, depth + 1, error);
         if (!item)
             return false;

@@ -49,6 +49,20 @@ TEST(an_alias_is_its_anchor)
     ck_assert_ptr_eq(node_item(root, 2), node_item(root, 3));
 }
 
+TEST(a_merge_key_brings_the_entries_that_a_map_lacks)
+{
+    g_autoptr(Node) root = parse("- &a {x: a, y: a}\n- &b {y: b, z: b}\n"
+                                 "- {<<: *a, X: own}\n- {<<: [*a, *b]}\n");
+    const struct node *single = node_item(root, 2);
+    ck_assert_uint_eq(node_count(single), 2);
+    ck_assert_str_eq(node_get_text(single, "x"), "own");
+    ck_assert_str_eq(node_get_text(single, "y"), "a");
+    const struct node *several = node_item(root, 3);
+    ck_assert_uint_eq(node_count(several), 3);
+    ck_assert_str_eq(node_get_text(several, "y"), "a");
+    ck_assert_str_eq(node_get_text(several, "z"), "b");
+}
+
 static const struct {
     const char *text;
     const char *place;
@@ -70,6 +84,7 @@ static const struct {
     { "a: 1\nb: \x01\n", "f.yaml:2:", "control characters" },
     { "```yaml\na: 1\n```\n", "f.yaml:1:", "remove the ``` lines" },
     { "a:\u00a01\nb: 2\n", "f.yaml:", "line 1 holds a no-break space" },
+    { "a: 1\n<<: b\n", "f.yaml:2:", "the merge key << takes a map" },
     { "a: *b\n", "f.yaml:1:", "no earlier &b" },
     { "&a [*a]\n", "f.yaml:1:", "no earlier &a" },
     { "a: 1\n---\nb: 2\n", "f.yaml:3:", "a second YAML document" },
