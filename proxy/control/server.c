@@ -132,6 +132,7 @@ static void answer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, v
     if (!control->resolver)
         control->resolver = resolver_new(control->fleet->setup.base);
     exchange->wanted_host = g_steal_pointer(&reply.wanted_host);
+    resolver_read_hosts(control->resolver);
     evdns_getaddrinfo(control->resolver, exchange->wanted_host, NULL,
                       &(struct evutil_addrinfo){ .ai_socktype = SOCK_STREAM }, on_resolved,
                       exchange);

@@ -32,9 +32,15 @@ struct dial {
 struct evdns_base *resolver_new(struct event_base *base)
 {
     struct evdns_base *resolver = evdns_base_new(base, EVDNS_BASE_DISABLE_WHEN_INACTIVE);
-    /* Without a name server this fails, but the hosts file has still been loaded. */
-    evdns_base_resolv_conf_parse(resolver, DNS_OPTIONS_ALL, "/etc/resolv.conf");
+    evdns_base_resolv_conf_parse(resolver, DNS_OPTIONS_ALL & ~DNS_OPTION_HOSTSFILE,
+                                 "/etc/resolv.conf");
     return resolver;
+}
+
+void resolver_read_hosts(struct evdns_base *resolver)
+{
+    evdns_base_clear_host_addresses(resolver);
+    evdns_base_load_hosts(resolver, "/etc/hosts");
 }
 
 struct dialer *dialer_new(struct event_base *base, const struct address *address)
@@ -180,6 +186,7 @@ struct dial *dial_start(struct dialer *dialer, dial_callback callback, void *con
     const struct evutil_addrinfo hints = { .ai_socktype = SOCK_STREAM, .ai_protocol = IPPROTO_TCP };
     dialer->lookups++;
     if (dialer->resolver) {
+        resolver_read_hosts(dialer->resolver);
         dial->request = evdns_getaddrinfo(dialer->resolver, dialer->host, dialer->port, &hints,
                                           on_resolved, dial);
         return dial;

@@ -12,6 +12,9 @@
 /* Returns a resolver that is set up as the system's is, and does not keep the loop busy. */
 struct evdns_base *resolver_new(struct event_base *base);
 
+/* Call it before each look-up, since the file changes while we run. */
+void resolver_read_hosts(struct evdns_base *resolver);
+
 struct dialer *dialer_new(struct event_base *base, const struct address *address);
 
 /* Every dial must have ended or been cancelled. After a look-up was cancelled, the loop does the

@@ -11,6 +11,7 @@ from support.program import PATIENCE, WALFAULT, wait_until
 class Proxy:
     def __init__(self, folder, upstream, rules, listen="0", arguments=(), log=False, **options):
         folder.mkdir()
+        wrapper = options.pop("wrapper", [])
         self.status = 0
         self.notes_path = folder / "stderr"
         self.log_path = folder / "log.jsonl"
@@ -18,7 +19,7 @@ class Proxy:
         command += [f"--rule={rule}" for rule in rules]
         command += ["--log", self.log_path] if log else []
         with self.notes_path.open("w") as notes:
-            self.process = subprocess.Popen(command, stderr=notes, **options)
+            self.process = subprocess.Popen([*wrapper, *command], stderr=notes, **options)
         self.port = int(self.wait_for_note(r"listening on \S+:(\d+),")[1])
 
     def notes(self):
