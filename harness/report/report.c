@@ -20,11 +20,11 @@ static void append_heading(GString *out, const struct outcome *outcome)
         [VERDICT_INCONCLUSIVE] = { "NO VERDICT", 33 },
     };
     enum verdict verdict = outcome_verdict(outcome);
+    const char *label = outcome->status == STATUS_BAD_INPUT ? "MISTAKE" : styles[verdict].label;
     if (terminal_wants_colour(STDOUT_FILENO))
-        g_string_append_printf(out, "\033[%dm%s\033[0m  ", styles[verdict].colour,
-                               styles[verdict].label);
+        g_string_append_printf(out, "\033[%dm%s\033[0m  ", styles[verdict].colour, label);
     else
-        g_string_append_printf(out, "%s  ", styles[verdict].label);
+        g_string_append_printf(out, "%s  ", label);
     append_printable(out, outcome->name, false);
 }
 

@@ -1,6 +1,7 @@
 #include "harness/scenario/scenario.h"
 
 #include "base/text.h"
+#include "harness/scenario/order.h"
 #include "harness/scenario/references.h"
 #include "harness/scenario/requirements.h"
 #include "harness/scenario/sequence.h"
@@ -118,7 +119,9 @@ static bool check_scenario(struct scenario *scenario, GError **error)
             return false;
     }
     return (scenario->cast = cast_new(root, error)) &&
-           sequence_check(node_get(root, "steps"), node_get(root, "matrix"), scenario->cast, error);
+           sequence_check(node_get(root, "steps"), node_get(root, "matrix"), scenario->cast,
+                          error) &&
+           order_check(node_get(root, "steps"), error);
 }
 
 bool scenario_load(const char *path, GPtrArray *scenarios, GError **error)

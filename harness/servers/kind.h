@@ -3,8 +3,6 @@
 
 #include "harness/servers/server.h"
 
-enum { POSTGRES_MAJOR_MIN = 14 };
-
 /* One of PostgreSQL's programs, to be run as the workspace's account. */
 struct server_program {
     const char *const *arguments; /* the first is a bare name, such as "initdb" */

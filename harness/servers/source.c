@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "harness/servers/cluster/cluster.h"
 #include "harness/servers/cluster/template.h"
+#include "harness/servers/versions.h"
 #include "harness/system/processes/strays.h"
 
 #include <stdlib.h>

@@ -1,6 +1,7 @@
 /* Servers that run on this machine, each on a port of 127.0.0.1. */
 #include "harness/servers/kind.h"
 #include "harness/servers/local/installation.h"
+#include "harness/servers/versions.h"
 #include "harness/system/ports.h"
 
 #include <errno.h>

@@ -96,7 +96,7 @@ def test_text_that_looks_like_a_reference_stays_text(run_scenario):
     """)
     # Only the last step is wrong: what came to stand there is checked too, and is no regex.
     assert result.returncode == 2
-    assert "case.yaml:7: " in result.stdout
+    assert result.stdout.startswith("MISTAKE  case") and "case.yaml:7: " in result.stdout
     assert "(${name}" in result.stdout
 
 

@@ -92,6 +92,24 @@ static const struct {
     { STEP "consumer: c\n  signal: TERM", "A consumer starts with \"run:\"" },
     { STEP "consumer: proxy\n  run: x", "already the name of a log" },
     { STEP "consumer: c\n  run: x\n- consumer: c\n  signal: SIGTREM", "did you mean \"TERM\"?" },
+    { STEP "sleep: 1s", "unknown verb \"sleep\". The choices are: sql," },
+    { STEP "sleep: 1s", "To let time pass, write \"stays:\"" },
+
+    { READING "ack: keepalive", ":3: no earlier expect has passed \"keepalive\"" },
+    { READING "expect: [..., any]\n- ack: keepalive", ":4: no earlier expect has passed" },
+    { READING "expect: begin\n- ack: commit", ":4: no earlier expect has passed \"commit\"" },
+    { READING "sql: ${commit.end_lsn}", ":3: ${commit.end_lsn}: no earlier expect" },
+    { READING "{expect: begin, reader: t}", ":3: no earlier step has read the slot \"t\"" },
+    { STEP "{read: s, fails: 42704}\n- expect: begin", ":3: no earlier \"read:\" step has" },
+    { STEP "slot: s\n- read: s", ":3: reading a pgoutput slot needs \"publication:\"" },
+    { STEP "rule: drop ack\n- clear: drop insert", ":3: no earlier step has added the rule" },
+    { STEP "stop\n- start\n- start", ":4: the publisher is running" },
+    { STEP "{consumer: c, run: x}\n- {consumer: c, run: x}", ":3: c has been started" },
+    { STEP "{same: t, to: subscriber}", "compare the subscriber with itself" },
+    { "servers: {s: {standby_of: publisher}}\n" STEP "promote: s\n- replayed: s",
+      ":4: the s has already been promoted" },
+    { STEP "{sql: x, save: a, postgres: 14}\n- {sql: '${a}', postgres: 15}",
+      ":3: ${a} is saved only on versions" },
 };
 
 TEST_EACH(a_mistake_is_placed_and_explained, mistakes)
@@ -101,6 +119,28 @@ TEST_EACH(a_mistake_is_placed_and_explained, mistakes)
     ck_assert_int_eq(error_status(error), STATUS_BAD_INPUT);
     assert_contains(error->message, "case.yaml:");
     assert_contains(error->message, mistakes[_i].message);
+}
+
+static const char *const lookalikes[] = {
+    READING "expect: keepalive\n- ack: keepalive",
+    READING "expect: txn\n- ack: commit\n- sql: ${insert.lsn}",
+    READING "expect: [..., nothing]\n- ack: commit",
+    READING "ack: 0/10",
+    STEP "slot: s\n- sql: select pg_drop_replication_slot('s')\n- read: s",
+    STEP "{sql: x, save: n}\n- rule: drop ack nth=${n}\n- clear: [drop ack nth=2, all]",
+    STEP "stop\n- {start: publisher, fails: true}\n- start",
+    STEP "{stop: , postgres: 14}\n- start",
+    STEP "{consumer: c, run: x, postgres: 14}\n- {consumer: c, run: y, postgres: '>14'}",
+    STEP "{consumer: c, run: x, exits: 0}\n- {consumer: c, run: x}",
+    "servers: {s: {standby_of: publisher}}\n" STEP
+    "{promote: s, takes_over: true}\n- stop\n- start: s",
+};
+
+TEST_EACH(steps_that_can_work_are_not_refused, lookalikes)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) scenarios = load(lookalikes[_i], &error);
+    ck_assert_msg(scenarios, "%s", error ? error->message : "");
 }
 
 /* Each text is its first piece, then the second so many times, then the third. */
