@@ -222,21 +222,33 @@ static enum status write_reports(const struct run_options *options, const GPtrAr
     return status;
 }
 
+/* A report of 0 bytes would only make its reader fail, and not say why. */
+static enum status report_early_end(const struct run_options *options, const GError *error)
+{
+    enum status status = report_error(error);
+    if (options->list || options->check)
+        return status;
+    g_autoptr(GPtrArray) outcomes = outcomes_of_early_end("run", error);
+    return status_worse(status, write_reports(options, outcomes));
+}
+
 static enum status run_scenarios(const struct run_options *options, const GPtrArray *scenarios)
 {
     g_autoptr(GError) error = NULL;
     guint64 runs = scenarios->len * options->repeats;
     if (!check_descriptors((unsigned)MIN(options->workers, runs), &error))
-        return report_error(error);
+        return report_early_end(options, error);
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(GPtrArray) outcomes = run_on_servers(loop, options, scenarios, &error);
-    enum status status = error && (outcomes || !loop->interrupted_by) ? report_error(error) : 0;
+    enum status status = error && outcomes ? report_error(error) : STATUS_PASSED;
     if (loop->interrupted_by) {
-        fputs("walfault: interrupted\n", stderr);
+        g_clear_error(&error);
+        set_error(&error, STATUS_NO_VERDICT, "interrupted");
+        report_early_end(options, error);
         die_by_signal(loop->interrupted_by);
     }
     if (!outcomes)
-        return status;
+        return report_early_end(options, error);
     status = status_worse(status, tally_outcomes(outcomes, options->strict).status);
     /* The run was stopped, and a report of a part of it could look like a pass. */
     if (ferror(stdout))
@@ -261,7 +273,7 @@ int command_run(char **arguments)
         return STATUS_NO_VERDICT;
     g_autoptr(GPtrArray) scenarios = load_scenarios(&options, &error);
     if (!scenarios)
-        return report_error(error);
+        return report_early_end(&options, error);
 
     enum status status = STATUS_PASSED;
     if (options.list)

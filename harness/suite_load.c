@@ -73,6 +73,42 @@ static bool load_files(const GPtrArray *files, GPtrArray *scenarios, GError **er
     return problems->len == 0 || bad_input(error, "%s", problems->str);
 }
 
+/* Returns the last `depth` folders of the path joined by dots, or NULL if it names none. */
+static char *last_folders(const char *path, unsigned depth)
+{
+    g_auto(GStrv) parts = g_strsplit(path, "/", 0);
+    GString *joined = g_string_new(NULL);
+    for (guint i = g_strv_length(parts) - 1; i-- > 0 && depth > 0;) {
+        if (!*parts[i] || *parts[i] == '.')
+            continue;
+        g_string_prepend(g_string_prepend(joined, joined->len ? "." : ""), parts[i]);
+        depth--;
+    }
+    return g_string_free(joined, joined->len == 0);
+}
+
+/* Returns how many scenarios then differ by their group or their name. */
+static guint set_groups(const GPtrArray *scenarios, unsigned depth)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < scenarios->len; i++) {
+        struct scenario *scenario = scenarios->pdata[i];
+        g_free(scenario->group);
+        scenario->group = last_folders(scenario->root->path, depth);
+        g_hash_table_add(names, g_strjoin("/", scenario->name, scenario->group, NULL));
+    }
+    return g_hash_table_size(names);
+}
+
+/* Done before any are left out, so that all shards of a suite agree. */
+static void choose_groups(const GPtrArray *scenarios)
+{
+    guint most = set_groups(scenarios, UINT_MAX);
+    unsigned depth = 1;
+    while (set_groups(scenarios, depth) < most)
+        depth++;
+}
+
 GPtrArray *suite_load(char **paths, char **globs, GError **error)
 {
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
@@ -83,6 +119,7 @@ GPtrArray *suite_load(char **paths, char **globs, GError **error)
     g_autoptr(GPtrArray) scenarios = g_ptr_array_new_with_free_func((GDestroyNotify)scenario_free);
     if (!load_files(files, scenarios, error))
         return NULL;
+    choose_groups(scenarios);
     guint loaded = scenarios->len;
     for (guint i = loaded; i-- > 0;) {
         if (!is_selected(scenarios->pdata[i], globs))

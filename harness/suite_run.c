@@ -63,6 +63,7 @@ static struct job *job_new(const struct runner *runner, guint index)
         g_string_append_printf(name, " #%u", round / run->sources->len + 1);
     job->outcome->name = g_string_free(name, false);
     job->outcome->file = g_strdup(job->scenario->root->path);
+    job->outcome->group = g_strdup(job->scenario->group);
     job->outcome->postgres = g_strdup(job->source->version);
     return job;
 }

@@ -4,12 +4,13 @@
 
 #include <string.h>
 
-/* Viewers group by it, so it names the scenario's folder. */
-static char *class_name(const struct outcome *outcome, const char *command)
+/* GitLab shows only one of the cases that share a class and a name, so later ones get a number. */
+static char *unique_name(const char *class, const char *name, GHashTable *counts)
 {
-    g_autofree char *folder = g_path_get_dirname(outcome->file ? outcome->file : ".");
-    g_autofree char *theme = g_path_get_basename(folder);
-    return g_strjoin(".", "walfault", command, strchr("./", *theme) ? NULL : theme, NULL);
+    char *key = g_strjoin("/", class, name, NULL);
+    guint count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key)) + 1;
+    g_hash_table_replace(counts, key, GUINT_TO_POINTER(count));
+    return count == 1 ? g_strdup(name) : g_strdup_printf("%s (%u)", name, count);
 }
 
 static void append_problem(GString *out, const struct outcome *outcome, const char *element)
@@ -24,15 +25,17 @@ static void append_problem(GString *out, const struct outcome *outcome, const ch
     g_string_append_printf(out, "</%s>\n", element);
 }
 
-static void append_case(GString *out, const struct outcome *outcome, const char *command)
+static void append_case(GString *out, const struct outcome *outcome, const char *command,
+                        GHashTable *counts)
 {
     static const char *const elements[VERDICT_COUNT] = {
         [VERDICT_FAILED] = "failure",
         [VERDICT_SKIPPED] = "skipped",
         [VERDICT_INCONCLUSIVE] = "error",
     };
-    g_autofree char *class = class_name(outcome, command);
-    append_between(out, "    <testcase name=\"", outcome->name, "\"");
+    g_autofree char *class = g_strjoin(".", "walfault", command, outcome->group, NULL);
+    g_autofree char *name = unique_name(class, outcome->name, counts);
+    append_between(out, "    <testcase name=\"", name, "\"");
     append_between(out, " classname=\"", class, "\"");
     if (outcome->file)
         append_between(out, " file=\"", outcome->file, "\"");
@@ -60,8 +63,9 @@ char *report_as_junit(const GPtrArray *outcomes, const char *command)
         tally.counts[VERDICT_SKIPPED], (double)total_us / 1e6);
     GString *out = g_string_new("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
     g_string_append_printf(out, "<testsuites %s>\n  <testsuite %s>\n", attributes, attributes);
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < outcomes->len; i++)
-        append_case(out, outcomes->pdata[i], command);
+        append_case(out, outcomes->pdata[i], command, counts);
     g_string_append(out, "  </testsuite>\n</testsuites>\n");
     return g_string_free(out, false);
 }

@@ -6,6 +6,7 @@ void outcome_free(struct outcome *outcome)
 {
     g_free(outcome->name);
     g_free(outcome->file);
+    g_free(outcome->group);
     g_free(outcome->postgres);
     g_free(outcome->message);
     g_free(outcome->details);
@@ -34,6 +35,16 @@ void outcome_skip(struct outcome *outcome, const char *reason)
 {
     outcome_set(outcome, STATUS_PASSED, reason, NULL);
     outcome->skipped = true;
+}
+
+GPtrArray *outcomes_of_early_end(const char *command, const GError *error)
+{
+    struct outcome *outcome = g_new0(struct outcome, 1);
+    outcome->name = g_strconcat("walfault ", command, NULL);
+    outcome_set(outcome, error_status(error), error->message, NULL);
+    GPtrArray *outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free);
+    g_ptr_array_add(outcomes, outcome);
+    return outcomes;
 }
 
 GVariant *outcome_pack(const struct outcome *outcome)

@@ -8,6 +8,7 @@
 struct outcome {
     char *name;
     char *file;     /* may be NULL */
+    char *group;    /* folders, joined by dots; may be NULL */
     char *postgres; /* the version that it ran on */
     enum status status;
     bool skipped;
@@ -25,7 +26,10 @@ void outcome_set(struct outcome *outcome, enum status status, const char *messag
 
 void outcome_skip(struct outcome *outcome, const char *reason);
 
-/* For the way back from a worker: all but the name, file, version and duration. */
+/* Returns a list of one outcome, which stands for a command that ended before it had its own. */
+GPtrArray *outcomes_of_early_end(const char *command, const GError *error);
+
+/* For the way back from a worker: all but the name, file, group, version and duration. */
 GVariant *outcome_pack(const struct outcome *outcome);
 void outcome_unpack(struct outcome *outcome, GVariant *packed);
 

@@ -154,6 +154,7 @@ bool scenario_load(const char *path, GPtrArray *scenarios, GError **error)
 void scenario_free(struct scenario *scenario)
 {
     g_free(scenario->name);
+    g_free(scenario->group);
     g_ref_string_release(scenario->source);
     node_unref(scenario->root);
     g_clear_pointer(&scenario->cast, g_array_unref);

@@ -8,7 +8,8 @@
 enum { MATRIX_SIZE_MAX = 1000, MATRIX_NAMES_MAX = 100 };
 
 struct scenario {
-    char *name; /* the file's, with the matrix values: "resend[plugin=pgoutput]" */
+    char *name;  /* the file's, with the matrix values: "resend[plugin=pgoutput]" */
+    char *group; /* set by the suite: the folders that tell it from others of its name */
     char *source;
     struct node *root; /* with the matrix values in place */
     GArray *cast;      /* see cast.h */

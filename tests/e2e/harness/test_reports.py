@@ -191,11 +191,36 @@ def test_prove_reads_the_tap(tmp_path):
     assert "Parse errors" not in summary
 
 
-@pytest.mark.parametrize("flag", ["--junit", "--json", "--html"])
-def test_an_old_report_does_not_outlive_a_run_that_never_began(tmp_path, flag):
-    write_files(tmp_path, {"suite/a.yaml": "stepz: []", "old": "all passed"})
-    assert run_in(tmp_path, flag, "old").returncode == 2
-    assert (tmp_path / "old").read_text() == ""
+@pytest.mark.parametrize(
+    ("text", "flags", "code", "reason"),
+    [
+        ("stepz: []", [], 2, "stepz"),
+        (PASSING, ["--shard", "2/2"], 3, "shard 2/2 is empty"),
+        (PASSING, ["--pg", "99"], 3, "PostgreSQL 99 is not installed"),
+    ],
+)
+def test_the_reports_of_a_run_that_never_began_say_why(tmp_path, text, flags, code, reason):
+    write_files(tmp_path, {"suite/a.yaml": text, "r.xml": "all passed"})
+    reports = ["--junit", "r.xml", "--json", "r.json", "--html", "r.html"]
+    assert run_in(tmp_path, *flags, *reports).returncode == code
+    (error,) = ElementTree.parse(tmp_path / "r.xml").iter("error")
+    assert reason in error.get("message")
+    assert json.loads((tmp_path / "r.json").read_text())["inconclusive"] == 1
+    assert reason in (tmp_path / "r.html").read_text()
+
+
+def test_files_of_one_name_stay_apart_in_junit_also_across_shards(tmp_path):
+    paths = ["east/acks/a.yaml", "west/acks/a.yaml", "west/acks/a.yml", "west/b/a.yaml"]
+    write_files(tmp_path / "suite", dict.fromkeys(paths, SKIPPED))
+
+    def names(*flags):
+        run_in(tmp_path, "--junit", "r.xml", *flags)
+        cases = ElementTree.parse(tmp_path / "r.xml").iter("testcase")
+        return [f"{case.get('classname')} {case.get('name')}" for case in cases]
+
+    ends = ["east.acks a", "west.acks a", "west.acks a (2)", "west.b a"]
+    assert names() == [f"walfault.run.{end}" for end in ends]
+    assert names("--shard", "1/4") == ["walfault.run.east.acks a"]
 
 
 def test_a_report_that_cannot_be_written_is_no_pass(tmp_path):
