@@ -1,6 +1,7 @@
 #include "base/linux.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -12,6 +13,8 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -99,6 +102,44 @@ bool group_is_asleep(pid_t group)
     return true;
 }
 
+/* The file holds the call's number and its arguments. A write of up to PIPE_BUF is never split. */
+static bool thread_is_in_long_write(const char *folder, const struct stat *known)
+{
+    g_autofree char *path = g_build_filename(folder, "syscall", NULL);
+    g_autofree char *text = NULL;
+    if (!g_file_get_contents(path, &text, NULL, NULL) || !g_ascii_isdigit(*text))
+        return false;
+    unsigned long words[4];
+    char *rest = text;
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        words[i] = strtoul(rest, &rest, 0);
+    bool is_long = words[0] == SYS_writev || words[0] == SYS_sendmsg ||
+                   ((words[0] == SYS_write || words[0] == SYS_sendto) && words[3] > PIPE_BUF);
+    g_autofree char *target = g_strdup_printf("%s/fd/%lu", folder, words[1]);
+    struct stat file;
+    return is_long && stat(target, &file) == 0 &&
+           (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)) &&
+           (file.st_ino != known->st_ino || file.st_dev != known->st_dev);
+}
+
+bool group_is_in_long_write(pid_t group, int known_fd)
+{
+    struct stat known = { 0 };
+    fstat(known_fd, &known);
+    g_autoptr(GArray) members = group_members(group);
+    for (guint i = 0; i < members->len; i++) {
+        g_autofree char *folder =
+            g_strdup_printf("/proc/%d/task", g_array_index(members, pid_t, i));
+        g_autoptr(GDir) threads = g_dir_open(folder, 0, NULL);
+        for (const char *name; threads && (name = g_dir_read_name(threads));) {
+            g_autofree char *thread = g_build_filename(folder, name, NULL);
+            if (thread_is_in_long_write(thread, &known))
+                return true;
+        }
+    }
+    return false;
+}
+
 uint64_t group_peak_bytes(pid_t group)
 {
     static const char label[] = "VmHWM:";
@@ -154,6 +195,12 @@ size_t pipe_fill(int write_fd)
     while (vmsplice(write_fd, &(struct iovec){ &nul, 1 }, 1, SPLICE_F_NONBLOCK) == 1)
         count++;
     return count;
+}
+
+size_t pipe_resize(int fd, size_t size)
+{
+    fcntl(fd, F_SETPIPE_SZ, (int)size);
+    return (size_t)fcntl(fd, F_GETPIPE_SZ);
 }
 
 size_t pipe_unread_bytes(int read_fd)

@@ -29,6 +29,10 @@ GArray *group_members(pid_t group);
 /* Whether every thread of the group is waiting for something, rather than for a processor. */
 bool group_is_asleep(pid_t group);
 
+/* Whether a thread of a group that has just been stopped is in, or at the end of, a write that the
+ * stop may have cut short: a long one to a pipe or a socket. The pipe of `known_fd` is left out. */
+bool group_is_in_long_write(pid_t group, int known_fd);
+
 /* Returns the sum of the most memory that each of the group's processes has had resident. */
 uint64_t group_peak_bytes(pid_t group);
 
@@ -44,6 +48,9 @@ void stop_group_on_input(int fd, pid_t group);
 /* Fills a pipe with NUL bytes, without blocking and so that no write can join them. Returns how
  * many it took. */
 size_t pipe_fill(int write_fd);
+
+/* Returns the size that the pipe then has, which stays as it was if the system refuses. */
+size_t pipe_resize(int fd, size_t size);
 
 size_t pipe_unread_bytes(int read_fd);
 

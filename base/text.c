@@ -109,3 +109,21 @@ void append_shortened(GString *out, const char *text, size_t size_max)
     g_string_append_len(out, text, (gssize)kept);
     g_string_append_printf(out, "... (%zu more bytes)", size - kept);
 }
+
+void append_wrapped(GString *out, const char *first, const char *indent, const char *text)
+{
+    enum { LINE_SIZE_MAX = 96 };
+    size_t line_start = out->len;
+    g_string_append(out, first);
+    g_auto(GStrv) words = g_strsplit(text, " ", 0);
+    for (char **word = words; *word; word++) {
+        if (word != words && out->len - line_start + 1 + strlen(*word) > LINE_SIZE_MAX) {
+            line_start = g_string_append_c(out, '\n')->len;
+            g_string_append(out, indent);
+        } else if (word != words) {
+            g_string_append_c(out, ' ');
+        }
+        g_string_append(out, *word);
+    }
+    g_string_append_c(out, '\n');
+}

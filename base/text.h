@@ -16,6 +16,10 @@ void append_printable(GString *out, const char *text, bool multiline);
 /* Appends each line of `text` after `indent`, and ends it. */
 void append_indented(GString *out, const char *indent, const char *text);
 
+/* Appends a paragraph after `first`, broken into lines of a readable length. Later lines get
+ * `indent`. */
+void append_wrapped(GString *out, const char *first, const char *indent, const char *text);
+
 /* Appends at most about `size_max` bytes of `text`, and says how much was left out. */
 void append_shortened(GString *out, const char *text, size_t size_max);
 

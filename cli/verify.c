@@ -1,12 +1,13 @@
+#include "harness/verify/suite/verify.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/command.h"
 #include "harness/report/report.h"
 #include "harness/system/shortage.h"
+#include "harness/verify/model/settings/config.h"
 #include "harness/verify/report/summary.h"
-#include "harness/verify/run/pool.h"
-#include "harness/verify/settings/config.h"
+#include "harness/verify/suite/pool.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -21,6 +22,7 @@ struct command_line {
     char **arguments; /* the command's name, then the consumer */
     GArray *flags;
     char *config;
+    char *recheck;
     gboolean init;
     struct source_request servers;
 };
@@ -32,6 +34,7 @@ static void command_line_clear(struct command_line *line)
     g_array_unref(line->flags);
     g_strfreev(line->arguments);
     g_free(line->config);
+    g_free(line->recheck);
     source_request_clear(&line->servers);
 }
 
@@ -45,6 +48,8 @@ static GArray *new_entries(struct command_line *line)
           "Read options from this file (default " CONFIG_NAME ", if it is there)", "FILE" },
         { "init", 0, 0, G_OPTION_ARG_NONE, &line->init,
           "Write a commented " CONFIG_NAME ", and run nothing", NULL },
+        { "recheck", 0, 0, G_OPTION_ARG_FILENAME, &line->recheck,
+          "Judge a saved history, with no server and no consumer", "FILE" },
     };
     GArray *entries = g_array_new(true, true, sizeof(GOptionEntry));
     while (verify_options[line->flags->len].name)
@@ -68,6 +73,17 @@ static GArray *new_entries(struct command_line *line)
     return g_array_append_vals(entries, own, G_N_ELEMENTS(own));
 }
 
+/* Alone, --strict must not take the next argument for its value. */
+static void respell_strict(char **arguments)
+{
+    for (; *arguments && !g_str_equal(*arguments, "--"); arguments++) {
+        if (g_str_equal(*arguments, "--strict")) {
+            g_free(*arguments);
+            *arguments = g_strdup("--strict=true");
+        }
+    }
+}
+
 static bool parse(struct command_line *line, GError **error)
 {
     g_autoptr(GArray) entries = new_entries(line);
@@ -88,6 +104,7 @@ static bool parse(struct command_line *line, GError **error)
         .options = (const GOptionEntry *)entries->data,
         .servers = &line->servers,
     };
+    respell_strict(line->arguments);
     return parse_options(&usage, &line->arguments, error);
 }
 
@@ -96,7 +113,7 @@ static void give_flags(struct settings *settings, const struct command_line *lin
     if (line->arguments[1]) {
         settings_give(settings, option_find("consumer"), (const char *const *)line->arguments + 1,
                       "the consumer");
-        g_hash_table_remove(settings->given, "directory");
+        settings_forget(settings, "directory");
     }
     for (guint i = 0; i < line->flags->len; i++) {
         const struct verify_option *option = &verify_options[i];
@@ -169,6 +186,16 @@ static enum status write_reports(const struct settings *settings,
     return status;
 }
 
+static int report(const struct verification *verification)
+{
+    if (verification->error)
+        report_error(verification->error);
+    g_autofree char *text = summary_as_text(verification, terminal_wants_colour(STDOUT_FILENO));
+    fputs(text, stdout);
+    enum status status = verification_status(verification);
+    return finish_output(status_worse(status, write_reports(verification->settings, verification)));
+}
+
 static int verify(const struct settings *settings, const struct source_request *servers)
 {
     g_autoptr(GError) error = NULL;
@@ -177,17 +204,30 @@ static int verify(const struct settings *settings, const struct source_request *
     if (!check_descriptors(pool_size_max(settings), &error))
         return report_error(error);
     g_autoptr(Loop) loop = loop_new();
-    g_autoptr(Verification) verification = verification_run(loop, settings, servers);
+    g_autoptr(Verification) verification = verify_consumer(loop, settings, servers);
     if (loop->interrupted_by) {
         fputs("walfault: interrupted; the consumers and servers have been stopped\n", stderr);
         die_by_signal(loop->interrupted_by);
     }
-    if (verification->error)
-        report_error(verification->error);
-    g_autofree char *text = summary_as_text(verification, terminal_wants_colour(STDOUT_FILENO));
-    fputs(text, stdout);
-    enum status status = verification_status(verification);
-    return finish_output(status_worse(status, write_reports(settings, verification)));
+    return report(verification);
+}
+
+static int recheck(struct settings *settings, const struct command_line *line)
+{
+    g_autoptr(GError) error = NULL;
+    for (const struct verify_option *option = verify_options; option->name && !error; option++) {
+        const struct flag *flag = &g_array_index(line->flags, struct flag, option - verify_options);
+        bool is_given =
+            flag->is_set || flag->texts || (option->type == OPTION_COMMAND && line->arguments[1]);
+        if (is_given && (option->traits & OPTION_IN_TRIAL) && !g_str_equal(option->name, "strict"))
+            (void)settings_reject(
+                settings, option->name, &error,
+                "--recheck runs nothing, and judges a history on the terms that are saved in it");
+    }
+    if (error || !settings_finish(settings, &error))
+        return report_error(error);
+    g_autoptr(Verification) verification = verify_history(settings, line->recheck);
+    return report(verification);
 }
 
 static int write_example(const struct settings *settings, const char *path)
@@ -214,6 +254,8 @@ int command_verify(char **arguments)
     give_flags(settings, &line);
     if (line.init)
         return write_example(settings, config);
+    if (line.recheck)
+        return recheck(settings, &line);
     if (!settings_finish(settings, &error) || !choose_servers(&line.servers, settings, &error))
         return report_error(error);
     return verify(settings, &line.servers);

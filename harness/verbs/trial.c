@@ -1,11 +1,12 @@
 /* trial: plays one trial of `verify`, on servers of its own. */
 #include "harness/scenario/references.h"
 #include "harness/verbs/verb.h"
-#include "harness/verify/run/replay.h"
+#include "harness/verify/suite/replay.h"
 
 static const struct key keys[] = {
     { "trial", SHAPE_ANY,
-      .about = "One trial of verify: the keys of walfault.yaml, with parts, faults and live." },
+      .about =
+          "One trial of verify: the keys of walfault.yaml, with parts, faults, live and history." },
     { 0 },
 };
 
@@ -37,19 +38,19 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
         if (!replay_read(&replay, step->value, true, error))
             return false;
     }
-    replay.exam->loop = stage->loop;
-    replay.exam->source = stage->source;
-    replay.exam->directory = stage->directory;
-    replay.exam->timeline = stage->timeline;
+    context_set_source(replay.context, stage->loop, stage->source, stage->directory);
     g_autoptr(Result) result = replay_play(&replay);
-    if (result->marks.is_skipped)
-        return set_skip(error, "%s", result->summary);
-    if (result->marks.finding)
-        return fail(error, "%s: %s\n%s", finding_names[result->marks.finding], result->summary,
-                    g_strchomp(result->story));
-    if (result->marks.status != STATUS_PASSED)
-        set_error(error, result->marks.status, "%s", result->summary);
-    return result->marks.status == STATUS_PASSED;
+    story_draw(result, stage->timeline);
+    if (result->totals.is_skipped)
+        return set_skip(error, "%s", result->error);
+    enum problem problem = replay_problem(&replay, result);
+    g_autoptr(Story) story = problem ? story_tell(result, problem) : NULL;
+    if (story)
+        return fail(error, "%s: %s\n%s", problems[problem].name, story->summary,
+                    g_strchomp(story->text));
+    if (result->error)
+        set_error(error, result->totals.status, "%s", result->error);
+    return !result->error;
 }
 
 const struct verb verb_trial = { keys, run, check, VERB_NEEDS_NO_SERVER };

@@ -1,169 +1,204 @@
 #include "harness/verify/report/coverage.h"
 
 #include "base/text.h"
-#include "harness/verify/plan/walk.h"
-#include "harness/verify/sinks/sink.h"
-#include "harness/verify/verdict/story.h"
 
-#define INDENT "    "
-
-/* Names under the reasons that they share: "a, b (one reason); c (another)". */
-struct groups {
-    GPtrArray *reasons;
-    GPtrArray *names;
+struct kind_totals {
+    unsigned injected;
+    bool has_finding;
+    int64_t duration_us;
+    struct result drawn; /* only the history of its first trial, if there is a diagram to draw */
 };
 
-static void groups_add(struct groups *groups, const char *name, const char *reason)
+struct coverage {
+    unsigned missed; /* faults whose place never came */
+    unsigned loud_stops;
+    struct kind_totals kinds[]; /* in the order of fault_kinds */
+};
+
+struct coverage *coverage_new(void)
 {
-    guint index = groups->reasons->len;
-    if (!g_ptr_array_find_with_equal_func(groups->reasons, reason, g_str_equal, &index)) {
-        g_ptr_array_add(groups->reasons, (char *)reason);
-        g_ptr_array_add(groups->names, g_strdup(name));
-        return;
-    }
-    g_autofree char *earlier = groups->names->pdata[index];
-    groups->names->pdata[index] = g_strconcat(earlier, ", ", name, NULL);
+    g_autoptr(GPtrArray) names = fault_kind_names();
+    return g_malloc0(sizeof(struct coverage) + names->len * sizeof(struct kind_totals));
 }
 
-static void groups_flush(struct groups *groups, const char *title, GString *out)
+void coverage_free(struct coverage *coverage)
+{
+    for (size_t i = 0; fault_kinds[i].name; i++)
+        g_free(coverage->kinds[i].drawn.history);
+    g_free(coverage);
+}
+
+void coverage_count(struct coverage *coverage, const struct trial *trial,
+                    const struct result *result)
+{
+    coverage->loud_stops += result->totals.stopped_loudly;
+    for (guint i = 0; i < trial->faults->len; i++) {
+        struct kind_totals *kind = &coverage->kinds[trial_fault(trial, i)->kind - fault_kinds];
+        kind->has_finding |= result->totals.finding != NO_PROBLEM;
+        coverage->missed += !result_injected(result, i);
+        if (!result_injected(result, i))
+            continue;
+        kind->injected++;
+        kind->duration_us += result->totals.duration_us / trial->faults->len;
+        if (!kind->drawn.history)
+            kind->drawn.history = g_strdup(result->history);
+    }
+}
+
+/* Takes names and reasons in turn, and notes "a, b (one reason); c (another)". */
+static void note_by_reason(struct verification *verification, const char *title, GPtrArray *pairs)
 {
     g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < groups->reasons->len; i++)
-        g_string_append_printf(text, "%s%s (%s)", i ? "; " : "", (char *)groups->names->pdata[i],
-                               (char *)groups->reasons->pdata[i]);
+    while (pairs->len) {
+        const char *reason = pairs->pdata[1];
+        const char *separator = text->len ? "; " : "";
+        for (guint i = 0; i < pairs->len;) {
+            if (!g_str_equal(pairs->pdata[i + 1], reason)) {
+                i += 2;
+                continue;
+            }
+            g_string_append_printf(text, "%s%s", separator, (char *)pairs->pdata[i]);
+            separator = ", ";
+            g_ptr_array_remove_range(pairs, i, 2);
+        }
+        g_string_append_printf(text, " (%s)", reason);
+    }
     if (text->len)
-        append_wrapped(out, title, INDENT, g_string_append_c(text, '.')->str);
-    g_ptr_array_set_size(groups->reasons, 0);
-    g_ptr_array_set_size(groups->names, 0);
+        verification_note(verification, "%s not tried: %s.", title, text->str);
 }
 
-static void add_outcome(struct verification *verification, const struct exam *exam,
-                        const struct fault_kind *kind, struct record *record, const char *reason)
+static void add_pair(GPtrArray *pairs, const char *name, const char *reason)
 {
-    if (record->has_finding)
-        return;
-    struct outcome *outcome = verification_add_outcome(verification, kind->name, exam->source);
-    outcome->duration_us = record->duration_us;
-    outcome->timeline = g_steal_pointer(&record->timeline);
-    if (reason)
-        outcome_skip(outcome, reason);
+    g_ptr_array_add(pairs, (char *)name);
+    g_ptr_array_add(pairs, (char *)reason);
 }
 
-static void report_faults(struct verification *verification, const struct exam *exam,
-                          const struct exploration *exploration, struct groups *untried)
+static void report_faults(const struct coverage *coverage, const struct plan_input *input,
+                          bool has_ended_early, struct verification *verification)
 {
+    g_autoptr(GPtrArray) untried = g_ptr_array_new();
     g_autoptr(GString) tried = g_string_new(NULL);
     for (const struct fault_kind *kind = fault_kinds; kind->name; kind++) {
-        struct record *record = exploration_record(exploration, kind);
-        const char *reason = record->struck ? NULL : walk_obstacle(exam, kind);
-        if (!record->struck && !reason)
-            reason = exploration->left ? "the run ended first" : "no place for it";
+        const struct kind_totals *totals = &coverage->kinds[kind - fault_kinds];
+        const char *reason = totals->injected ? NULL : plan_obstacle(input, kind);
+        if (!totals->injected && !reason)
+            reason = has_ended_early ? "the run ended first" : "no place for it";
         if (reason)
-            groups_add(untried, kind->name, reason);
+            add_pair(untried, kind->name, reason);
         else
             g_string_append_printf(tried, "%s%s %u", tried->len ? ", " : "", kind->name,
-                                   record->struck);
-        add_outcome(verification, exam, kind, record, reason);
+                                   totals->injected);
+        struct outcome *outcome =
+            totals->has_finding
+                ? NULL
+                : verification_add_outcome(verification, kind->name, totals->duration_us,
+                                           reason ? NULL : &totals->drawn);
+        if (outcome && reason)
+            outcome_skip(outcome, reason);
     }
     if (tried->len)
-        append_wrapped(verification->coverage, "Tried: ", INDENT,
-                       g_string_append_c(tried, '.')->str);
-    groups_flush(untried, "Faults not tried: ", verification->coverage);
+        verification_note(verification, "Tried: %s.", tried->str);
+    note_by_reason(verification, "Faults", untried);
 }
 
-static void report_parts(GString *out, const struct exam *exam, struct groups *untried)
+static void report_parts(const struct trial_context *context, struct verification *verification)
 {
-    const GPtrArray *parts = exam->workload->parts;
+    g_autoptr(GPtrArray) untried = g_ptr_array_new();
+    const GPtrArray *parts = context->workload->parts;
     for (guint i = 0; i < parts->len; i++) {
         const struct part *part = parts->pdata[i];
         unsigned unseen =
-            part->traits & (PART_SHARES_LSN | PART_ADJACENT) & ~exam->baseline->seen_traits;
+            part->traits & (PART_SHARES_LSN | PART_ADJACENT) & ~context->baseline->seen_traits;
         if (part->left_out && !(part->traits & PART_ON_REQUEST))
-            groups_add(untried, part->name, part->left_out);
+            add_pair(untried, part->name, part->left_out);
         else if (unseen)
-            groups_add(untried, part->name,
-                       exam->baseline->is_tagged
-                           ? "run, but its LSNs did not come about"
-                           : "run, but this plugin does not show whether its LSNs came about");
+            add_pair(untried, part->name,
+                     context->baseline->measures.is_tagged
+                         ? "run, but its LSNs did not come about"
+                         : "run, but this plugin does not show whether its LSNs came about");
     }
-    groups_flush(untried, "Parts not tried: ", out);
+    note_by_reason(verification, "Parts", untried);
 }
 
-static void G_GNUC_PRINTF(2, 3) add_note(GString *out, const char *format, ...)
+static void report_plan(const struct coverage *coverage, struct plan_totals plan,
+                        const struct trial_context *context, struct verification *verification)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    append_wrapped(out, "", INDENT, text);
-}
-
-static void report_walk(GString *out, const struct exam *exam,
-                        const struct exploration *exploration)
-{
-    const struct baseline *baseline = exam->baseline;
-    if (exploration->left)
-        add_note(out, "%u of %u planned trials were not run%s.", exploration->left,
-                 exploration->planned,
-                 exploration->budget_ended ? "; a longer --budget would run them" : "");
-    if (walk_is_hurried(exam->settings))
-        add_note(
-            out,
+    const struct baseline *baseline = context->baseline;
+    if (plan.left)
+        verification_note(verification, "%u of %u planned trials were not run%s.", plan.left,
+                          plan.planned,
+                          plan.budget_ended ? "; a longer --budget would run them" : "");
+    if (budget_is_short(context->settings))
+        verification_note(
+            verification,
             "No trial waited for a slow timer; that takes a --budget of a third of --patience.");
-    if (exploration->missed)
-        add_note(out, "%u fault%s did not come to strike.", exploration->missed,
-                 plural(exploration->missed));
-    if (exploration->was_serialised)
-        add_note(out, "The consumer failed to start beside a copy of itself, so trials ran one at "
-                      "a time. Give -j 1, or key its ports and files by {trial}.");
-    if (exploration->loud_stops)
-        add_note(out, "After a failover or a new slot it stopped loudly %u time%s, which passes.",
-                 exploration->loud_stops, plural(exploration->loud_stops));
-    if (!(baseline->sink_abilities & CAN_HOLD))
-        add_note(out,
-                 "This sink could not be held, so an ACK sent just before a write may go unseen.");
-    if (!exam->workload->is_builtin && baseline->unsent_tokens)
-        add_note(out,
-                 "%u token%s of the workload never came in the stream (rolled back, not published, "
-                 "or in a column that is not sent), and went unchecked.",
-                 baseline->unsent_tokens, plural(baseline->unsent_tokens));
+    if (coverage->missed)
+        verification_note(verification,
+                          "%u fault%s did not come at the planned place, and did not count.",
+                          coverage->missed, plural(coverage->missed));
+    if (plan.was_serialised)
+        verification_note(
+            verification,
+            "The consumer failed to start beside a copy of itself, so trials ran one at "
+            "a time. Give -j 1, or key its ports and files by {trial}.");
+    if (coverage->loud_stops)
+        verification_note(
+            verification,
+            "After a failover or a new slot it stopped loudly %u time%s, which passes.",
+            coverage->loud_stops, plural(coverage->loud_stops));
+    if (!(baseline->measures.sink_abilities & CAN_HOLD))
+        verification_note(
+            verification,
+            "This sink could not be held, so an ACK sent just before a write may go unseen.");
+    if (!context->workload->is_builtin && baseline->unsent_tokens)
+        verification_note(
+            verification,
+            "%u token%s of the workload never came in the stream (rolled back, not published, "
+            "or in a column that is not sent), and went unchecked.",
+            baseline->unsent_tokens, plural(baseline->unsent_tokens));
 }
 
-static void report_limits(GString *out, const struct exam *exam, unsigned duplicates)
+static void report_limits(const struct trial_context *context, struct verification *verification)
 {
-    const struct settings *settings = exam->settings;
+    const struct settings *settings = context->settings;
+    const struct sink_kind *sink = context->sink;
+    unsigned duplicates = verification->duplicates;
     g_autofree char *assumption =
-        settings->sink->describe_assumption ? settings->sink->describe_assumption(settings) : NULL;
+        sink->describe_assumption ? sink->describe_assumption(settings) : NULL;
     if (settings->promise == AT_LEAST_ONCE)
-        add_note(out,
-                 "%u duplicate%s seen, which at-least-once allows. Idempotency is checked only by "
-                 "--expect exactly-once.",
-                 duplicates, duplicates == 1 ? " was" : "s were");
+        verification_note(
+            verification,
+            "%u duplicate%s seen, which at-least-once allows. Idempotency is checked only by "
+            "--expect exactly-once.",
+            duplicates, duplicates == 1 ? " was" : "s were");
     if (settings->promise == AT_MOST_ONCE)
-        add_note(out, "Changes lost after a fault were not counted, as at-most-once allows.");
+        verification_note(verification,
+                          "Changes lost after a fault were not counted, as at-most-once allows.");
     if (assumption)
-        add_note(out, "%s", assumption);
-    if (!settings->sink->compare && exam->baseline->greatest_unit > 1)
-        add_note(
-            out,
+        verification_note(verification, "%s", assumption);
+    if (!sink->compare && context->baseline->greatest_unit > 1)
+        verification_note(
+            verification,
             "Without faults a token reached the sink up to %u times; that counted as one delivery.",
-            exam->baseline->greatest_unit);
-    add_note(out, "Not checked: %sfsync, which no process kill can test.",
-             settings->sink->compare ? "" : "values other than the tokens, and ");
+            context->baseline->greatest_unit);
+    verification_note(verification, "Not checked: %sfsync, which no process kill can test.",
+                      sink->compare ? "" : "values other than the tokens, and ");
 }
 
-void coverage_report(struct verification *verification, const struct exam *exam,
-                     const struct exploration *exploration)
+void coverage_report(const struct coverage *coverage, struct plan_totals plan,
+                     const struct trial_context *context, struct verification *verification)
 {
-    g_autoptr(GPtrArray) reasons = g_ptr_array_new();
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    struct groups untried = { reasons, names };
-    GString *out = verification->coverage;
-    if (exam->source->set->sources->len > 1)
-        add_note(out, "On PostgreSQL %s:", exam->source->version);
-    report_faults(verification, exam, exploration, &untried);
-    report_parts(out, exam, &untried);
-    report_walk(out, exam, exploration);
-    if (!verification->charges->len)
-        report_limits(out, exam, verification->duplicates);
+    struct plan_input input = context_plan_input(context);
+    if (verification->names_postgres)
+        verification_note(verification, "On PostgreSQL %s:", verification->postgres);
+    report_faults(coverage, &input, plan.left, verification);
+    report_parts(context, verification);
+    report_plan(coverage, plan, context, verification);
+    if (!verification->findings->len)
+        report_limits(context, verification);
+    bool was_hurried = input.is_hurried;
+    input.is_hurried = false;
+    g_autoptr(GPtrArray) whole = plan_trials(input);
+    unsigned planned = was_hurried ? MAX(whole->len, plan.planned) : plan.planned;
+    verification_count_plan(verification, planned, planned - plan.planned + plan.left, !plan.left);
 }

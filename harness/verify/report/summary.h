@@ -1,10 +1,7 @@
 /* summary.h: the verdict of a run, for people and as JSON. */
 #pragma once
 
-#include "harness/verify/run/verification.h"
-
-/* Returns a finding's story, and how to replay it. */
-char *charge_details(const struct charge *charge);
+#include "harness/verify/report/verification.h"
 
 /* Findings, advice, what was tried, and the verdict in the last line. */
 char *summary_as_text(const struct verification *verification, bool in_colour);

@@ -16,40 +16,39 @@ static void put_text_or_null(GString *out, const char *name, const char *text)
         g_string_append(json_put_key(out, name), "null");
 }
 
-static void append_charge(GString *out, const struct charge *charge)
+static void put_path(GString *out, const char *name, const char *stem, const char *ending)
 {
-    const struct result *result = charge->result;
-    json_put_text(g_string_append_c(out, '{'), "kind", finding_names[result->marks.finding]);
-    put_text_or_null(out, "replay", charge->replay);
-    put_text_or_null(out, "summary", result->summary);
-    put_text_or_null(out, "trial", charge->title);
-    put_text_or_null(out, "story", result->story);
-    put_seconds(out, charge->found_us);
-    json_put_count(out, "transactions", result->marks.transactions);
-    json_put_count(out, "faults", charge->faults);
-    json_put_count(out, "reproduced", charge->reproduced);
-    json_put_count(out, "reruns", charge->reruns);
+    g_autofree char *path = stem ? g_strconcat(stem, ending, NULL) : NULL;
+    put_text_or_null(out, name, path);
+}
+
+static void append_reported(GString *out, const struct reported *reported)
+{
+    const struct story *story = reported->story;
+    json_put_text(g_string_append_c(out, '{'), "kind", problems[story->problem].name);
+    put_path(out, "replay", reported->stem, REPLAY_ENDING);
+    put_path(out, "history", reported->stem, HISTORY_ENDING);
+    put_path(out, "log", reported->stem, LOG_ENDING);
+    json_put_text(out, is_advice(story->problem) ? "text" : "summary", story->summary);
+    json_put_text(out, "trial", story->title);
+    json_put_text(out, "story", story->text);
+    if (!is_advice(story->problem)) {
+        put_text_or_null(out, "cause", story->cause_name);
+        put_text_or_null(out, "without", reported->without);
+        put_seconds(out, reported->found_us);
+        json_put_count(out, "transactions", story->transactions);
+        json_put_count(out, "faults", story->faults);
+        json_put_count(out, "reproduced", reported->reproduced);
+        json_put_count(out, "reruns", reported->reruns);
+    }
     g_string_append_c(out, '}');
 }
 
-static void put_findings(GString *out, const GPtrArray *charges)
+static void put_list(GString *out, const char *name, const GPtrArray *list)
 {
-    g_string_append_c(json_put_key(out, "findings"), '[');
-    for (guint i = 0; i < charges->len; i++)
-        append_charge(json_next(out), charges->pdata[i]);
-    g_string_append_c(out, ']');
-}
-
-static void put_advice(GString *out, const struct verification *verification)
-{
-    g_string_append_c(json_put_key(out, "advice"), '[');
-    for (enum advice advice = 0; advice < ADVICE_COUNT; advice++) {
-        if (!verification->advice[advice])
-            continue;
-        json_put_text(g_string_append_c(json_next(out), '{'), "kind", advice_names[advice]);
-        json_put_text(out, "text", verification->advice[advice]);
-        g_string_append_c(out, '}');
-    }
+    g_string_append_c(json_put_key(out, name), '[');
+    for (guint i = 0; i < list->len; i++)
+        append_reported(json_next(out), list->pdata[i]);
     g_string_append_c(out, ']');
 }
 
@@ -66,8 +65,10 @@ char *summary_as_json(const struct verification *verification)
     json_put_count(out, "faults", verification->faults);
     json_put_count(out, "duplicates", verification->duplicates);
     json_put_boolean(out, "walk_finished", verification->walk_finished);
-    put_findings(out, verification->charges);
-    put_advice(out, verification);
+    json_put_count(out, "planned", verification->planned);
+    json_put_count(out, "not_run", verification->not_run);
+    put_list(out, "findings", verification->findings);
+    put_list(out, "advice", verification->advice);
     json_put_text(out, "coverage", verification->coverage->str);
     put_text_or_null(out, "error", verification->error ? verification->error->message : NULL);
     return g_string_free(g_string_append(out, "}\n"), false);

@@ -1,7 +1,9 @@
-/* What people write for `verify`: a walfault.yaml, and SQL for a workload. Nothing is run. */
-#include "harness/verify/settings/config.h"
-#include "harness/verify/settings/placeholders.h"
-#include "harness/verify/workload/workload.h"
+/* What people write for `verify`: a walfault.yaml, SQL for a workload, and a saved history.
+ * Nothing is run. */
+#include "harness/verify/model/settings/config.h"
+#include "harness/verify/model/settings/placeholders.h"
+#include "harness/verify/model/workload/workload.h"
+#include "harness/verify/report/story.h"
 #include "tests/fuzz/seeds.h"
 
 static void fill_placeholders(const char *text)
@@ -65,5 +67,28 @@ static void add_workloads(GPtrArray *seeds)
                                  "create function f() returns int begin atomic select 1; end;"));
 }
 
+/* One that is accepted has to be judged, told and drawn. */
+static void run_history(struct span input)
+{
+    g_autoptr(GError) error = NULL;
+    struct history *history = history_parse("history", input, &error);
+    require_reason(history != NULL, error);
+    g_autoptr(Result) result =
+        history ? result_of_played((struct played){ .history = history }, true) : NULL;
+    for (enum problem problem = FINDING_LOST; result && problem < PROBLEM_COUNT; problem++) {
+        if (result_has(result, problem))
+            story_free(story_tell(result, problem));
+    }
+    if (result)
+        timeline_free(story_draw(result, timeline_new()));
+}
+
+static void add_histories(GPtrArray *seeds)
+{
+    add_files(seeds, "tests/consumers/histories/*Ack*.jsonl");
+    add_files(seeds, "tests/consumers/histories/rows.Deletes*.jsonl");
+}
+
+FUZZ_TARGET(history, run_history, add_histories)
 FUZZ_TARGET(config, run_config, add_configs)
 FUZZ_TARGET(workload, run_workload, add_workloads)

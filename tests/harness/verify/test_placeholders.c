@@ -1,6 +1,6 @@
 #include "tests/support/suite.h"
 
-#include "harness/verify/settings/placeholders.h"
+#include "harness/verify/model/settings/placeholders.h"
 
 static GHashTable *with_value(const char *value)
 {

@@ -1,11 +1,11 @@
 #include "tests/support/suite.h"
 
-#include "harness/verify/workload/script.h"
+#include "harness/verify/model/workload/script.h"
 
 /* Each statement as "line:text", with "+" if a transaction stays open and "@2" in session 2. */
 static char *outline(const char *text, GError **error)
 {
-    g_autoptr(GPtrArray) script = script_parse("w.sql", text, error);
+    g_autoptr(GPtrArray) script = script_parse("w.sql", 1, text, error);
     GString *out = g_string_new(NULL);
     for (guint i = 0; script && i < script->len; i++) {
         const struct script_statement *statement = script->pdata[i];

@@ -1,0 +1,68 @@
+/* causes.h: the likely cause of a finding. It never decides whether there is a finding.
+ *
+ * evidence.c reads signs off the history, and causes.c has a row for each cause with the signs that
+ * it needs. Where no row fits there is no cause, since silence is better than a guess. */
+#pragma once
+
+#include "harness/verify/check/check.h"
+
+struct likely_cause {
+    const char *name; /* NULL if the history shows none */
+    const char *text;
+    const char *fix;
+    guint given_up; /* one more than the number of the ACK or start that gave the change up, or 0 */
+};
+
+struct likely_cause likely_cause(const struct state *state, const struct violation *found);
+
+/* "It" is the first bad change. "All" are all the bad changes. */
+enum sign {
+    SIGN_FAULT,
+    SIGN_ONLY_SPLIT,     /* the only fault was a pause inside a message */
+    SIGN_INSIDE_MESSAGE, /* a fault came inside one */
+    SIGN_BOUNDARY,
+    SIGN_GAP,
+    SIGN_LOST_REPLY,
+    SIGN_WENT_ON, /* the sink failed a delivery, and the consumer did not exit */
+    SIGN_TIMED_OUT,
+    SIGN_KEEPS_EXITING,
+    SIGN_NO_STREAM,     /* the last one ended, and the consumer lives */
+    SIGN_SLOT_BUSY,     /* the last that it heard was error 55006 */
+    SIGN_SLOT_REPLACED, /* the consumer made a slot after it had streamed */
+    SIGN_RARE_MESSAGE,  /* the transaction that it keeps exiting at holds its first such message */
+
+    SIGN_IN_HANDOVER,
+    SIGN_NEVER_SENT,
+    SIGN_SKIPPED_BY_START,
+    SIGN_INVENTED_ACK,  /* an ACK went past all that had been sent, and past it */
+    SIGN_EARLY_ACK,     /* an ACK gave it up, and then a fault ended that stream */
+    SIGN_KEEPALIVE_ACK, /* that ACK had a keepalive's position, and no commit's */
+    SIGN_SENT_AFTER_RESTART,
+    SIGN_SENT_ONCE,
+    SIGN_REPLAYED,  /* it was sent again after it had been delivered or committed */
+    SIGN_KEPT_ROWS, /* one process got it twice, first unfinished, and delivered it only then */
+    SIGN_DISCARDED,
+    SIGN_ABORTED,
+    SIGN_ARRIVED, /* its token is in the sink */
+    SIGN_TOO_OFTEN,
+    SIGN_WRITTEN,     /* the consumer sent it to a postgres sink */
+    SIGN_NOT_APPLIED, /* it did not, or its row is there with other values */
+    SIGN_ALL_DELETES,
+    SIGN_ALL_STREAMED,
+    SIGN_ALL_SHARE_LSN,
+    SIGN_ALL_INTERLEAVED,
+    SIGN_ALL_NEW_COLUMNS,
+    SIGN_ALL_UNCHANGED,
+    SIGN_WHOLE_TABLE, /* none of several transactions' changes to their tables arrived */
+    SIGN_ADJACENT,
+
+    SIGN_ROWS,          /* the sink is judged by its rows */
+    SIGN_OTHER_TABLE,   /* its row is in the sink, under another table */
+    SIGN_TRUNCATED,     /* its table was, and the sink has too many rows */
+    SIGN_CHANGED_TWICE, /* its row was, in one transaction */
+    SIGN_CHANGES_ROW,   /* it is an update or a delete; without a token, its table had one */
+};
+
+#define SIGN(name) (UINT64_C(1) << SIGN_##name)
+
+uint64_t find_signs(const struct state *state, const struct violation *found, guint *given_up);

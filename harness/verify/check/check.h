@@ -1,0 +1,55 @@
+/* check.h: one check, and what it finds. Each has a file here and a row in checker.c.
+ *
+ * A check reads the state and its history, and nothing else: no clock, file or server. It says what
+ * is wrong now. Whether waiting could mend that is for the checker to say. */
+#pragma once
+
+#include "harness/verify/check/state.h"
+
+#define NO_TOKEN UINT_MAX
+
+/* A change or a row that shows the problem. */
+struct bad_change {
+    unsigned token;    /* NO_TOKEN for a row that holds none */
+    guint row;         /* one more than the number of its FACT_ROW, or 0 */
+    unsigned expected; /* deliveries */
+    unsigned after;    /* for order: the token that it came after */
+};
+
+struct violation {
+    enum problem problem;
+    GArray *bad;         /* in the order of the workload; NULL if there are none */
+    bool is_final;       /* waiting cannot mend it */
+    int64_t amount;      /* how long the consumer was given, or for memory how many bytes */
+    unsigned duplicates; /* that the promise allows */
+};
+
+void violation_add(struct violation *found, enum problem problem, struct bad_change bad);
+void violation_clear(struct violation *found);
+
+static inline const struct bad_change *violation_bad(const struct violation *found, guint index)
+{
+    return found->bad && index < found->bad->len
+               ? &g_array_index(found->bad, struct bad_change, index)
+               : NULL;
+}
+
+struct check {
+    void (*run)(const struct state *state, struct violation *found);
+};
+
+/* Whether the promise lets changes go missing in this trial. */
+static inline bool may_lose(const struct state *state)
+{
+    return state->terms->promise == AT_MOST_ONCE && state->counts[FACT_FAULT];
+}
+
+/* Whether only what is still in the tables is owed. */
+static inline bool has_copied_anew(const struct state *state)
+{
+    return state->has_copied_again && (state->terms->copies_rows || state->counts[FACT_GAP]);
+}
+
+/* Returns, by `statement`, the fewest deliveries that any of its delivered tokens has. */
+GHashTable *fewest_deliveries(const struct state *state);
+unsigned fewest_like(GHashTable *fewest, const struct change *change);

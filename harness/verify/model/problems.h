@@ -1,0 +1,82 @@
+/* problems.h: what a trial can find. A finding breaks the promise of --expect. Advice is real too,
+ * but fails a run only under --strict. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Of two findings in one sink, the earlier is reported. */
+enum problem {
+    NO_PROBLEM,
+    FINDING_LOST,
+    FINDING_DUPLICATED,
+    FINDING_CORRUPT,
+    FINDING_STALLED,
+    FINDING_UNACKNOWLEDGED,
+    ADVICE_HALF_OPEN,
+    ADVICE_IDLE_SLOT,
+    ADVICE_SILENT,
+    ADVICE_SHUTDOWN,
+    ADVICE_ORDER,
+    ADVICE_MEMORY,
+    ADVICE_CLOSED_STDOUT,
+    PROBLEM_COUNT
+};
+
+static inline bool is_advice(enum problem problem)
+{
+    return problem >= ADVICE_HALF_OPEN;
+}
+
+/* The report fills in {count}, {changes}, {duration}, {size}, {after} and {when}. */
+static const struct {
+    const char *name;
+    const char *summary;
+    const char *heading; /* over the list of changes */
+} problems[PROBLEM_COUNT] = {
+    [NO_PROBLEM] = { .name = "none" },
+    [FINDING_LOST] = { "lost", "{count} committed {changes} never reached the sink.", "Missing" },
+    [FINDING_DUPLICATED] = { "duplicated", "{count} {changes} reached the sink more than once.",
+                             "Repeated" },
+    [FINDING_CORRUPT] = { "corrupt",
+                          "{count} {changes} that had been rolled back reached the sink.",
+                          "Wrong" },
+    [FINDING_STALLED] = { "stalled", "The consumer made no progress for {duration}{after}.",
+                          "Not delivered" },
+    [FINDING_UNACKNOWLEDGED] = { "unacknowledged",
+                                 .summary =
+                                     "The flush position did not pass a delivered commit in "
+                                     "{duration}, though later ones followed, so WAL piles up." },
+    [ADVICE_HALF_OPEN] = { "half-open",
+                           .summary =
+                               "A connection that had gone silent went unnoticed for {duration}. "
+                               "Ask for a reply now and then, and reconnect when none comes." },
+    [ADVICE_IDLE_SLOT] = { "idle-slot",
+                           .summary =
+                               "The slot did not advance for {duration} while only unpublished WAL "
+                               "was written, so WAL would pile up. With nothing pending, "
+                               "acknowledge a keepalive's position." },
+    [ADVICE_SILENT] = { "silent-while-busy",
+                        .summary =
+                            "No status update came for {duration} while the sink was stalled, so a "
+                            "slow sink will trip wal_sender_timeout. Send them from a timer that "
+                            "the sink cannot block." },
+    [ADVICE_SHUTDOWN] = { "blocks-shutdown",
+                          .summary =
+                              "The publisher's fast shutdown was held up for over {duration}. When "
+                              "a keepalive asks for a reply, finish pending work and confirm its "
+                              "position, or disconnect." },
+    [ADVICE_ORDER] = { "out-of-order",
+                       "Changes reached the sink out of order, {when}. That is safe only if "
+                       "nothing downstream relies on their order.",
+                       "Out of order" },
+    [ADVICE_MEMORY] = { "memory",
+                        .summary =
+                            "Memory grew by {size} for one transaction of 15 MB, though not for "
+                            "the "
+                            "same rows in small ones. Deliver or spill rows before their commit." },
+    [ADVICE_CLOSED_STDOUT] = { "closed-stdout",
+                               "Changes were acknowledged although stdout had been closed. Some "
+                               "ways to print hide that error, or report it late; check it before "
+                               "each ACK.",
+                               "Missing" },
+};

@@ -1,0 +1,58 @@
+/* trial.h: one trial as plain data: parts of the workload, and the faults to inject, in their
+ * order.
+ *
+ * A trial borrows its parts from the workload. Whoever makes one fills it in; others only read it.
+ */
+#pragma once
+
+#include "harness/verify/model/faults.h"
+
+enum { FAULTS_MAX = 16 };
+
+struct trial {
+    GPtrArray *parts; /* in the workload's order */
+    GArray *faults;
+    bool is_live;  /* the parts are written while the consumer runs, rather than before it starts */
+    bool is_brief; /* it does not watch for late repeats, which earlier trials of the plan have done
+                    */
+    bool awaits_places; /* an ACK or a delivery that is a fault's place may take a slow timer */
+};
+
+struct trial *trial_new(void);
+struct trial *trial_copy(const struct trial *trial);
+
+/* Every part that the consumer is to be sent. */
+struct trial *trial_of_whole_workload(const struct workload *workload);
+void trial_free(struct trial *trial);
+
+typedef struct trial Trial;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
+
+static inline const struct fault *trial_fault(const struct trial *trial, guint index)
+{
+    return &g_array_index(trial->faults, struct fault, index);
+}
+
+static inline const struct part *trial_part(const struct trial *trial, guint index)
+{
+    return trial->parts->pdata[index];
+}
+
+/* Puts the part in its place, unless it is there. A user's part brings all earlier ones with it. */
+void trial_add_part(struct trial *trial, const struct workload *workload, const struct part *part);
+
+void trial_drop_parts_left_out(struct trial *trial);
+
+bool trial_has_fault_in(const struct trial *trial, const struct part *part);
+
+/* The union of the traits of its faults, of those in one part, and of its parts. */
+unsigned trial_fault_traits(const struct trial *trial);
+unsigned trial_fault_traits_in(const struct trial *trial, const struct part *part);
+unsigned trial_part_traits(const struct trial *trial);
+
+/* Returns its faults in a line, or words for having none. */
+char *trial_title(const struct trial *trial);
+
+/* For the way to a worker. */
+GVariant *trial_pack(const struct trial *trial);
+struct trial *trial_unpack(GVariant *packed, const struct workload *workload);

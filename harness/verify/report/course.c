@@ -1,0 +1,217 @@
+#include "harness/verify/report/course.h"
+
+#include "base/text.h"
+#include "decoder/events/scalars.h"
+#include "harness/system/processes/process.h"
+
+#include <inttypes.h>
+
+/* Past this, only faults are told. */
+enum { SENTENCES_MAX = 5000 };
+
+/* What is kept from one fact to the next. */
+struct teller {
+    const struct state *state;
+    GArray *sentences;
+    uint64_t flush;
+    unsigned delivered; /* the tokens in the last sentence, if that is about the sink */
+    bool has_started;
+    bool is_sentinel; /* the last token that was sent */
+};
+
+static char *tell_stream(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
+{
+    return g_strdup_printf("started a stream at %s.",
+                           fact->lsn ? lsn_text(fact->lsn).text : "the slot's position");
+}
+
+static char *tell_commit(struct teller *teller, const struct fact *fact)
+{
+    if (fact->op == EVENT_RAW)
+        return NULL;
+    GString *text = g_string_new(fact->xid ? "sent transaction" : "sent a transaction");
+    if (fact->xid)
+        g_string_append_printf(text, " %u", fact->xid);
+    if (fact->part)
+        g_string_append_printf(text, " of \"%s\"", fact->part);
+    else if (teller->is_sentinel && fact->value)
+        g_string_append(text, ", a sentinel");
+    g_string_append_printf(text, ": %" PRId64 " change%s and its %s, ending at %s.", fact->value,
+                           plural((uint64_t)fact->value), event_type_name(fact->op),
+                           lsn_text(fact->end_lsn).text);
+    return g_string_free(text, false);
+}
+
+static char *tell_abort(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
+{
+    return g_strdup_printf("sent a %s in transaction %u.", event_type_name(fact->op), fact->xid);
+}
+
+static char *tell_keepalive(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
+{
+    return fact->flags & FLAG_OURS
+               ? g_strdup_printf("A keepalive at %s asked for a reply.", lsn_text(fact->lsn).text)
+               : NULL;
+}
+
+static char *tell_ack(struct teller *teller, const struct fact *fact)
+{
+    bool is_new = fact->lsn && fact->lsn != teller->flush;
+    teller->flush = fact->lsn;
+    return is_new ? g_strdup_printf("acknowledged %s.", lsn_text(fact->lsn).text) : NULL;
+}
+
+/* A postgres sink's commits are seen as they happen, and its rows only when they are read. */
+static char *tell_delivery(struct teller *teller, const struct fact *fact)
+{
+    bool is_commit = fact->kind == FACT_SINK_COMMIT;
+    unsigned count = is_commit ? (unsigned)fact->value : fact->count;
+    if (!count || !teller->has_started || (!is_commit && teller->state->counts[FACT_SINK_COMMIT]))
+        return NULL;
+    if (teller->delivered)
+        g_array_set_size(teller->sentences, teller->sentences->len - 1);
+    teller->delivered += count;
+    return g_strdup_printf("got %u token%s.", teller->delivered, plural(teller->delivered));
+}
+
+static char *tell_exit(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
+{
+    g_autofree char *how = describe_wait_status((int)fact->value);
+    return g_strconcat(how, ".", NULL);
+}
+
+static char *tell_error(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
+{
+    return fact->name && fact->text ? g_strdup_printf("said: %s %s.", fact->name, fact->text)
+                                    : NULL;
+}
+
+static char *tell_sink_set(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
+{
+    bool refuses = fault_kind_find(fact->name, NULL)->traits & FAULT_REFUSES;
+    if (fact->place != PLACE_HOLDING)
+        return NULL;
+    return g_strdup_printf(
+        "was set to %s delivery %" PRId64 " from here%s.", refuses ? "fail" : "hold up",
+        fact->value, refuses && (fact->flags & FLAG_PATIENT) ? ", and all others for a while" : "");
+}
+
+static char *tell_fault(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
+{
+    const char *sentence = fault_kind_find(fact->name, NULL)->sentence;
+    if (!sentence)
+        return NULL;
+    if ((fact->flags & (FLAG_OURS | FLAG_MISSED_PLACE)) || fact->place == PLACE_HOLDING ||
+        !fact->part)
+        return g_strconcat(sentence, ".", NULL);
+    if (fact->place == PLACE_START)
+        return g_strdup_printf("%s, before \"%s\".", sentence, fact->part);
+    if (!places_include(PLACES_OF_MESSAGE, fact->place))
+        return g_strconcat(
+            sentence,
+            fact->place == PLACE_ACK ? ", as that ACK left." : ", just after that delivery.", NULL);
+    return g_strdup_printf("%s, %s %s %" PRId64 " of \"%s\".", sentence,
+                           fact->place == PLACE_AFTER ? "after" : "inside",
+                           fact->op == EVENT_RAW ? "message" : event_type_name(fact->op),
+                           fact->value, fact->part);
+}
+
+static char *tell_probe(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
+{
+    return g_str_equal(fact->name, "shutdown") ? g_strdup("was told to shut down.") : NULL;
+}
+
+#define CONSUMER "The consumer "
+#define SERVER "The server "
+#define SINK "The sink "
+#define ARROW(from, to, group_name)                                                                \
+    {                                                                                              \
+        MOMENT_MESSAGE, PARTY_##from, PARTY_##to, .group = group_name                              \
+    }
+
+static const struct {
+    const char *subject;
+    struct moment shape;
+    char *(*tell)(struct teller *teller,
+                  const struct fact *fact); /* returns NULL to leave it out */
+    const char *rest;                       /* if it is always the same */
+} forms[FACT_KIND_COUNT] = {
+    [FACT_STREAM] = { CONSUMER, ARROW(CONSUMER, PUBLISHER, NULL), .tell = tell_stream },
+    [FACT_COMMIT] = { SERVER, ARROW(PUBLISHER, CONSUMER, NULL), .tell = tell_commit },
+    [FACT_ABORT] = { SERVER, ARROW(PUBLISHER, CONSUMER, NULL), .tell = tell_abort },
+    [FACT_KEEPALIVE] = { "", ARROW(PROXY, CONSUMER, "keepalive"), .tell = tell_keepalive },
+    [FACT_ACK] = { CONSUMER, ARROW(CONSUMER, PUBLISHER, "ack"), .tell = tell_ack },
+    [FACT_DELIVERED] = { SINK, ARROW(CONSUMER, SINK, NULL), .tell = tell_delivery },
+    [FACT_SINK_COMMIT] = { SINK, ARROW(CONSUMER, SINK, NULL), .tell = tell_delivery },
+    [FACT_EXITED] = { CONSUMER, { MOMENT_NOTE, .from = PARTY_CONSUMER }, .tell = tell_exit },
+    [FACT_ERROR] = { SERVER, { MOMENT_NOTE, .from = PARTY_PUBLISHER }, .tell = tell_error },
+    [FACT_TIMED_OUT] = { SERVER,
+                         { MOMENT_NOTE, .from = PARTY_PUBLISHER },
+                         .rest = "ended the stream for wal_sender_timeout." },
+    [FACT_SINK_SET] = { SINK, { MOMENT_FAULT, .from = PARTY_SINK }, .tell = tell_sink_set },
+    [FACT_FILE_LIMIT] = { SINK,
+                          { MOMENT_FAULT, .from = PARTY_SINK },
+                          .rest = "is a file, so writes to it failed with EFBIG." },
+    [FACT_STDOUT_CLOSED] = { SINK,
+                             { MOMENT_FAULT, .from = PARTY_SINK },
+                             .rest = "closed the consumer's stdout." },
+    [FACT_FAULT] = { "", { MOMENT_FAULT, .from = PARTY_PROXY }, .tell = tell_fault },
+    [FACT_PROBE] = { SERVER, { MOMENT_FAULT, .from = PARTY_PUBLISHER }, .tell = tell_probe },
+};
+
+static void sentence_clear(void *sentence)
+{
+    g_free(((struct sentence *)sentence)->rest);
+}
+
+GArray *course_tell(const struct state *state)
+{
+    struct teller teller = { state,
+                             .sentences = g_array_new(false, false, sizeof(struct sentence)) };
+    g_array_set_clear_func(teller.sentences, sentence_clear);
+    for (guint i = 0; i < state->facts; i++) {
+        const struct fact *fact = history_fact(state->history, i);
+        teller.has_started |= fact->kind == FACT_STARTED;
+        if (fact->kind == FACT_SENT && fact->count)
+            teller.is_sentinel = state_change(state, fact->token)->part == state->sentinels;
+        struct sentence sentence = { fact, forms[fact->kind].subject, NULL,
+                                     forms[fact->kind].shape.kind == MOMENT_FAULT };
+        if (sentence.is_fault || teller.sentences->len < SENTENCES_MAX)
+            sentence.rest = forms[fact->kind].tell ? forms[fact->kind].tell(&teller, fact)
+                                                   : g_strdup(forms[fact->kind].rest);
+        if (sentence.rest && forms[fact->kind].tell != tell_delivery)
+            teller.delivered = 0;
+        if (sentence.rest)
+            g_array_append_val(teller.sentences, sentence);
+    }
+    return teller.sentences;
+}
+
+static enum party party_hit_by(const struct fact *fault)
+{
+    unsigned traits = fault_kind_find(fault->name, NULL)->traits;
+    if (traits & (FAULT_KILLS | FAULT_ASKS_TO_STOP))
+        return PARTY_CONSUMER;
+    return traits & FAULT_AT_SINK            ? PARTY_SINK
+           : traits & FAULT_NEEDS_OWN_SERVER ? PARTY_PUBLISHER
+                                             : PARTY_PROXY;
+}
+
+void course_draw(const struct state *state, struct timeline *timeline)
+{
+    g_autoptr(GArray) sentences = course_tell(state);
+    /* A saved history starts at 0, and a diagram may hold other steps of a scenario. */
+    int64_t start_us = g_get_monotonic_time() -
+                       (state->facts ? history_fact(state->history, state->facts - 1)->at_us : 0);
+    for (guint i = 0; i < sentences->len; i++) {
+        const struct sentence *sentence = &g_array_index(sentences, struct sentence, i);
+        const struct fact *fact = sentence->fact;
+        struct moment moment = forms[fact->kind].shape;
+        moment.from = fact->kind == FACT_FAULT ? party_hit_by(fact) : moment.from;
+        moment.label = sentence->rest;
+        moment.at_us = start_us + fact->at_us;
+        moment.sent = fact->kind == FACT_COMMIT ? fact->end_lsn : 0;
+        moment.acknowledged = fact->kind == FACT_ACK ? fact->lsn : 0;
+        timeline_add(timeline, &moment);
+    }
+}

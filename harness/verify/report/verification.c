@@ -1,0 +1,178 @@
+#include "harness/verify/report/verification.h"
+
+#include "base/text.h"
+
+static void reported_free(void *data)
+{
+    struct reported *reported = data;
+    story_free(reported->story);
+    g_free(reported->stem);
+    g_free(reported->without);
+    g_free(reported);
+}
+
+struct verification *verification_new(const struct settings *settings, enum promise promise)
+{
+    const struct verification verification = {
+        settings,
+        promise,
+        g_get_monotonic_time(),
+        .findings = g_ptr_array_new_with_free_func(reported_free),
+        .advice = g_ptr_array_new_with_free_func(reported_free),
+        .outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free),
+        .coverage = g_string_new(NULL),
+        .walk_finished = true,
+    };
+    return g_memdup2(&verification, sizeof verification);
+}
+
+void verification_free(struct verification *verification)
+{
+    g_ptr_array_unref(verification->findings);
+    g_ptr_array_unref(verification->advice);
+    g_ptr_array_unref(verification->outcomes);
+    g_string_free(verification->coverage, true);
+    g_clear_error(&verification->error);
+    g_free(verification->postgres);
+    g_free(verification);
+}
+
+void verification_set_postgres(struct verification *verification, const char *version,
+                               bool is_one_of_several)
+{
+    g_free(verification->postgres);
+    verification->postgres = g_strdup(version);
+    verification->names_postgres = is_one_of_several;
+}
+
+void verification_count(struct verification *verification, const struct result *result)
+{
+    verification->trials++;
+    verification->faults += (unsigned)__builtin_popcount(result->totals.injected);
+    verification->duplicates += result->totals.duplicates;
+}
+
+void verification_count_plan(struct verification *verification, unsigned planned, unsigned not_run,
+                             bool is_finished)
+{
+    verification->planned += planned;
+    verification->not_run += not_run;
+    verification->walk_finished &= is_finished;
+}
+
+static struct outcome *add_outcome(struct verification *verification, const char *name,
+                                   bool names_postgres)
+{
+    struct outcome *outcome = g_new0(struct outcome, 1);
+    outcome->name =
+        names_postgres ? g_strdup_printf("%s on %s", name, verification->postgres) : g_strdup(name);
+    outcome->postgres = g_strdup(verification->postgres ? verification->postgres : "");
+    g_ptr_array_add(verification->outcomes, outcome);
+    return outcome;
+}
+
+struct outcome *verification_add_outcome(struct verification *verification, const char *name,
+                                         int64_t duration_us, const struct result *drawn)
+{
+    struct outcome *outcome = add_outcome(
+        verification, name, verification->names_postgres && !g_str_has_prefix(name, "advice"));
+    outcome->duration_us = duration_us;
+    outcome->timeline =
+        drawn && verification->settings->html ? story_draw(drawn, timeline_new()) : NULL;
+    return outcome;
+}
+
+char *reported_details(const struct reported *reported, bool with_story)
+{
+    GString *out = g_string_new(with_story ? reported->story->text : NULL);
+    if (reported->without)
+        g_string_append_printf(out,
+                               "That is in the part \"%s\". If the consumer does not claim to "
+                               "support it, give --without %s.\n",
+                               reported->without, reported->without);
+    g_autofree char *path =
+        reported->stem ? g_strconcat(reported->stem, REPLAY_ENDING, NULL) : NULL;
+    g_autofree char *quoted = path ? g_shell_quote(path) : NULL;
+    if (path)
+        g_string_append_printf(out, "Replay: walfault run %s%c",
+                               g_regex_match_simple("^[\\w./-]+$", path, G_REGEX_RAW, 0) ? path
+                                                                                         : quoted,
+                               reported->reruns ? ' ' : '\n');
+    if (reported->reruns)
+        g_string_append_printf(out, "(reproduced %u of %u)\n", reported->reproduced,
+                               reported->reruns);
+    if (path && with_story)
+        g_string_append_printf(out, "History and log: %s" HISTORY_ENDING ", %s" LOG_ENDING "\n",
+                               reported->stem, reported->stem);
+    return g_string_free(out, false);
+}
+
+void verification_report(struct verification *verification, struct reported reported,
+                         const struct result *result)
+{
+    const struct story *story = reported.story;
+    const char *kind = problems[story->problem].name;
+    g_ptr_array_add(is_advice(story->problem) ? verification->advice : verification->findings,
+                    g_memdup2(&reported, sizeof reported));
+    g_autofree char *name =
+        is_advice(story->problem)
+            ? g_strconcat("advice: ", kind, NULL)
+            : g_strconcat(kind, ": ", story->title, reported.without ? ", in " : NULL,
+                          reported.without, NULL);
+    g_autofree char *message = g_strconcat(story->summary, "\n", story->cause, NULL);
+    g_autofree char *details = reported_details(&reported, true);
+    struct outcome *outcome =
+        verification_add_outcome(verification, name, result->totals.duration_us, result);
+    outcome_set(outcome,
+                settings_fail_on(verification->settings, story->problem) ? STATUS_FAILED
+                                                                         : STATUS_PASSED,
+                g_strchomp(message), details);
+    outcome->file = reported.stem ? g_strconcat(reported.stem, REPLAY_ENDING, NULL) : NULL;
+}
+
+void verification_note(struct verification *verification, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    append_wrapped(verification->coverage, "", "    ", text);
+}
+
+void verification_note_error(struct verification *verification, enum status status,
+                             const char *message)
+{
+    if (verification->error && error_status(verification->error) <= status)
+        return;
+    g_clear_error(&verification->error);
+    set_error(&verification->error, status, "%s", message);
+}
+
+void verification_finish(struct verification *verification)
+{
+    const GError *error = verification->error;
+    verification->walk_finished &= !error;
+    verification->duration_us = g_get_monotonic_time() - verification->started_us;
+    if (error)
+        outcome_set(add_outcome(verification, "verify", false), error_status(error), error->message,
+                    NULL);
+}
+
+unsigned verification_count_of(const struct verification *verification, enum problem problem)
+{
+    const GPtrArray *all = is_advice(problem) ? verification->advice : verification->findings;
+    unsigned count = 0;
+    for (guint i = 0; i < all->len; i++)
+        count += ((const struct reported *)all->pdata[i])->story->problem == problem;
+    return count;
+}
+
+enum status verification_status(const struct verification *verification)
+{
+    for (enum problem problem = FINDING_LOST; problem < PROBLEM_COUNT; problem++) {
+        if (verification_count_of(verification, problem) &&
+            settings_fail_on(verification->settings, problem))
+            return STATUS_FAILED;
+    }
+    return verification->error ? error_status(verification->error) : STATUS_PASSED;
+}

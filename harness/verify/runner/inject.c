@@ -1,0 +1,205 @@
+#include "harness/verify/runner/inject.h"
+
+#include "decoder/events/scalars.h"
+
+enum { KEEPALIVE_PAUSE_US = 200000 };
+
+static void freeze_consumer(void *data)
+{
+    struct runner *runner = data;
+    sink_set_group(runner->sink, 0);
+    consumer_freeze(runner->consumer);
+}
+
+static const struct part_range *part_of(const struct runner *runner, const struct fault *fault)
+{
+    return state_part(runner_state(runner), fault_part_name(fault));
+}
+
+static bool is_decided(struct runner *runner, void *data G_GNUC_UNUSED)
+{
+    return runner->source->breakpoint.state != BREAKPOINT_SET;
+}
+
+static bool copy_has_ended(const struct runner *runner)
+{
+    bool is_quiet = g_get_monotonic_time() > runner->recorder->activity_us + COPY_QUIET_US;
+    return runner->source->stream && (is_quiet || source_proxy_handover_is_over(runner->source));
+}
+
+/* Returns whether the stream came to the fault's place. */
+static bool run_to_breakpoint(struct runner *runner, const struct fault *fault)
+{
+    struct stream_breakpoint breakpoint = stream_breakpoint_for(fault, part_of(runner, fault));
+    breakpoint.on_ack =
+        (fault->kind->traits & FAULT_KILLS) && fault->place == PLACE_ACK ? freeze_consumer : NULL;
+    breakpoint.data = runner;
+    if (!breakpoint.part)
+        return false;
+    source_proxy_set_breakpoint(runner->source, breakpoint);
+    RECORD(runner->recorder, FACT_AWAITING);
+    while (!WAIT(runner, is_decided, .for_us = KEEPALIVE_PAUSE_US)) {
+        if (runner_is_over(runner) || runner_has_lost_patience(runner) ||
+            (!fault->part && copy_has_ended(runner)))
+            return false;
+        source_proxy_request_keepalive(runner->source);
+    }
+    return runner->source->breakpoint.state == BREAKPOINT_HIT;
+}
+
+static int64_t place_wait_us(const struct runner *runner, bool is_patient)
+{
+    return is_patient || runner->trial->awaits_places
+               ? runner->settings->patience_us / SLOW_TIMER_DIVISOR
+               : runner_reaction_us(runner);
+}
+
+static bool has_acknowledged(struct runner *runner, void *data G_GNUC_UNUSED)
+{
+    return runner->source->has_ack || !runner->source->stream;
+}
+
+static bool run_to_ack(struct runner *runner, const struct fault *fault)
+{
+    if (!WAIT(runner, has_acknowledged, .quiet_us = runner_reaction_us(runner) / 4)) {
+        source_proxy_request_ack(runner->source);
+        WAIT(runner, has_acknowledged, .quiet_us = place_wait_us(runner, fault->is_patient));
+    }
+    return runner->source->has_ack;
+}
+
+static bool has_hit_sink(struct runner *runner, void *data G_GNUC_UNUSED)
+{
+    return runner->sink->is_hit || !runner->consumer->group;
+}
+
+/* An ACK that looks early is no finding, but tells us to inject the fault now. */
+static bool has_given_up_undelivered(struct runner *runner, void *data G_GNUC_UNUSED)
+{
+    const struct state *state = runner_state(runner);
+    for (unsigned token = 0; token < state->changes->len; token++) {
+        const struct change *change = state_change(state, token);
+        if (change->part->is_workload && change->state == TXN_COMMITTED && !change->delivered &&
+            change->commit_lsn < state->acknowledged && change->op != EVENT_DELETE &&
+            !(change->flags & FLAG_OVERWRITTEN))
+            return true;
+    }
+    return !runner->consumer->group;
+}
+
+static bool run_to_delivery(struct runner *runner, const struct fault *fault,
+                            const struct fault *next)
+{
+    struct sink *sink = runner->sink;
+    runner_await_deliveries(runner);
+    runner_wait_idle(runner);
+    consumer_allow_start(runner->consumer, false);
+    sink_set_breakpoint(sink, fault);
+    const struct part_range *later =
+        next && next->part != fault->part ? part_of(runner, next) : NULL;
+    source_proxy_set_breakpoint(
+        runner->source,
+        (struct stream_breakpoint){ later ? BREAKPOINT_SET : BREAKPOINT_NONE, PLACE_START, later,
+                                    EVENTS(RAW), .requests_acks = sink->action == SINK_HOLDS });
+    WAIT(runner, has_hit_sink, .quiet_us = place_wait_us(runner, false));
+    if (sink->action != SINK_STOPS_AFTER) {
+        struct wait wait = { .until = !sink->kind->is_polled || fault->nth == 1
+                                          ? has_given_up_undelivered
+                                          : NULL };
+        if (fault->is_patient)
+            WAIT(runner, wait.until,
+                 .for_us = runner->settings->patience_us /
+                           (sink->action == SINK_REFUSES ? OUTAGE_DIVISOR : SLOW_TIMER_DIVISOR));
+        WAIT(runner, wait.until, .quiet_us = runner_reaction_us(runner));
+        runner_wait_idle(runner);
+    }
+    source_proxy_set_breakpoint(runner->source, HOLD_ALL);
+    return sink->is_hit;
+}
+
+/* From the breakpoint on. Returns whether the place came. */
+static bool run_to_place(struct runner *runner, const struct fault *fault, const struct fault *next)
+{
+    bool loses_acks = fault->kind->traits & FAULT_LOSES_ACKS;
+    if (places_include(PLACES_AT_SINK, fault->place))
+        return run_to_delivery(runner, fault, next);
+    if (loses_acks || fault->place == PLACE_START)
+        runner_await_deliveries(runner);
+    if (fault->place == PLACE_ACK)
+        return run_to_ack(runner, fault);
+    runner_wait_idle(runner);
+    /* A graceful stop is at its hardest while a batch is still pending. */
+    if (!loses_acks && !(fault->kind->traits & FAULT_ASKS_TO_STOP)) {
+        source_proxy_request_ack(runner->source);
+        runner_wait_idle(runner);
+    }
+    return true;
+}
+
+/* Otherwise luck would decide whether the last ACK counts. */
+static void await_ack_applied(const struct runner *runner)
+{
+    const struct source_proxy *source = runner->source;
+    if (!source->stream || !source->passed.flush)
+        return;
+    g_autofree char *query =
+        g_strdup_printf("select coalesce(bool_and(confirmed_flush_lsn >= '%s' or not active), true)"
+                        " from pg_replication_slots where slot_name = $1",
+                        lsn_text(source->passed.flush).text);
+    server_await(runner->servers->publisher, query, source->slot, deadline_in(SERVER_STEP_US));
+}
+
+static void inject(struct runner *runner, guint index, bool is_at_place)
+{
+    static const struct injector *const tables[] = { consumer_faults, publisher_faults, probes };
+    const struct fault *fault = trial_fault(runner->trial, index);
+    if (fault->kind->traits & FAULT_KILLS)
+        freeze_consumer(runner);
+    await_ack_applied(runner);
+    RECORD(runner->recorder, FACT_FAULT, .flags = is_at_place ? 0 : FLAG_MISSED_PLACE,
+           .name = fault->kind->name, .part = fault_part_name(fault), .place = fault->place,
+           .op = fault->message, .value = fault->nth, .other = index);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        for (const struct injector *injector = tables[i]; injector->name; injector++) {
+            if (g_str_equal(injector->name, fault->kind->name))
+                injector->inject(runner, fault);
+        }
+    }
+}
+
+/* Shows what the consumer does at any restart, to tell that from its answer to a gap. */
+static bool restart_once(struct runner *runner)
+{
+    unsigned streams = runner_state(runner)->counts[FACT_STREAM];
+    source_proxy_set_breakpoint(runner->source, HOLD_ALL);
+    inject_kill(runner, NULL);
+    consumer_allow_start(runner->consumer, true);
+    RECORD(runner->recorder, FACT_AWAITING);
+    return runner_await_stream(runner, streams);
+}
+
+guint inject_faults(struct runner *runner, guint first, bool only_in_copy)
+{
+    const struct trial *trial = runner->trial;
+    guint index = first;
+    for (; index < trial->faults->len && !runner_is_over(runner); index++) {
+        const struct fault *fault = trial_fault(trial, index);
+        if ((only_in_copy && fault->part) || checker_update(runner->recorder->checker)->decision ||
+            ((fault->kind->traits & FAULT_LEAVES_GAP) && fault->part && !restart_once(runner)))
+            break;
+        bool is_hit = run_to_breakpoint(runner, fault);
+        /* A consumer that is stuck would keep each later fault waiting just as long. */
+        if (!is_hit && runner_has_lost_patience(runner))
+            break;
+        if (!is_hit)
+            continue;
+        bool is_at_place =
+            run_to_place(runner, fault, index + 1 < trial->faults->len ? fault + 1 : NULL);
+        if (!runner_is_over(runner) && (is_at_place || !(fault->kind->traits & FAULT_AT_SINK)))
+            inject(runner, index, is_at_place);
+        sink_release(runner->sink, true);
+        consumer_allow_start(runner->consumer, true);
+    }
+    source_proxy_set_breakpoint(runner->source, LET_ALL_PASS);
+    return index;
+}

@@ -1,0 +1,80 @@
+#include "harness/verify/runner/measure.h"
+
+#include "harness/verify/runner/sentinel.h"
+
+/* With NULL, of any part of the workload. */
+static bool has_sent_token_of(const struct state *state, const struct part_range *part)
+{
+    for (unsigned token = 0; token < state->changes->len; token++) {
+        const struct change *change = state_change(state, token);
+        if (part ? change->part == part && change->sent
+                 : change->part->is_workload && change->state == TXN_COMMITTED)
+            return true;
+    }
+    return false;
+}
+
+static const char *reason_unsent(const struct runner *runner, const struct part *part,
+                                 const struct part_range *range)
+{
+    const struct state *state = runner_state(runner);
+    if (!range)
+        return part->traits & PART_LIVE & ~runner->source->asked_traits ? "not asked for" : NULL;
+    /* A stream that broke off, or stands before the part, has not shown what it would carry. */
+    if (runner->source->passed.lsn < range->end || state->counts[FACT_STREAM] > 1)
+        return NULL;
+    if (!has_sent_token_of(state, range))
+        return "the consumer's options filter it out";
+    const unsigned *messages = g_hash_table_lookup(runner->source->messages, part->name);
+    bool is_followed = !part->needs || (messages && count_of_types(messages, part->needs));
+    return is_followed || !state->terms->compares_rows ? NULL : "the plugin does not carry it";
+}
+
+bool leave_out_unsent_parts(const struct runner *runner, struct workload *workload)
+{
+    bool any_was_written = false;
+    for (guint i = 0; workload->is_builtin && i < workload->parts->len; i++) {
+        struct part *part = workload->parts->pdata[i];
+        const struct part_range *range = state_part(runner_state(runner), part->name);
+        const char *reason = part->left_out ? NULL : reason_unsent(runner, part, range);
+        part_leave_out(part, reason);
+        any_was_written |= reason && range;
+    }
+    return any_was_written;
+}
+
+/* Tells a consumer that delivers on a timer, which one sentinel will satisfy, from one that waits
+ * for more. */
+static void measure_latency(struct runner *runner, struct measures *measures, int64_t pause_us)
+{
+    for (int try = 0; try < LATENCY_SAMPLES && !measures->sentinel_pause_us; try++) {
+        int64_t started_us = g_get_monotonic_time();
+        bool took_one = sentinel_send_through(runner, pause_us).sentinels == 1;
+        int64_t took_us = g_get_monotonic_time() - started_us;
+        measures->latency_us = took_one ? took_us : MAX(0, took_us - pause_us);
+        measures->sentinel_pause_us = took_one ? 2 * took_us + PROMPT_US / 4 : 0;
+        pause_us = MIN(took_us * 3 / 2, runner->settings->patience_us / SLOW_TIMER_DIVISOR);
+    }
+}
+
+static bool has_acknowledged_workload(struct runner *runner, void *data G_GNUC_UNUSED)
+{
+    return runner_state(runner)->acknowledged >= runner_state(runner)->workload_end;
+}
+
+struct baseline *measure_consumer(struct runner *runner, struct measures measures, int64_t pace_us)
+{
+    if (!has_sent_token_of(runner_state(runner), NULL))
+        set_error(
+            runner_error(runner), STATUS_NO_VERDICT,
+            "the consumer was sent none of the workload's tokens, so nothing could be checked");
+    measure_latency(runner, &measures, MAX(PROMPT_US, pace_us));
+    runner_wait_idle(runner);
+    source_proxy_request_ack(runner->source);
+    measures.acks_promptly = WAIT(runner, has_acknowledged_workload,
+                                  .quiet_us = MIN(PROMPT_US + measures.latency_us, SECONDS(1)));
+    measures.messages = runner->source->messages;
+    measures.sink_abilities = runner->sink->kind->abilities(runner->sink);
+    measures.is_tagged = runner->source->is_tagged;
+    return runner_is_over(runner) ? NULL : baseline_new(runner_state(runner), measures);
+}

@@ -1,0 +1,200 @@
+#include "harness/verify/runner/play.h"
+
+#include "base/linux.h"
+#include "harness/verify/runner/drain.h"
+#include "harness/verify/runner/dry_run.h"
+#include "harness/verify/runner/inject.h"
+#include "harness/verify/runner/measure.h"
+#include "harness/verify/runner/sentinel.h"
+
+enum { LSN_TRIES_MAX = 3 };
+
+/* One trial on its way through the phases. */
+struct play {
+    struct runner *runner;
+    guint next_fault;
+    struct measures measures;
+    int64_t pace_us;
+    bool wants_another_try;
+};
+
+void played_clear(struct played *played)
+{
+    history_free(played->history);
+    g_free(played->log);
+    g_clear_error(&played->error);
+}
+
+static struct history *history_for(const struct trial_context *context, const struct trial *trial)
+{
+    const struct baseline *baseline =
+        context->baseline ? context->baseline : &(struct baseline){ 0 };
+    g_autofree char *title = trial_title(trial);
+    g_autofree char *nonce = nonce_new();
+    return history_new((struct terms){
+        .title = title,
+        .nonce = nonce,
+        .sink = context->sink->name,
+        .postgres = context->source->version,
+        .promise = context->settings->promise,
+        .patience_us = context->settings->patience_us,
+        .grace_us = context->settings->grace_us,
+        .is_builtin = context->workload->is_builtin,
+        .copies_rows = context->settings->copies_rows,
+        .compares_rows = context->sink->compare,
+        .keeps_order = context->sink->keeps_order,
+        .is_brief = trial->is_brief,
+        .has_baseline = context->baseline,
+        .exits_by_itself = baseline->exits_by_itself,
+        .sentinel_unit = baseline->sentinel_unit,
+        .greatest_unit = baseline->greatest_unit,
+        .delay_us = baseline->measures.latency_us + baseline->measures.lag_us,
+        .startup_us = baseline->measures.startup_us,
+        .workload_us = baseline->measures.workload_us,
+    });
+}
+
+static bool await_first_stream(struct runner *runner)
+{
+    bool has_stream = runner_await_stream(runner, 0);
+    if (!has_stream && !runner_state(runner)->counts[FACT_FAULT])
+        runner_give_up_on_consumer(runner);
+    if (trial_part_traits(runner->trial) & PART_ON_REQUEST)
+        RECORD(runner->recorder, FACT_MEMORY,
+               .value = (int64_t)group_peak_bytes(runner->consumer->group));
+    return has_stream;
+}
+
+static void write_workload(struct runner *runner)
+{
+    const struct trial *trial = runner->trial;
+    for (guint i = 0; i < trial->parts->len && !runner_is_over(runner); i++) {
+        const struct part *part = trial_part(trial, i);
+        if (trial_fault_traits_in(trial, part) & FAULT_CROSSES_BOUNDARY)
+            server_execute(runner->servers->publisher, "select pg_switch_wal()", NULL,
+                           runner_error(runner));
+        if (runner->context->baseline ||
+            !(part->traits & PART_LIVE & ~runner->source->asked_traits))
+            writer_run_part(&runner->writer, part, runner_error(runner));
+    }
+    RECORD(runner->recorder, FACT_AWAITING);
+}
+
+/* Returns false if the consumer is stuck before the workload has begun. */
+static bool start_live(struct play *play)
+{
+    struct runner *runner = play->runner;
+    const struct workload *workload = runner->context->workload;
+    bool copies = runner->settings->copies_rows;
+    int64_t started_us = g_get_monotonic_time();
+    RECORD(runner->recorder, FACT_AWAITING);
+    source_proxy_let_reply_go(runner->source, copies);
+    play->next_fault = inject_faults(runner, 0, true);
+    if (!await_first_stream(runner))
+        return false;
+    play->measures.startup_us = g_get_monotonic_time() - started_us;
+    /* A sentinel would take ids from under a user's workload. */
+    bool opens =
+        copies ? workload->handover->len : !runner->context->baseline && workload->is_builtin;
+    if (opens && !sentinel_send_through(runner, 0).sentinels)
+        return false;
+    source_proxy_let_reply_go(runner->source, false);
+    if (copies)
+        runner_await_deliveries(runner);
+    if (play->next_fault < runner->trial->faults->len)
+        source_proxy_set_breakpoint(runner->source, HOLD_ALL);
+    write_workload(runner);
+    return true;
+}
+
+static bool start_on_backlog(struct runner *runner)
+{
+    write_workload(runner);
+    source_proxy_set_breakpoint(runner->source, HOLD_ALL);
+    return await_first_stream(runner);
+}
+
+static void run_phases(struct play *play)
+{
+    struct runner *runner = play->runner;
+    const struct trial *trial = runner->trial;
+    bool is_live =
+        trial->is_live || runner->settings->own_slot || (trial_part_traits(trial) & PART_LIVE);
+    bool goes_on = is_live ? start_live(play) : start_on_backlog(runner);
+    int64_t written_us = g_get_monotonic_time();
+    if (goes_on)
+        inject_faults(runner, play->next_fault, false);
+    if (goes_on && !runner_is_over(runner) &&
+        !checker_update(runner->recorder->checker)->decision) {
+        if (runner_state(runner)->counts[FACT_FAULT])
+            sentinel_write_owed(runner);
+        play->pace_us = sentinel_send_through(runner, 0).pace_us;
+    }
+    int64_t through_us = g_get_monotonic_time();
+    const struct state *state = runner_state(runner);
+    if (!state_has_sentinel(state) && !runner->context->baseline && !state->first_deliveries)
+        runner_give_up_on_consumer(runner);
+    drain(runner);
+    play->measures.workload_us = through_us - written_us;
+    play->measures.lag_us = MAX(0, runner_state(runner)->progress_us - through_us);
+}
+
+/* `learner` is the context, if this trial is to give it its baseline. */
+static struct played play_once(struct play *play, struct servers *servers,
+                               const struct trial *trial, struct idle_listener listener,
+                               struct trial_context *learner)
+{
+    struct played played = { .history = history_for(servers->context, trial) };
+    struct runner *runner = runner_open(servers, trial, played.history, listener);
+    *play = (struct play){ .runner = runner };
+    if (!runner_is_over(runner))
+        run_phases(play);
+    enum decision decision = runner_is_over(runner)
+                                 ? DECISION_UNKNOWN
+                                 : checker_update(runner->recorder->checker)->decision;
+    unsigned unseen = trial_part_traits(trial) & (PART_SHARES_LSN | PART_ADJACENT) &
+                      ~part_traits_seen(runner_state(runner));
+    /* A finding may come from a part that the consumer is not sent. And a record of the server's
+     * own can fall between two commits that should be adjacent. */
+    if (learner && decision != DECISION_UNKNOWN)
+        play->wants_another_try =
+            leave_out_unsent_parts(runner, learner->workload) && decision == DECISION_FAIL;
+    else
+        play->wants_another_try = decision == DECISION_PASS && unseen && runner->source->is_tagged;
+    struct baseline *baseline = learner && decision == DECISION_PASS
+                                    ? measure_consumer(runner, play->measures, play->pace_us)
+                                    : NULL;
+    played.never_started = runner->never_started;
+    played.log = runner_close(runner, &played.error);
+    if (baseline && !played.error)
+        context_set_baseline(learner, g_steal_pointer(&baseline));
+    baseline_free(baseline);
+    return played;
+}
+
+struct played trial_play(struct servers *servers, const struct trial *trial,
+                         struct idle_listener listener)
+{
+    struct play play;
+    struct played played = play_once(&play, servers, trial, listener, NULL);
+    for (int tries = 1; tries < LSN_TRIES_MAX && play.wants_another_try && !played.error; tries++) {
+        played_clear(&played);
+        played = play_once(&play, servers, trial, listener, NULL);
+    }
+    return played;
+}
+
+struct played trial_calibrate(struct trial_context *context, struct servers *servers,
+                              struct trial *trial)
+{
+    struct played played = { 0 };
+    struct play play = { .wants_another_try = true };
+    if (!context->workload->sentinel->len)
+        dry_run(servers, context->workload, &played.error);
+    for (int tries = 0; tries < 2 && play.wants_another_try && !played.error; tries++) {
+        played_clear(&played);
+        played = play_once(&play, servers, trial, (struct idle_listener){ 0 }, context);
+        trial_drop_parts_left_out(trial);
+    }
+    return played;
+}

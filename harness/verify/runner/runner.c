@@ -1,0 +1,206 @@
+#include "harness/verify/runner/runner.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "decoder/events/scalars.h"
+#include "harness/system/files.h"
+#include "harness/system/processes/strays.h"
+#include "harness/system/shortage.h"
+#include "harness/verify/system/hook.h"
+
+enum { EXISTING_ROW_COUNT = 3 };
+
+static unsigned needs_of(const struct runner *runner)
+{
+    unsigned traits = trial_fault_traits(runner->trial);
+    return (traits & FAULT_NEEDS_STANDBY ? NEEDS_STANDBY : 0) |
+           (traits & FAULT_CROSSES_BOUNDARY ? NEEDS_NEAR_BOUNDARY : 0) |
+           (runner->context->sink->needs_server ? NEEDS_SINK_SERVER : 0);
+}
+
+static bool name_trial(struct runner *runner, GError **error)
+{
+    g_autofree char *name = g_strconcat("walfault_", runner->recorder->history->terms.nonce, NULL);
+    runner->directory = g_build_filename(runner->context->directory, name, NULL);
+    runner->env = consumer_env_new(runner->context, runner->directory);
+    consumer_env_set(runner->env, "trial", name);
+    consumer_env_set(runner->env, "slot", runner->settings->slot ? runner->settings->slot : name);
+    consumer_env_set(runner->env, "publication", runner->settings->publication);
+    return make_private_directory(runner->directory, NULL, error);
+}
+
+static bool write_older_rows(struct runner *runner, GError **error)
+{
+    const struct workload *workload = runner->context->workload;
+    if (!writer_create_tables(&runner->writer, runner->trial->parts, error))
+        return false;
+    return !runner->settings->copies_rows ||
+           (writer_run(&runner->writer, workload->existing_rows, EXISTING_ROWS, error) &&
+            (!workload->handover->len || writer_repeat(&runner->writer, workload->handover,
+                                                       HARNESS_WRITES, EXISTING_ROW_COUNT, error)));
+}
+
+static bool open_source(struct runner *runner, GError **error)
+{
+    const char *slot = consumer_env_get(runner->env, "slot");
+    if (((needs_of(runner) & NEEDS_STANDBY) && !servers_add_standby(runner->servers, error)) ||
+        (!runner->settings->own_slot &&
+         !writer_create_slot(&runner->writer, slot, runner->settings->plugin, error)))
+        return false;
+    runner->source = source_proxy_new(runner->context, runner->recorder, slot);
+    if (!source_proxy_listen(runner->source, runner->servers->publisher, error))
+        return false;
+    struct login login = server_login(runner->servers->publisher);
+    login.host = runner->settings->advertise;
+    login.port = runner->source->port;
+    consumer_env_set_login(runner->env, &login);
+    if (!runner->settings->require_tls)
+        return true;
+    g_autofree char *root = g_build_filename(runner->directory, "root.crt", NULL);
+    consumer_env_set(runner->env, "root_cert", root);
+    return source_proxy_demand_tls(runner->source, root, error);
+}
+
+struct runner *runner_open(struct servers *servers, const struct trial *trial,
+                           struct history *history, struct idle_listener listener)
+{
+    struct runner *runner = g_new(struct runner, 1);
+    *runner = (struct runner){
+        .context = servers->context,
+        .settings = servers->context->settings,
+        .trial = trial,
+        .servers = servers,
+        .listener = listener,
+        .recorder = recorder_new(history),
+        .timeouts.regex = g_regex_new("walsender process due to replication timeout", 0, 0, NULL),
+    };
+    runner->writer = (struct writer){ servers, .recorder = runner->recorder };
+    GError **error = &runner->error;
+    if (!servers_prepare(servers, needs_of(runner), error) || !name_trial(runner, error) ||
+        !write_older_rows(runner, error) ||
+        !(runner->sink = sink_open(servers, runner->env, runner->recorder, error)))
+        return runner;
+    RECORD(runner->recorder, FACT_SET_UP);
+    log_file_mark(servers->publisher->log);
+    if (!(runner->needs_teardown =
+              open_source(runner, error) && consumer_env_finish(runner->env, error)))
+        return runner;
+    g_autoptr(GBytes) output = hook_run(runner->env, "setup", false, error);
+    runner->consumer = output ? consumer_new(runner->env, runner->recorder, error) : NULL;
+    return runner;
+}
+
+/* If a server died or the machine ran out of something, the trial has no verdict. */
+static void blame_machine(struct runner *runner)
+{
+    struct server *const servers[] = { runner->servers->publisher, runner->servers->sink_server };
+    g_autofree char *output = runner->consumer ? consumer_last_output(runner->consumer) : NULL;
+    g_autofree char *found = shortage_in_text(output);
+    for (size_t i = 0; i < G_N_ELEMENTS(servers) && servers[i] && !found; i++) {
+        found = shortage_in_log(servers[i]->log);
+        if (!found && runner->consumer && server_has_stopped(servers[i]))
+            found = g_strdup_printf("the %s is no longer running", servers[i]->name);
+    }
+    g_autoptr(GError) effect = found ? g_steal_pointer(&runner->error) : NULL;
+    if (found)
+        set_error(&runner->error, STATUS_NO_VERDICT, "%s%s%s", found, effect ? "\n" : "",
+                  effect ? effect->message : "");
+}
+
+char *runner_close(struct runner *runner, GError **error)
+{
+    bool has_finding = checker_update(runner->recorder->checker)->decision == DECISION_FAIL;
+    if (runner->error || has_finding)
+        blame_machine(runner);
+    if (runner->sink)
+        sink_set_group(runner->sink, 0);
+    char *log = runner->consumer ? consumer_finish(runner->consumer) : NULL;
+    if (runner->needs_teardown) {
+        source_proxy_set_breakpoint(runner->source, LET_ALL_PASS);
+        /* A finding outranks a teardown that fails. */
+        g_bytes_unref(
+            hook_run(runner->env, "teardown", true, has_finding ? NULL : runner_error(runner)));
+    }
+    if (runner->needs_teardown && settings_given(runner->settings, "setup"))
+        kill_marked_processes("WALFAULT_TRIAL", consumer_env_get(runner->env, "trial"));
+    source_proxy_free(runner->source);
+    sink_free(runner->sink);
+    consumer_env_free(runner->env);
+    if (runner->directory && !runner->context->source->workspace->keep)
+        remove_tree(runner->directory);
+    if (runner_is_over(runner))
+        set_error(runner_error(runner), STATUS_NO_VERDICT, "the trial was interrupted");
+    if (runner->error)
+        servers_clear(runner->servers);
+    *error = runner->error;
+    g_free(runner->directory);
+    g_regex_unref((GRegex *)runner->timeouts.regex);
+    recorder_free(runner->recorder);
+    g_free(runner);
+    return log;
+}
+
+void runner_record_slot(struct runner *runner)
+{
+    g_autoptr(PGresult) slot =
+        server_query(runner->servers->publisher,
+                     "select confirmed_flush_lsn from pg_replication_slots where slot_name = $1",
+                     (const char *[]){ runner->source->slot, NULL }, NULL);
+    RECORD(runner->recorder, FACT_SLOT,
+           .lsn = slot && PQntuples(slot) ? lsn_of_span(span_of_text(PQgetvalue(slot, 0, 0))) : 0);
+}
+
+void runner_record_timeouts(struct runner *runner)
+{
+    /* A failover brings another log. */
+    if (runner->searched_log != runner->servers->publisher->log)
+        runner->timeouts = (struct log_search){ .regex = runner->timeouts.regex };
+    runner->searched_log = runner->servers->publisher->log;
+    size_t before = runner->timeouts.matches;
+    if (log_file_count(runner->searched_log, &runner->timeouts) > before)
+        RECORD(runner->recorder, FACT_TIMED_OUT);
+}
+
+static void append_how_far(const struct runner *runner, const struct state *state, GString *out)
+{
+    if (runner->source->other_slot && !state->counts[FACT_STREAM])
+        g_string_append_printf(
+            out,
+            "the consumer streams the slot \"%s\", not the one in WALFAULT_SLOT\n"
+            "Name its slot with --slot, or give --own-slot if it creates it.\n",
+            runner->source->other_slot);
+    else if (!state->counts[FACT_CONNECTED])
+        g_string_append(out, "the consumer never connected\n"
+                             "It has to connect to WALFAULT_DSN, or to {dsn} in its arguments.\n");
+    else if (!state->counts[FACT_STREAM])
+        g_string_append(out, "the consumer connected, but never started a replication stream\n");
+    else
+        g_string_append_printf(out, "nothing that the consumer was sent reached the %s sink\n%s\n",
+                               runner->sink->kind->name, runner->sink->kind->hint);
+}
+
+void runner_give_up_on_consumer(struct runner *runner)
+{
+    if (runner_is_over(runner))
+        return;
+    g_autofree char *output = consumer_last_output(runner->consumer);
+    const struct state *state = runner_state(runner);
+    const struct fact *exit = state_last(state, FACT_EXITED);
+    const struct fact *refusal = state_last(state, FACT_ERROR);
+    g_autofree char *how = exit ? describe_wait_status((int)exit->value) : NULL;
+    g_autoptr(GString) message = g_string_new(NULL);
+    append_how_far(runner, state, message);
+    if (exit)
+        g_string_append_printf(message, "It was started %u time%s, and %s.\n",
+                               state->counts[FACT_STARTED], plural(state->counts[FACT_STARTED]),
+                               how);
+    else
+        g_string_append_printf(message, "It was given %s, which --patience changes.\n",
+                               duration_text(runner->settings->patience_us).text);
+    if (refusal && refusal->name && refusal->text)
+        g_string_append_printf(message, "The server last said: %s %s\n", refusal->name,
+                               refusal->text);
+    set_error(&runner->error, STATUS_NO_VERDICT, "%s",
+              g_strchomp(g_string_append(message, output)->str));
+    runner->never_started = true;
+}

@@ -1,0 +1,102 @@
+/* runner.h: everything that one running trial has, and its one way to wait.
+ *
+ * - The runner acts and records. It reads the clock, and never decides a verdict.
+ * - Every wait also serves the proxy and the sink, and restarts a consumer that has exited.
+ * - The first error is kept, and ends every wait. So do signals. */
+#pragma once
+
+#include "harness/verify/check/liveness.h"
+#include "harness/verify/system/consumer.h"
+#include "harness/verify/system/sinks/sink.h"
+#include "harness/verify/system/source/source_proxy.h"
+#include "harness/verify/system/writer.h"
+
+/* Is told when a trial has come to wait for a timer, and when it is busy again. May be zeroed. */
+struct idle_listener {
+    void (*tell)(void *data, bool is_idle);
+    void *data;
+};
+
+struct runner {
+    const struct trial_context *context;
+    const struct settings *settings;
+    const struct trial *trial;
+    struct servers *servers;
+    struct idle_listener listener;
+    bool is_idle;
+    GError *error;
+    bool never_started; /* the error is that the consumer got nowhere */
+
+    char *directory;
+    struct recorder *recorder;
+    struct writer writer;
+    struct consumer_env *env;
+    struct source_proxy *source;
+    struct sink *sink;
+    struct consumer *consumer;
+    bool needs_teardown;
+    struct log_search timeouts;
+    const struct log_file *searched_log;
+};
+
+/* Makes the servers, the tables, the sink and the slot ready, but does not start the consumer. */
+struct runner *runner_open(struct servers *servers, const struct trial *trial,
+                           struct history *history, struct idle_listener listener);
+
+/* Returns the consumer's log, or NULL. `error` gets the runner's own, if there is one. */
+char *runner_close(struct runner *runner, GError **error);
+
+static inline const struct state *runner_state(const struct runner *runner)
+{
+    return recorder_state(runner->recorder);
+}
+
+static inline bool runner_is_over(const struct runner *runner)
+{
+    return runner->error || runner->context->loop->interrupted_by;
+}
+
+/* For a callee's GError **. Only the first error is kept. */
+static inline GError **runner_error(struct runner *runner)
+{
+    return runner->error ? NULL : &runner->error;
+}
+
+/* One of the three lengths is set. */
+struct wait {
+    bool (*until)(struct runner *runner, void *data); /* NULL never holds */
+    void *data;
+    int64_t for_us;
+    int64_t
+        quiet_us;   /* gives up once nothing has happened for this long, and the consumer is idle */
+    bool patiently; /* gives up when the patience ends */
+    bool reads_sink; /* a sink that has to be asked is asked */
+};
+
+/* Takes the members of a struct wait. Returns whether the condition came to hold. */
+#define WAIT(runner, ...) runner_wait(runner, (struct wait){ __VA_ARGS__ })
+bool runner_wait(struct runner *runner, struct wait wait);
+
+/* Lets the consumer do all that it will at once with what it has. */
+void runner_wait_idle(struct runner *runner);
+
+/* Waits a while for all that has been sent to reach the sink. */
+void runner_await_deliveries(struct runner *runner);
+
+/* Returns whether the consumer has started more than `streams` streams. */
+bool runner_await_stream(struct runner *runner, unsigned streams);
+
+static inline bool runner_has_lost_patience(const struct runner *runner)
+{
+    return g_get_monotonic_time() >= patience_end_us(runner_state(runner));
+}
+
+/* How long this consumer may take over a delivery or an ACK, when nothing is wrong. */
+int64_t runner_reaction_us(const struct runner *runner);
+
+/* Each records what the publisher says: where the slot stands, and if it has timed a stream out. */
+void runner_record_slot(struct runner *runner);
+void runner_record_timeouts(struct runner *runner);
+
+/* Sets the error for a consumer that got nowhere, before any fault. */
+void runner_give_up_on_consumer(struct runner *runner);

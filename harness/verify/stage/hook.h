@@ -1,9 +1,0 @@
-/* hook.h: the user's shell commands around a trial: setup, teardown, kill and sink-read. */
-#pragma once
-
-#include "harness/verify/stage/handout.h"
-
-/* Runs the command of an option such as "setup", if there is one, and returns its stdout. A failure
- * is the user's mistake. Signals do not end the wait if `regardless`. */
-GBytes *hook_run(const struct handout *handout, const char *option, bool regardless,
-                 GError **error);

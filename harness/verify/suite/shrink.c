@@ -1,0 +1,141 @@
+#include "harness/verify/suite/shrink.h"
+
+#include "harness/verify/plan/smaller.h"
+#include "harness/verify/report/progress.h"
+
+enum { SHRINK_SECONDS = 30, RERUNS = 3 };
+
+struct failure *failure_new(const struct trial *trial, struct result *result, int64_t found_us)
+{
+    return g_memdup2(&(struct failure){ trial_copy(trial), result, found_us },
+                     sizeof(struct failure));
+}
+
+void failure_free(void *data)
+{
+    struct failure *failure = data;
+    trial_free(failure->trial);
+    result_free(failure->result);
+    g_free(failure);
+}
+
+struct shrinker {
+    const struct trial_context *context;
+    struct pool *pool;
+    enum problem finding;
+    int64_t deadline_us;
+};
+
+/* Plays them side by side, and returns their results in order. With `wants_first` it ends as soon
+ * as it is known which is the first to give the finding, and so leaves some NULL. */
+static GPtrArray *play_all(const struct shrinker *shrinker, const GPtrArray *trials,
+                           bool wants_first, int64_t deadline_us)
+{
+    GPtrArray *results = g_ptr_array_new_with_free_func((GDestroyNotify)result_free);
+    g_ptr_array_set_size(results, (gint)trials->len);
+    guint next = 0;
+    guint end = trials->len; /* what lies from here on is no longer wanted */
+    for (guint settled = 0; settled < end && !shrinker->context->loop->interrupted_by &&
+                            g_get_monotonic_time() < deadline_us;) {
+        if (next < end && pool_has_room(shrinker->pool)) {
+            pool_submit(shrinker->pool, trials->pdata[next++]);
+            continue;
+        }
+        const struct trial *trial = NULL;
+        struct result *result = pool_collect(shrinker->pool, deadline_us, &trial);
+        guint index = 0;
+        if (result && g_ptr_array_find((GPtrArray *)trials, trial, &index))
+            results->pdata[index] = result;
+        if (result && wants_first && result->totals.finding == shrinker->finding)
+            end = MIN(end, index + 1);
+        while (settled < end && results->pdata[settled])
+            settled++;
+    }
+    pool_abandon(shrinker->pool);
+    return results;
+}
+
+/* Makes the first of the trials that gave the finding the failure. Returns how many did. */
+static unsigned adopt_first(const struct shrinker *shrinker, struct failure *failure,
+                            const GPtrArray *trials, GPtrArray *results)
+{
+    unsigned count = 0;
+    for (guint i = 0; i < results->len; i++) {
+        const struct result *result = results->pdata[i];
+        if (!result || result->totals.finding != shrinker->finding || count++)
+            continue;
+        trial_free(failure->trial);
+        result_free(failure->result);
+        failure->trial = trial_copy(trials->pdata[i]);
+        failure->result = g_steal_pointer(&results->pdata[i]);
+    }
+    return count;
+}
+
+static GPtrArray *copies_of(const struct trial *trial, unsigned count)
+{
+    GPtrArray *trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
+    while (trials->len < count)
+        g_ptr_array_add(trials, trial_copy(trial));
+    return trials;
+}
+
+static bool take_step(const struct shrinker *shrinker, struct failure *failure)
+{
+    g_autoptr(GPtrArray) trials =
+        smaller_trials(failure->trial, shrinker->context->workload, failure->result->culprit);
+    g_autoptr(GPtrArray) results = play_all(shrinker, trials, true, shrinker->deadline_us);
+    return adopt_first(shrinker, failure, trials, results);
+}
+
+static struct shrunk shrink_quick(const struct shrinker *shrinker, struct failure *failure)
+{
+    while (take_step(shrinker, failure))
+        continue;
+    g_autoptr(GPtrArray) trials = copies_of(failure->trial, RERUNS);
+    g_autoptr(GPtrArray) results = play_all(shrinker, trials, false, NEVER);
+    return (struct shrunk){ failure, adopt_first(shrinker, failure, trials, results), RERUNS };
+}
+
+/* Each try takes the whole patience, so there is one round: the best guesses beside the original.
+ */
+static struct shrunk shrink_slow(const struct shrinker *shrinker, struct failure *failure)
+{
+    g_autoptr(GPtrArray) trials =
+        smaller_trials(failure->trial, shrinker->context->workload, failure->result->culprit);
+    g_ptr_array_set_size(trials,
+                         (gint)MIN(trials->len, pool_is_narrow(shrinker->pool) ? 1 : RERUNS));
+    /* Without all that it builds on, a user's sentinel may write nothing, and so stall anyone. */
+    const struct workload *workload = shrinker->context->workload;
+    const GPtrArray *parts = failure->trial->parts;
+    for (guint i = 0;
+         !workload->is_builtin && shrinker->finding == FINDING_STALLED && i < trials->len; i++)
+        trial_add_part(trials->pdata[i], workload, parts->pdata[parts->len - 1]);
+    g_ptr_array_add(trials, trial_copy(failure->trial));
+    g_autoptr(GPtrArray) results = play_all(shrinker, trials, true, NEVER);
+    return (struct shrunk){ failure, adopt_first(shrinker, failure, trials, results) > 0, 1 };
+}
+
+struct shrunk shrink(const struct trial_context *context, struct pool *pool,
+                     const GPtrArray *failures)
+{
+    struct failure *first = failures->pdata[0];
+    const struct shrinker shrinker = { context, pool, first->result->totals.finding,
+                                       deadline_in(MAX(SECONDS(SHRINK_SECONDS),
+                                                       2 * first->result->totals.duration_us)) };
+    progress_draw(1, "shrinking: %s", problems[shrinker.finding].name);
+    struct shrunk best = { 0 };
+    for (guint i = 0; i < failures->len && !context->loop->interrupted_by; i++) {
+        struct failure *failure = failures->pdata[i];
+        const struct shrunk next =
+            (failure->result->totals.took_patience ? shrink_slow : shrink_quick)(&shrinker,
+                                                                                 failure);
+        if (!best.failure || next.reproduced * best.reruns > best.reproduced * next.reruns)
+            best = next;
+        if (best.reproduced == best.reruns ||
+            (best.reproduced && g_get_monotonic_time() > shrinker.deadline_us))
+            break;
+    }
+    progress_clear();
+    return best.failure ? best : (struct shrunk){ .failure = first };
+}

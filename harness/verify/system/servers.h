@@ -1,0 +1,64 @@
+/* servers.h: the servers of one worker, used for one trial after another.
+ *
+ * The publisher is the worker's own, and a sink's database lies in another cluster, so no trial's
+ * crashes or WAL touch another's. */
+#pragma once
+
+#include "harness/servers/server.h"
+#include "harness/verify/system/context.h"
+
+/* The first release whose standbys can keep a copy of a logical slot. */
+enum { SLOT_SYNC_MAJOR = 17 };
+
+enum server_need {
+    NEEDS_STANDBY = 1 << 0,       /* it will be given one, and cannot be used again */
+    NEEDS_NEAR_BOUNDARY = 1 << 1, /* the WAL is in the last segment before 10/0 */
+    NEEDS_SINK_SERVER = 1 << 2,
+};
+
+struct servers {
+    const struct trial_context *context;
+    char *directory; /* NULL while it has no servers */
+    struct server *publisher;
+    struct server *standby;     /* after a failover, the old publisher */
+    struct server *sink_server; /* for a postgres sink */
+    struct sql *sessions[SESSION_COUNT];
+    bool are_used_up; /* the next trial needs new ones */
+};
+
+/* Makes the servers ready and empty, starting new ones if need be. */
+bool servers_prepare(struct servers *servers, unsigned needs, GError **error);
+
+/* Stops them. */
+void servers_clear(struct servers *servers);
+
+typedef struct servers Servers;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Servers, servers_clear)
+
+void servers_close_sessions(struct servers *servers);
+
+/* Returns a connection to the publisher, opening it if it was lost. */
+struct sql *servers_session(struct servers *servers, unsigned number, GError **error);
+
+/* Call it just before the slot is made. Any transaction between the two would give the slot an
+ * older horizon than the standby's, and it could then not be synchronised. */
+bool servers_add_standby(struct servers *servers, GError **error);
+
+/* Stops the publisher at once, and promotes the standby in its place. */
+bool servers_fail_over(struct servers *servers, GError **error);
+
+/* Brings the standby's copy of the slot up to date, where the release can do so. */
+bool servers_sync_slots(struct servers *servers, GError **error);
+
+/* Drops the slots of the publisher's database, ending whoever uses them. */
+bool servers_drop_slots(struct server *server, GError **error);
+
+/* Waits until a query with one parameter, or with none for NULL, gives true. */
+bool server_await(struct server *server, const char *query, const char *parameter,
+                  int64_t deadline_us);
+
+/* How long one of our own steps may take. */
+static inline int64_t step_deadline(void)
+{
+    return deadline_in(SECONDS(120));
+}

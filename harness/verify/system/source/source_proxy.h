@@ -1,0 +1,101 @@
+/* source_proxy.h: the proxy between the consumer and the publisher, in one trial. It records every
+ * message, holds some back, and never drops, reorders or changes one on a connection that lives on.
+ *
+ * source_tap.c follows the messages, inside the relay. source_proxy.c acts, from outside it. */
+#pragma once
+
+#include "harness/verify/system/servers.h"
+#include "harness/verify/system/source/sent.h"
+#include "harness/verify/system/source/stream_breakpoint.h"
+
+enum closure { CLOSURE_CUT, CLOSURE_RESET, CLOSURE_CLIENT_ONLY, CLOSURE_SILENCE, CLOSURE_COUNT };
+
+/* What the stream that is open has carried. */
+struct passed {
+    struct stream_place position;
+    struct sent sent;
+    bool is_placed; /* the open transaction's part is known */
+    bool is_new;    /* the frame that is passing has yielded no event yet */
+    uint64_t lsn;   /* the last commit's end or keepalive: all that a keepalive of ours may claim */
+    uint64_t flush; /* of the last ACK that was forwarded */
+};
+
+struct source_proxy {
+    const struct trial_context *context;
+    struct recorder *recorder;
+    struct tap tap;
+    struct rule_set *rules;
+    struct rule *closures[CLOSURE_COUNT];
+    struct client_tls *tls;
+    struct proxy *proxy;
+    uint16_t port;
+
+    /* What to hold back. */
+    struct stream_breakpoint breakpoint;
+    int64_t breakpoint_us; /* when it was set */
+    bool has_ack;          /* of the commit at which it was hit */
+    bool request_is_due;   /* for an ACK */
+    unsigned held_id;      /* of the connection that hit it */
+    int64_t ack_pause_us;  /* between two ACKs */
+    int64_t next_ack_us;
+    uint32_t stale_pid; /* a walsender that may still hold the slot; commands wait for it */
+    bool command_waits;
+    bool pauses_at_replies; /* before the stream, each reply waits for source_proxy_let_reply_go */
+    bool reply_may_go;
+    bool reply_waits;
+
+    /* What has been seen. */
+    const char *given_slot; /* borrowed */
+    char *slot;             /* differs if the consumer makes its own, by another name */
+    char *other_slot;       /* one that the consumer streamed instead */
+    struct relay *stream;   /* of our slot; NULL while there is none */
+    struct passed passed;
+    struct stream_place copy;   /* through the queries and rows before the stream */
+    GHashTable *messages;       /* see struct measures */
+    int64_t streaming_since_us; /* on any slot */
+    unsigned busy_refusals;
+    unsigned asked_traits; /* PART_STREAMED and PART_TWO_PHASE, if the consumer asks for them */
+    bool is_tagged;
+};
+
+struct source_proxy *source_proxy_new(const struct trial_context *context,
+                                      struct recorder *recorder, const char *slot);
+void source_proxy_free(struct source_proxy *source);
+
+/* Asks for TLS from now on, and writes the root certificate. */
+bool source_proxy_demand_tls(struct source_proxy *source, const char *root_path, GError **error);
+
+/* Relays to `publisher`. A second call closes every connection, and keeps the port. */
+bool source_proxy_listen(struct source_proxy *source, const struct server *publisher,
+                         GError **error);
+
+/* Does what the tap could not do from inside the relay. */
+void source_proxy_poll(struct source_proxy *source, struct server *publisher);
+
+void source_proxy_set_breakpoint(struct source_proxy *source, struct stream_breakpoint breakpoint);
+void source_proxy_pace_acks(struct source_proxy *source, int64_t pause_us);
+
+/* Lets the reply that waits go, and says whether the next has to wait too. */
+void source_proxy_let_reply_go(struct source_proxy *source, bool holds_next);
+
+/* Whether the consumer has copied nothing for a while: a short one if it has a lasting stream. Its
+ * queries and restarts do not count, since it may go on with those for good. */
+bool source_proxy_handover_is_over(const struct source_proxy *source);
+
+/* Sends the consumer a keepalive that asks for a reply, if the stream is between transactions. */
+void source_proxy_request_ack(struct source_proxy *source);
+void source_proxy_request_keepalive(const struct source_proxy *source);
+
+/* Returns the id of the connection at the breakpoint, or else of the stream, or else 0. */
+unsigned source_proxy_target(const struct source_proxy *source);
+
+/* Ends that connection, with a fatal error unless `sqlstate` is NULL. */
+void source_proxy_end(struct source_proxy *source, enum closure closure, const char *sqlstate,
+                      const char *message);
+
+/* Closes both sides of a connection, if it is still open. */
+void source_proxy_close(struct source_proxy *source, unsigned id);
+
+/* For source_proxy.c and source_tap.c. */
+struct tap source_tap(struct source_proxy *source);
+void source_tap_end_stream(struct source_proxy *source);

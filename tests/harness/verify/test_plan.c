@@ -1,0 +1,156 @@
+#include "tests/support/suite.h"
+
+#include "harness/verify/plan/plan.h"
+#include "harness/verify/plan/smaller.h"
+#include "harness/verify/runner/inject.h"
+
+static struct settings *settings;
+static struct workload *workload;
+static struct baseline baseline;
+
+static void give(const char *name, const char *text)
+{
+    settings = settings ? settings : settings_new();
+    settings_give(settings, option_find(name), (const char *[]){ text, NULL }, name);
+}
+
+/* As if each part had come as two transactions of two inserts. */
+static GPtrArray *plan(int64_t startup_us, unsigned sink_abilities)
+{
+    give("consumer", "true");
+    ck_assert(settings_finish(settings, NULL));
+    static unsigned messages[EVENT_TYPE_COUNT] = {
+        [EVENT_BEGIN] = 2, [EVENT_COMMIT] = 2, [EVENT_INSERT] = 4, [EVENT_RAW] = 8
+    };
+    static struct expectation changes[] = { { .flags = FLAG_COMMITTED },
+                                            { .flags = FLAG_COMMITTED },
+                                            { .flags = FLAG_COMMITTED },
+                                            { .flags = FLAG_COMMITTED } };
+    static GArray expectations = { (char *)changes, G_N_ELEMENTS(changes) };
+    if (!workload) {
+        workload = workload_new(settings, false, NULL);
+        baseline.measures.messages = g_hash_table_new(g_str_hash, g_str_equal);
+        baseline.expectations = g_hash_table_new(g_str_hash, g_str_equal);
+    }
+    for (guint i = 0; i < workload->parts->len; i++) {
+        char *name = ((struct part *)workload->parts->pdata[i])->name;
+        g_hash_table_insert(baseline.measures.messages, name, messages);
+        g_hash_table_insert(baseline.expectations, name, &expectations);
+    }
+    baseline.measures.sink_abilities = sink_abilities;
+    baseline.measures.is_tagged = true;
+    baseline.measures.startup_us = startup_us;
+    return plan_trials((struct plan_input){ settings, workload, .baseline = &baseline });
+}
+
+static unsigned count_faults(const GPtrArray *trials, const char *start)
+{
+    unsigned count = 0;
+    for (guint i = 0; i < trials->len; i++) {
+        const struct trial *trial = trials->pdata[i];
+        for (guint j = 0; j < trial->faults->len; j++) {
+            g_autoptr(GString) text = g_string_new(NULL);
+            fault_append(text, trial_fault(trial, j));
+            count += g_str_has_prefix(text->str, start);
+        }
+    }
+    return count;
+}
+
+TEST(tries_every_kind_of_fault)
+{
+    give("failover", "true");
+    g_autoptr(GPtrArray) trials = plan(0, UINT_MAX);
+    for (const struct fault_kind *kind = fault_kinds; kind->name; kind++) {
+        g_autofree char *start = g_strconcat(kind->name, " ", NULL);
+        require(count_faults(trials, start), "%s is never tried", kind->name);
+    }
+}
+
+/* The writer crosses the boundary, before the part begins. */
+TEST(every_kind_of_fault_has_one_injector)
+{
+    const struct injector *const tables[] = { consumer_faults, publisher_faults, probes };
+    for (const struct fault_kind *kind = fault_kinds; kind->name; kind++) {
+        unsigned count = !!(kind->traits & FAULT_CROSSES_BOUNDARY);
+        for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+            for (const struct injector *injector = tables[i]; injector->name; injector++)
+                count += g_str_equal(injector->name, kind->name);
+        }
+        require(count == 1, "%s has %u", kind->name, count);
+    }
+}
+
+TEST(every_planned_fault_can_be_saved_and_read_back)
+{
+    give("failover", "true");
+    g_autoptr(GPtrArray) trials = plan(0, UINT_MAX);
+    for (guint i = 0; i < trials->len; i++) {
+        const struct trial *trial = trials->pdata[i];
+        for (guint j = 0; j < trial->faults->len; j++) {
+            g_autoptr(GString) text = g_string_new(NULL);
+            g_autoptr(GString) again = g_string_new(NULL);
+            fault_append(text, trial_fault(trial, j));
+            struct fault fault;
+            require(fault_parse(&fault, text->str, workload, NULL), "refused: %s", text->str);
+            fault_append(again, &fault);
+            require(g_string_equal(text, again), "%s became %s", text->str, again->str);
+        }
+    }
+}
+
+TEST(plans_nothing_that_was_ruled_out)
+{
+    give("only", "kill, Sink");
+    give("without", "copy");
+    g_autoptr(GPtrArray) trials = plan(0, CAN_STOP_AFTER | CAN_COUNT | CAN_CUT);
+    ck_assert_uint_gt(count_faults(trials, "sink-lost-reply"), 0);
+    ck_assert_uint_gt(count_faults(trials, "kill at delivery 1 in rows"), 0);
+    ck_assert_uint_eq(count_faults(trials, "kill at delivery 1 in copy"), 0);
+    ck_assert_uint_eq(count_faults(trials, "kill holding"), 0);
+    ck_assert_uint_eq(count_faults(trials, "kill ") + count_faults(trials, "sink-"),
+                      count_faults(trials, ""));
+}
+
+TEST(a_slow_starter_gets_the_same_faults_in_fewer_trials)
+{
+    g_autoptr(GPtrArray) quick = plan(0, UINT_MAX);
+    g_autoptr(GPtrArray) slow = plan(SECONDS(5), UINT_MAX);
+    ck_assert_uint_eq(count_faults(slow, ""), count_faults(quick, ""));
+    ck_assert_uint_lt(slow->len, quick->len * 2 / 3);
+}
+
+TEST(a_chain_can_be_shrunk_to_each_of_its_faults)
+{
+    g_autoptr(GPtrArray) trials = plan(SECONDS(5), UINT_MAX);
+    const struct trial *chain = trials->pdata[1];
+    ck_assert_uint_eq(chain->faults->len, 4);
+    g_autoptr(GPtrArray) smaller = smaller_trials(chain, workload, NULL);
+    for (guint i = 1; i <= chain->faults->len; i++) {
+        const struct trial *single = smaller->pdata[i];
+        ck_assert_uint_eq(single->faults->len, 1);
+        ck_assert_ptr_eq(trial_fault(single, 0)->part, trial_fault(chain, i - 1)->part);
+        ck_assert_uint_le(single->parts->len, 2);
+    }
+    const struct part *culprit = trial_fault(chain, 3)->part;
+    g_autoptr(GPtrArray) guided = smaller_trials(chain, workload, culprit->name);
+    ck_assert_ptr_eq(trial_fault(guided->pdata[0], 0)->part, culprit);
+}
+
+static const char *const bad_faults[][2] = {
+    { "kil after insert 1 in rows", "did you mean \"kill\"" },
+    { "split after insert 1 in rows", "unknown place for split" },
+    { "kill after insrt 1 in rows", "did you mean \"insert\"" },
+    { "kill at ack 1 in row", "did you mean \"rows\"" },
+    { "kill at ack insert 1 in rows", "takes no message" },
+    { "kill after insert 0 in rows", "expected a fault such as" },
+    { "", "expected a fault such as" },
+};
+
+TEST_EACH(refuses_a_mistyped_fault, bad_faults)
+{
+    g_ptr_array_unref(plan(0, 0));
+    g_autoptr(GError) error = NULL;
+    ck_assert(!fault_parse(&(struct fault){ 0 }, bad_faults[_i][0], workload, &error));
+    assert_contains(error->message, bad_faults[_i][1]);
+}
