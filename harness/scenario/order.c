@@ -254,7 +254,7 @@ static bool works_on_some_version(struct state *states, const struct node *writt
     return node_locate(written, error);
 }
 
-bool order_check(const struct node *steps, GError **error)
+bool step_order_check(const struct node *steps, GError **error)
 {
     struct state states[VERSION_COUNT];
     for (int i = 0; i < VERSION_COUNT; i++)

@@ -8,4 +8,4 @@
 #include "harness/yaml/node.h"
 
 /* `steps` have passed sequence_check. */
-bool order_check(const struct node *steps, GError **error);
+bool step_order_check(const struct node *steps, GError **error);

@@ -121,7 +121,7 @@ static bool check_scenario(struct scenario *scenario, GError **error)
     return (scenario->cast = cast_new(root, error)) &&
            sequence_check(node_get(root, "steps"), node_get(root, "matrix"), scenario->cast,
                           error) &&
-           order_check(node_get(root, "steps"), error);
+           step_order_check(node_get(root, "steps"), error);
 }
 
 bool scenario_load(const char *path, GPtrArray *scenarios, GError **error)
