@@ -186,6 +186,10 @@ static void enter_phase(struct session *session, enum session_phase phase)
 
 static void read_reply(struct session *session, const struct frame *frame)
 {
+    if (frame->type == FRAME_COPY_OUT && session->phase == PHASE_TABLE_SYNC) {
+        g_autoptr(Command) done = session->command;
+        session->command = command_parse(span_of_text(done->rest));
+    }
     enum command_kind answered = session->command->kind;
     /* The slot may exist already, with another plugin. */
     if (frame->type == FRAME_ERROR)
@@ -218,6 +222,15 @@ void session_read(struct session *session, enum side from, const struct frame *f
         event->content = frame_body(frame);
     else if (from == SIDE_SERVER && changes_phase(session, frame))
         read_reply(session, frame);
+}
+
+const char *session_missed_stream(const struct session *session, const struct frame *frame)
+{
+    if (frame->type != FRAME_COPY_BOTH || session->kind != CONNECTION_LOGICAL || session->stream)
+        return NULL;
+    return session->command->kind == COMMAND_START_PHYSICAL
+               ? "the stream is physical"
+               : "cannot parse the command that started the stream";
 }
 
 void session_encode(const struct session *session, const struct wal_event *event,

@@ -50,6 +50,10 @@ bool session_may_pass(const struct session *session, const struct frame *frame, 
 size_t session_skip(const struct session *session, enum side from, struct span input,
                     event_types wanted);
 
+/* If `frame`, which has just been read, began a stream that will give no events although the
+ * connection is for logical replication, returns why. */
+const char *session_missed_stream(const struct session *session, const struct frame *frame);
+
 /* Fills in the FIELD_IN_HEAD fields for a frame that need not be read. */
 void session_peek(const struct session *session, enum side from, const struct frame *frame,
                   struct wal_event *event);

@@ -12,6 +12,7 @@ enum kind {
     FLAW_BAD_FRAME,
     FLAW_UNPARSED,
     FLAW_UNFINISHED,
+    FLAW_UNKNOWN_STREAM,
 };
 
 G_GNUC_PRINTF(3, 4)
@@ -99,7 +100,10 @@ static void remark_error(struct conversation *conversation, const struct frame *
 void remark_on_event(struct conversation *conversation, const struct frame *frame,
                      const struct wal_event *event)
 {
-    if (event->error.at)
+    const char *obstacle = session_missed_stream(&conversation->session, frame);
+    if (obstacle)
+        remark(conversation, FLAW_UNKNOWN_STREAM, "%s, so its messages are left out", obstacle);
+    else if (event->error.at)
         remark(conversation, FLAW_UNPARSED, "cannot parse the message at %s: %.*s",
                lsn_text(event->lsn).text, SPAN_FORMAT(event->error));
     else if (types_include(EVENTS_ROW, event->type) && !event->relation)

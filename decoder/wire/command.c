@@ -1,16 +1,26 @@
 #include "decoder/wire/command.h"
 
 #include "decoder/events/scalars.h"
+#include "decoder/wire/sql_text.h"
+
+enum { NAME_SIZE_MAX = 63 };
 
 /* Each take_* either consumes one token and the space after it, or consumes nothing. */
 struct scanner {
     const char *at;
 };
 
+static const char *after_lexeme(const char *at)
+{
+    const char *end = *at ? sql_end_of_lexeme(at) : NULL;
+    return end ? end : at + strlen(at);
+}
+
+/* Replication commands have no comments, but the server refuses those that do. */
 static void advance(struct scanner *scanner, const char *to)
 {
-    while (g_ascii_isspace(*to))
-        to++;
+    while (sql_is_blank(to))
+        to = after_lexeme(to);
     scanner->at = to;
 }
 
@@ -77,17 +87,24 @@ static char *take_name(struct scanner *scanner)
     return name;
 }
 
+/* The server reads each half with sscanf, which keeps the low 32 bits of a longer number. */
 static bool take_lsn(struct scanner *scanner, uint64_t *lsn)
 {
-    const char *end = lsn_scan(scanner->at, lsn);
-    if (end)
-        advance(scanner, end);
-    return end != NULL;
+    static const char digits[] = "0123456789ABCDEFabcdef";
+    const char *slash = scanner->at + strspn(scanner->at, digits);
+    if (slash == scanner->at || *slash != '/' || !g_ascii_isxdigit(slash[1]))
+        return false;
+    *lsn = g_ascii_strtoull(scanner->at, NULL, 16) << 32 |
+           (uint32_t)g_ascii_strtoull(slash + 1, NULL, 16);
+    advance(scanner, slash + 1 + strspn(slash + 1, digits));
+    return true;
 }
 
 static bool take_slot(struct scanner *scanner, struct command *command)
 {
     command->slot = take_name(scanner);
+    if (command->slot && strlen(command->slot) > NAME_SIZE_MAX)
+        command->slot[NAME_SIZE_MAX] = '\0';
     return command->slot != NULL;
 }
 
@@ -134,27 +151,48 @@ static enum command_kind parse_drop(struct scanner *scanner, struct command *com
     return take_slot(scanner, command) ? COMMAND_DROP_SLOT : COMMAND_SQL;
 }
 
-/* A table with a row filter is copied as COPY (SELECT columns FROM [ONLY] table WHERE ...). */
-static void skip_to_selected_table(struct scanner *scanner)
+/* Passes over the statement up to a keyword outside any new parentheses, and takes that. */
+static bool seek_keyword(struct scanner *scanner, const char *keyword)
 {
-    while (!take_sql_keyword(scanner, "FROM")) {
-        g_autofree char *name = take_name(scanner);
-        if (!name && !take_char(scanner, ','))
-            return;
+    for (int depth = 0; *scanner->at && *scanner->at != ';';) {
+        if (depth <= 0 && keyword && take_sql_keyword(scanner, keyword))
+            return true;
+        depth += (*scanner->at == '(') - (*scanner->at == ')');
+        advance(scanner, after_lexeme(scanner->at));
     }
-    take_sql_keyword(scanner, "ONLY");
+    return false;
 }
 
-static enum command_kind parse_copy(struct scanner *scanner, struct command *command)
+/* A table with a row filter is copied as COPY (SELECT columns FROM [ONLY] table WHERE ...). */
+static void take_copied_table(struct scanner *scanner, struct command *command)
 {
-    if (take_char(scanner, '('))
-        skip_to_selected_table(scanner);
-    command->table = take_name(scanner);
-    if (take_char(scanner, '.')) {
+    take_sql_keyword(scanner, "BINARY");
+    if (take_char(scanner, '(') && seek_keyword(scanner, "FROM"))
+        take_sql_keyword(scanner, "ONLY");
+    do {
+        g_free(command->schema);
         command->schema = command->table;
         command->table = take_name(scanner);
-    }
-    return COMMAND_COPY;
+    } while (take_char(scanner, '.'));
+}
+
+/* Finds the first statement that copies to the client. */
+static enum command_kind parse_sql(struct scanner *scanner, struct command *command)
+{
+    do {
+        bool is_copy = take_sql_keyword(scanner, "COPY");
+        struct scanner source = *scanner;
+        bool copies_out =
+            is_copy && seek_keyword(scanner, "TO") &&
+            (take_sql_keyword(scanner, "STDOUT") || take_sql_keyword(scanner, "STDIN"));
+        seek_keyword(scanner, NULL);
+        if (copies_out) {
+            take_copied_table(&source, command);
+            command->rest = g_strdup(scanner->at);
+            return COMMAND_COPY;
+        }
+    } while (take_char(scanner, ';'));
+    return COMMAND_SQL;
 }
 
 static enum command_kind parse_kind(struct scanner *scanner, struct command *command)
@@ -177,7 +215,7 @@ static enum command_kind parse_kind(struct scanner *scanner, struct command *com
         if (take_keyword(scanner, commands[i].keyword))
             return commands[i].parse ? commands[i].parse(scanner, command) : COMMAND_OTHER;
     }
-    return take_sql_keyword(scanner, "COPY") ? parse_copy(scanner, command) : COMMAND_SQL;
+    return parse_sql(scanner, command);
 }
 
 static void clear_option(void *data)
@@ -217,6 +255,7 @@ void command_free(struct command *command)
     g_free(command->plugin);
     g_free(command->schema);
     g_free(command->table);
+    g_free(command->rest);
     g_array_unref(command->options);
     g_free(command);
 }

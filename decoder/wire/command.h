@@ -8,7 +8,7 @@
 
 enum command_kind {
     COMMAND_SQL,
-    COMMAND_COPY, /* COPY, as a table sync sends it */
+    COMMAND_COPY, /* SQL with a COPY to the client, as a table sync sends it */
     COMMAND_START_LOGICAL,
     COMMAND_START_PHYSICAL,
     COMMAND_CREATE_SLOT,
@@ -28,6 +28,7 @@ struct command {
     char *plugin;
     char *schema;
     char *table;
+    char *rest; /* the statements after the COPY */
     uint64_t start;
     GArray *options; /* of struct command_option */
 };

@@ -57,6 +57,11 @@ static bool read_event(struct flow *flow, const struct frame *frame, struct wal_
     session_read(session, flow->from, frame, event);
     if (session->stream && !was_streaming)
         note_stream_start(relay);
+    const char *obstacle = session_missed_stream(session, frame);
+    if (obstacle)
+        journal_note(relay->journal, relay->id,
+                     "%s; forwarding it unchanged, and only rules for \"any\" apply to it",
+                     obstacle);
     journal_open_record(relay->journal, relay->id, event);
     return true;
 }

@@ -13,6 +13,8 @@ static const struct {
       "\"myslot\" LOGICAL 1A/B374D848" },
     { "START_REPLICATION SLOT \"a\"\"B\" LOGICAL 0/1(X'\\')",
       "\"a\"\"B\" LOGICAL 0/1 (\"x\" '\\')" },
+    { "START_REPLICATION\vSLOT\fs\vLOGICAL 300000001/2000000AB", "\"s\" LOGICAL 1/AB" },
+    { "START_REPLICATION SLOT s LOGICAL 0/10000000000000000", "\"s\" LOGICAL 0/FFFFFFFF" },
 };
 
 TEST_EACH(logical_starts_are_read_and_written, starts)
@@ -39,13 +41,19 @@ static const struct {
     { "IDENTIFY_SYSTEM", COMMAND_OTHER, "|||" },
     { "COPY public.\"My t\" (a, b) TO STDOUT", COMMAND_COPY, "||public|My t" },
     { "COPY (SELECT a, \"from\" FROM ONLY s.t WHERE a > 1) TO STDOUT", COMMAND_COPY, "||s|t" },
+    { "/* a /* b */ */ -- c\nCOPY/**/t TO STDOUT", COMMAND_COPY, "|||t" },
+    { "BEGIN; select ';copy a to stdout', $$;$$; copy binary db.s.t to stdout", COMMAND_COPY,
+      "||s|t" },
+    { "copy a from stdin; copy b to '/f'; copy c to stdout", COMMAND_COPY, "|||c" },
+    { "copy (select *, extract(day from d) from t) to stdout", COMMAND_COPY, "|||t" },
+    { "select 'copy t to stdout", COMMAND_SQL, "|||" },
     { "", COMMAND_SQL, "|||" },
     { "select 1", COMMAND_SQL, "|||" },
     { "start_replication slot s logical 0/0", COMMAND_SQL, "|||" },
     { "START_REPLICATION LOGICAL 0/0", COMMAND_SQL, "|||" },
     { "START_REPLICATION SLOT 1s LOGICAL 0/0", COMMAND_SQL, "|||" },
     { "START_REPLICATION SLOT \"s LOGICAL 0/0", COMMAND_SQL, "|||" },
-    { "START_REPLICATION SLOT s LOGICAL 100000000/0", COMMAND_SQL, "|||" },
+    { "START_REPLICATION SLOT s LOGICAL 0/", COMMAND_SQL, "|||" },
     { "START_REPLICATION SLOT s LOGICAL 0/0 (a 1)", COMMAND_SQL, "|||" },
     { "START_REPLICATION SLOT s LOGICAL 0/0; select 1", COMMAND_SQL, "|||" },
 };

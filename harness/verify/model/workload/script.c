@@ -1,5 +1,7 @@
 #include "harness/verify/model/workload/script.h"
 
+#include "decoder/wire/sql_text.h"
+
 #include <string.h>
 
 struct scanner {
@@ -46,75 +48,9 @@ static void advance_to(struct scanner *scanner, const char *end)
         scanner->line += *scanner->at == '\n';
 }
 
-static size_t word_size(const char *at)
-{
-    size_t size = 0;
-    while (g_ascii_isalnum(at[size]) || at[size] == '_' || (unsigned char)at[size] >= 0x80)
-        size++;
-    return size;
-}
-
-static const char *end_of_comment(const char *at)
-{
-    for (unsigned depth = 0; *at; at++) {
-        bool opens = at[0] == '/' && at[1] == '*';
-        bool closes = at[0] == '*' && at[1] == '/';
-        depth = depth + opens - closes;
-        at += opens || closes;
-        if (depth == 0)
-            return at + 1;
-    }
-    return NULL;
-}
-
-/* A doubled quote reads as two quoted pieces side by side, which ends in the same place. */
-static const char *end_of_quoted(const char *at, bool has_escapes)
-{
-    for (char quote = *at++; *at; at++) {
-        if (has_escapes && ((*at == '\\' && at[1]) || (*at == quote && at[1] == quote)))
-            at++;
-        else if (*at == quote)
-            return at + 1;
-    }
-    return NULL;
-}
-
-/* Returns the end of the word, comment, quoted text or single character at `at`, or NULL if it has
- * none. */
-static const char *end_of_lexeme(const char *at)
-{
-    if (at[0] == '-' && at[1] == '-')
-        return at + strcspn(at, "\n");
-    if (at[0] == '/' && at[1] == '*')
-        return end_of_comment(at);
-    if (*at == '\'' || *at == '"')
-        return end_of_quoted(at, false);
-    if (g_ascii_tolower(*at) == 'e' && at[1] == '\'')
-        return end_of_quoted(at + 1, true);
-    if (*at == '$' && !g_ascii_isdigit(at[1]) && at[1 + word_size(at + 1)] == '$') {
-        g_autofree char *tag = g_strndup(at, word_size(at + 1) + 2);
-        const char *closing = strstr(at + strlen(tag), tag);
-        return closing ? closing + strlen(tag) : NULL;
-    }
-    const char *end = at + word_size(at);
-    while (end > at && *end == '$')
-        end += 1 + word_size(end + 1);
-    return MAX(end, at + 1);
-}
-
-static bool is_blank(const char *at)
-{
-    return g_ascii_isspace(*at) || g_str_has_prefix(at, "--") || g_str_has_prefix(at, "/*");
-}
-
-static bool is_word(const char *at, const char *word)
-{
-    return word_size(at) == strlen(word) && g_ascii_strncasecmp(at, word, strlen(word)) == 0;
-}
-
 static bool skip_lexeme(struct scanner *scanner, GError **error)
 {
-    const char *end = end_of_lexeme(scanner->at);
+    const char *end = sql_end_of_lexeme(scanner->at);
     if (!end)
         return reject(scanner, error, "a %s starts here and never ends",
                       *scanner->at == '/' ? "comment" : "quoted text");
@@ -131,12 +67,12 @@ static bool scan_text(struct scanner *scanner, GString *text, GError **error)
     while (*scanner->at && (*scanner->at != ';' || parentheses || blocks)) {
         const char *at = scanner->at;
         parentheses += (*at == '(') - (*at == ')' && parentheses);
-        blocks += (after_begin && is_word(at, "atomic")) || (blocks && is_word(at, "case"));
-        blocks -= blocks && is_word(at, "end");
-        after_begin = is_blank(at) ? after_begin : is_word(at, "begin");
+        blocks += (after_begin && sql_is_word(at, "atomic")) || (blocks && sql_is_word(at, "case"));
+        blocks -= blocks && sql_is_word(at, "end");
+        after_begin = sql_is_blank(at) ? after_begin : sql_is_word(at, "begin");
         if (!skip_lexeme(scanner, error))
             return false;
-        for (bool blank = is_blank(at); at < scanner->at; at++)
+        for (bool blank = sql_is_blank(at); at < scanner->at; at++)
             g_string_append_c(text, blank && *at != '\n' ? ' ' : *at);
     }
     return true;
@@ -194,7 +130,8 @@ static bool scan_command(struct scanner *scanner, GError **error)
         follow_transactions(scanner, add_statement(scanner));
     else if (g_regex_match_simple("^\\\\session\\s+[12]$", line, G_REGEX_RAW, 0))
         scanner->session = g_str_has_suffix(line, "2");
-    else if (!is_word(line + 1, "restrict") && !is_word(line + 1, "unrestrict")) /* pg_dump's */
+    else if (!sql_is_word(line + 1, "restrict") &&
+             !sql_is_word(line + 1, "unrestrict")) /* pg_dump's */
         return reject(scanner, error,
                       "%.40s is a command of psql, not SQL; only \\session 1, \\session 2 and "
                       "\\sync work here",
@@ -206,8 +143,9 @@ static bool scan_command(struct scanner *scanner, GError **error)
 static bool scan_all(struct scanner *scanner, GError **error)
 {
     while (*scanner->at) {
-        bool scanned = is_blank(scanner->at) || *scanner->at == ';' ? skip_lexeme(scanner, error)
-                       : *scanner->at == '\\'                       ? scan_command(scanner, error)
+        bool scanned = sql_is_blank(scanner->at) || *scanner->at == ';'
+                           ? skip_lexeme(scanner, error)
+                       : *scanner->at == '\\' ? scan_command(scanner, error)
                                               : scan_statement(scanner, error);
         if (!scanned)
             return false;
