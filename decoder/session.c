@@ -19,6 +19,7 @@ void session_clear(struct session *session)
     command_free(session->command);
     command_free(session->created);
     stream_free(session->stream);
+    prepared_clear(&session->prepared);
 }
 
 void session_join(struct session *session, enum session_phase phase)
@@ -45,7 +46,14 @@ static inline enum event_type classify(const struct session *session, enum side 
     }
     if (frame->type == FRAME_FIRST_PACKET && first_packet_kind(frame) == PACKET_STARTUP)
         return EVENT_CONNECT;
-    return frame->type == FRAME_QUERY || frame->type == FRAME_PARSE ? EVENT_QUERY : EVENT_OTHER;
+    return frame->type == FRAME_QUERY || frame->type == FRAME_PARSE || frame->type == FRAME_EXECUTE
+               ? EVENT_QUERY
+               : EVENT_OTHER;
+}
+
+static inline bool prepares(enum side from, const struct frame *frame)
+{
+    return from == SIDE_CLIENT && (frame->type == FRAME_PARSE || frame->type == FRAME_BIND);
 }
 
 enum event_type session_classify(const struct session *session, enum side from,
@@ -73,6 +81,8 @@ static bool changes_phase(const struct session *session, const struct frame *fra
 static inline bool must_read(const struct session *session, enum side from,
                              const struct frame *frame, enum event_type type)
 {
+    if (prepares(from, frame) || (type == EVENT_QUERY && frame->type == FRAME_EXECUTE))
+        return frame->size <= PREPARED_SIZE_MAX;
     if (type == EVENT_OTHER)
         return from == SIDE_SERVER && changes_phase(session, frame);
     if (type == EVENT_QUERY)
@@ -102,7 +112,8 @@ size_t session_skip(const struct session *session, enum side from, struct span i
     struct frame frame;
     while (frame_find(rest, &frame) == FRAME_FOUND && frame_is_whole(&frame)) {
         enum event_type type = classify(session, from, &frame);
-        if (types_include(wanted, type) || must_read(session, from, &frame, type))
+        if (types_include(wanted, type) || must_read(session, from, &frame, type) ||
+            prepares(from, &frame))
             break;
         rest = span_skip(rest, frame.size);
     }
@@ -118,10 +129,18 @@ void session_peek(const struct session *session, enum side from, const struct fr
         return;
     }
     *event = (struct wal_event){ .type = type, .from = from };
+    if (type == EVENT_QUERY && frame->type != FRAME_QUERY)
+        event->step = frame->type == FRAME_PARSE ? QUERY_PARSE : QUERY_FETCH;
     if (type == EVENT_COPY) {
         event->schema = span_of_text(session->command->schema);
         event->table = span_of_text(session->command->table);
     }
+}
+
+void session_pass(struct session *session, enum side from, const struct frame *frame)
+{
+    if (prepares(from, frame))
+        prepared_note(&session->prepared, frame);
 }
 
 static void read_startup(struct session *session, const struct frame *frame,
@@ -138,6 +157,11 @@ static void read_startup(struct session *session, const struct frame *frame,
 static void read_query(struct session *session, const struct frame *frame, struct wal_event *event)
 {
     struct cursor cursor = { .rest = frame_body(frame) };
+    if (frame->type == FRAME_EXECUTE) {
+        event->opaque_after = cursor.rest;
+        prepared_execute(&session->prepared, frame, event);
+        return;
+    }
     if (frame->type == FRAME_PARSE)
         event->opaque_before = cursor_string(&cursor);
     event->content = cursor_string(&cursor);
@@ -214,6 +238,7 @@ void session_read(struct session *session, enum side from, const struct frame *f
         return;
     }
     session_peek(session, from, frame, event);
+    session_pass(session, from, frame);
     if (event->type == EVENT_CONNECT)
         read_startup(session, frame, event);
     else if (event->type == EVENT_QUERY)
@@ -242,7 +267,8 @@ void session_encode(const struct session *session, const struct wal_event *event
     } else if (event->type == EVENT_QUERY) {
         if (frame_type == FRAME_PARSE)
             put_string(out, event->opaque_before);
-        put_string(out, event->content);
+        if (frame_type != FRAME_EXECUTE)
+            put_string(out, event->content);
         put_span(out, event->opaque_after);
     } else {
         stream_encode(session->stream, event, out);

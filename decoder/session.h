@@ -8,6 +8,7 @@
 
 #include "decoder/stream.h"
 #include "decoder/wire/frame.h"
+#include "decoder/wire/prepared.h"
 #include "decoder/wire/startup.h"
 
 enum session_phase {
@@ -27,6 +28,7 @@ struct session {
     struct command *created; /* the last that made a logical slot, or NULL */
     char *time_zone;         /* NULL until the server has said */
     struct stream *stream;   /* set in PHASE_STREAMING */
+    struct prepared prepared;
 };
 
 void session_init(struct session *session);
@@ -57,6 +59,9 @@ const char *session_missed_stream(const struct session *session, const struct fr
 /* Fills in the FIELD_IN_HEAD fields for a frame that need not be read. */
 void session_peek(const struct session *session, enum side from, const struct frame *frame,
                   struct wal_event *event);
+
+/* Takes note of a frame that was peeked at, and will not be read. */
+void session_pass(struct session *session, enum side from, const struct frame *frame);
 
 void session_read(struct session *session, enum side from, const struct frame *frame,
                   struct wal_event *event);

@@ -136,6 +136,15 @@ struct table_ref {
     const struct relation *relation;
 };
 
+/* Which message of a query an EVENT_QUERY is. */
+enum query_step {
+    QUERY_SIMPLE,
+    QUERY_PARSE,
+    QUERY_FIRST_RUN, /* the first Execute of a statement */
+    QUERY_LATER_RUN,
+    QUERY_FETCH, /* an Execute that asks for more rows of a run */
+};
+
 struct wal_event {
     enum event_type type;
     enum side from;
@@ -192,6 +201,7 @@ struct wal_event {
      * their events a number, position or time that is zero is absent. */
     struct span payload;
     bool is_bundled; /* its message holds other events too */
+    enum query_step step;
 
     /* Bytes that are kept only so that encoding gives the message back whole. */
     struct span opaque_before;

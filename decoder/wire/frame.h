@@ -25,6 +25,7 @@ enum frame_type {
 
     /* From the client. */
     FRAME_BIND = 'B',
+    FRAME_EXECUTE = 'E',
     FRAME_PARSE = 'P',
     FRAME_PASSWORD = 'p', /* and every other answer to FRAME_AUTHENTICATION */
     FRAME_QUERY = 'Q',

@@ -48,8 +48,10 @@ static bool read_event(struct flow *flow, const struct frame *frame, struct wal_
     struct session *session = &relay->session;
     if (may_pass_unread(flow, frame)) {
         session_peek(session, flow->from, frame, event);
-        if (!needs_whole(relay, event))
+        if (!needs_whole(relay, event)) {
+            session_pass(session, flow->from, frame);
             return true;
+        }
     }
     if (!frame_is_whole(frame))
         return false;
@@ -114,6 +116,8 @@ static void offer_to_rules(struct flow *flow, struct wal_event *event)
     const GPtrArray *rules = relay->rules->for_messages;
     for (guint i = 0; i < rules->len; i++) {
         struct rule *rule = rules->pdata[i];
+        if (event->type == EVENT_QUERY && !fit_admits_query_step(rule, event->step))
+            continue;
         if (pattern_matches(&rule->pattern, &origin, event)) {
             if (event->is_bundled && !fit_admits_in_bundle(flow, rule))
                 continue;

@@ -54,3 +54,14 @@ bool fit_admits_for_bundled_txn(struct relay *relay, struct rule *rule)
         note_obstacle(relay, rule, g_strdup(BUNDLING "; " UNBUNDLING));
     return !speaks_inside;
 }
+
+/* The first run begins with its Parse, and is over only after its Execute. */
+bool fit_admits_query_step(const struct rule *rule, enum query_step step)
+{
+    if (action_of(rule)->takes_assignments)
+        return step == QUERY_SIMPLE || step == QUERY_PARSE;
+    if (rule->pattern.types != EVENTS(QUERY))
+        return true;
+    bool waits_for_run = action_of(rule)->takes_position && rule->position == POSITION_AFTER;
+    return step != QUERY_FETCH && step != (waits_for_run ? QUERY_PARSE : QUERY_FIRST_RUN);
+}
