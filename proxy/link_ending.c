@@ -83,17 +83,6 @@ static bool sit_out_standstill(struct link *link, int64_t now_us)
     return true;
 }
 
-/* An error that follows a client's message closes the connection only once that has gone out. */
-static bool last_words_are_under_way(struct link *link)
-{
-    const struct flow *flow = flow_from(link, SIDE_CLIENT);
-    enum outbox_state state = flow->outbox.state;
-    bool can_go_out = link_socket(link, SIDE_SERVER)->fd >= 0;
-    return flow->halted && can_go_out &&
-           (state == OUTBOX_PACING || (state == OUTBOX_HELD && flow->outbox.wake_us != NEVER) ||
-            chain_holds_bytes(chain_from(link, SIDE_CLIENT)));
-}
-
 /* Feeds both flows until neither can go on. Returns whether the link lives on. */
 static bool run_flows(struct link *link, int64_t now_us)
 {
@@ -106,12 +95,13 @@ static bool run_flows(struct link *link, int64_t now_us)
         for (enum side side = SIDE_CLIENT; side <= SIDE_SERVER && !stopped; side++) {
             flow_feed(flow_from(link, side), (struct span){ 0 }, now_us);
             if (flow_from(link, side)->outbox.state == OUTBOX_STOPPED &&
-                !chain_holds_bytes(chain_from(link, side)) && !last_words_are_under_way(link))
+                !chain_holds_bytes(chain_from(link, side)))
                 stopped = flow_from(link, side);
         }
         if (!stopped)
             return true;
-        if (!obey_stop(link, outbox_take_stop(&stopped->outbox), now_us))
+        const struct rule *rule = NULL;
+        if (flow_take_stop(stopped, &rule) && !obey_stop(link, rule, now_us))
             return false;
     }
 }

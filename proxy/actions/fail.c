@@ -7,10 +7,14 @@ static void add_error(struct flow *to_client, const struct rule *rule)
     flow_stop(to_client, rule);
 }
 
+/* What the client has sent goes out first: see flow_take_stop. */
 static enum effect_result send_error(const struct strike *strike)
 {
     swap_give_up(strike->flow);
-    tell_client(strike->flow->relay, strike->rule);
+    if (strike->flow->from == SIDE_CLIENT)
+        flow_stop(strike->flow, strike->rule);
+    else
+        tell_client(strike->flow->relay, strike->rule);
     strike->flow->halted = true;
     return EFFECT_FIRED;
 }

@@ -136,6 +136,10 @@ bool flow_wants_input(const struct flow *flow);
 /* Whether the sender has closed, and everything it sent has been passed on. */
 bool flow_is_done(const struct flow *flow);
 
+/* Takes the stop that the outbox has reached. Returns whether the owner is to carry out `*rule`.
+ * It is not if that rule answers a client's message with an error, which is queued now. */
+bool flow_take_stop(struct flow *flow, const struct rule **rule);
+
 /* Queues a FATAL error for the client, and a close. */
 void relay_refuse(struct relay *relay, const char *sqlstate, const char *message);
 

@@ -131,7 +131,9 @@ static int64_t run_flow(struct rig *rig, enum side from)
     while (!rig->closed) {
         flow_feed(&rig->relay.flows[from], (struct span){ 0 }, rig->now_us);
         if (outbox->state == OUTBOX_STOPPED) {
-            const struct rule *rule = outbox_take_stop(outbox);
+            const struct rule *rule = NULL;
+            if (!flow_take_stop(&rig->relay.flows[from], &rule))
+                continue;
             add_mark(end, 0);
             rig->closed = !rule || rule->action != ACTION_FREEZE;
         } else if (outbox->state != OUTBOX_BLOCKED || end->is_full) {

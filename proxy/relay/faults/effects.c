@@ -20,11 +20,11 @@ GByteArray *effects_edit_frame(const struct flow *flow, const struct frame *fram
     return edited;
 }
 
-void tell_client(struct relay *relay, struct rule *rule)
+void tell_client(struct relay *relay, const struct rule *rule)
 {
     struct flow *to_client = &relay->flows[SIDE_SERVER];
     if (to_client->message_left)
-        g_ptr_array_add(to_client->deferred, rule);
+        g_ptr_array_add(to_client->deferred, (void *)rule);
     else
         action_of(rule)->speak(to_client, rule);
 }

@@ -9,5 +9,5 @@ GByteArray *effects_edit_frame(const struct flow *flow, const struct frame *fram
                                const struct wal_event *event);
 
 /* Has the rule's action speak now, or else as soon as the message under way has ended. */
-void tell_client(struct relay *relay, struct rule *rule);
+void tell_client(struct relay *relay, const struct rule *rule);
 void effects_run_deferred(struct flow *flow);

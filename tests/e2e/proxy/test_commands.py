@@ -1,13 +1,16 @@
 """Rules apply however a client words or sends its commands."""
 
+import os
 import re
+import select
+import signal
 import struct
 import subprocess
 
 import pytest
 
 from support.program import wait_until, walfault
-from support.wire import frame
+from support.wire import ServerError, frame
 
 OPTIONS = "(proto_version '1', publication_names 'p')"
 
@@ -99,3 +102,18 @@ def test_after_a_prepared_commit_means_after_it_ran(published, start_proxy, conn
     client.query("begin; insert into t values (1)")
     client.socket.sendall(parse("", "commit") + bind("") + execute() + frame("S"))
     wait_until(lambda: published.sql("select from t"), "the commit")
+
+
+def test_an_error_after_a_large_query_waits_until_all_of_it_is_out(published, start_proxy, connect):
+    proxy = start_proxy("fail after query match=^insert")
+    client = connect(proxy.port).log_in(published.name)
+    os.kill(client.pid, signal.SIGSTOP)
+    try:
+        client.send("Q", b"insert into t values (1)" + b" " * (32 << 20) + b"\0")
+        proxy.wait_for_note("hit query")
+        assert select.select([client.socket], [], [], 0)[0] == []
+    finally:
+        os.kill(client.pid, signal.SIGCONT)
+    with pytest.raises(ServerError, match="57P01"):
+        client.receive()
+    wait_until(lambda: published.sql("select from t"), "the insert")

@@ -120,6 +120,7 @@ static const struct {
     { "cut inside ack nth=2", "a1 ~ |", "" },
     { "fail ack nth=2", "a1", "!57P01 |" },
     { "fail after ack nth=2", "a1 a2", "!57P01 |" },
+    { "delay ack nth=2 for=5s; fail after ack nth=2", "a1 +5s a2", "+5s !57P01 |" },
     { "ping ack every=2", "a1 a2 a3", "k!" },
     { "drop any from=server", "a1 a2 a3", "" },
 };
