@@ -188,16 +188,21 @@ static struct stream *open_stream(const struct session *session)
     struct stream *stream =
         is_named && !plugin ? stream_new_named(session->created->plugin) : stream_new(plugin);
     context_set_zone(&stream->context, session->time_zone);
+    stream->context.charset = session->charset;
     return stream;
 }
 
 static void read_parameter(struct session *session, const struct frame *frame)
 {
     struct cursor cursor = { .rest = frame_body(frame) };
-    if (!span_is(cursor_string(&cursor), "TimeZone"))
-        return;
-    g_free(session->time_zone);
-    session->time_zone = span_dup(cursor_string(&cursor));
+    struct span name = cursor_string(&cursor);
+    g_autofree char *value = span_dup(cursor_string(&cursor));
+    if (span_is(name, "server_encoding"))
+        session->charset = charset_of_server_encoding(value);
+    if (span_is(name, "TimeZone")) {
+        g_free(session->time_zone);
+        session->time_zone = g_steal_pointer(&value);
+    }
 }
 
 static void enter_phase(struct session *session, enum session_phase phase)

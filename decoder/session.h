@@ -27,6 +27,7 @@ struct session {
     struct command *command; /* the last one sent on a replication connection */
     struct command *created; /* the last that made a logical slot, or NULL */
     char *time_zone;         /* NULL until the server has said */
+    const char *charset;     /* of the database: see encoding.h */
     struct stream *stream;   /* set in PHASE_STREAMING */
     struct prepared prepared;
 };

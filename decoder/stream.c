@@ -53,6 +53,7 @@ struct stream *stream_new_like(const struct stream *model)
     struct stream *stream = stream_new(model->plugin);
     stream->recognition = model->recognition;
     stream->context.zone = model->context.zone ? g_time_zone_ref(model->context.zone) : NULL;
+    stream->context.charset = model->context.charset;
     return stream;
 }
 
@@ -127,6 +128,8 @@ static void parse(struct stream *stream, struct span part, struct wal_event *eve
         make_raw(stream->bundle, problem, event);
         return;
     }
+    if (context->charset && event->payload.at)
+        event_convert_to_utf8(event, context->charset, &context->scratch);
     event->is_bundled |= context->unread.size > 0;
     context_annotate(context, event);
     context_advance(context, event);
@@ -203,6 +206,15 @@ static void encode_feedback(const struct wal_event *event, GByteArray *out)
     put_span(out, event->opaque_after);
 }
 
+static void encode_payload(const struct stream *stream, struct wal_event event, GByteArray *out)
+{
+    struct scratch scratch = { 0 };
+    if (stream->context.charset && event.payload.at)
+        event_convert_edits(&event, stream->context.charset, &scratch);
+    stream->plugin->encode(&event, out);
+    scratch_clear(&scratch);
+}
+
 void stream_encode(const struct stream *stream, const struct wal_event *event, GByteArray *out)
 {
     if (!types_include(EVENTS_DATA, event->type)) {
@@ -216,5 +228,5 @@ void stream_encode(const struct stream *stream, const struct wal_event *event, G
     if (event->type == EVENT_RAW)
         put_span(out, event->content);
     else
-        stream->plugin->encode(event, out);
+        encode_payload(stream, *event, out);
 }

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "decoder/events/event.h"
-#include "decoder/plugins/scratch.h"
+#include "decoder/plugins/encoding.h"
 #include "decoder/values/binary.h"
 
 struct context {
@@ -17,7 +17,8 @@ struct context {
     bool in_prepared;
     bool block_unknown; /* the stream was joined half way, so a block may be open */
     GString *gid;
-    GTimeZone *zone; /* of the connection; NULL is UTC */
+    GTimeZone *zone;     /* of the connection; NULL is UTC */
+    const char *charset; /* of the database: see encoding.h */
 
     event_types unsent; /* what the plugin has shown that it leaves out in this format */
 

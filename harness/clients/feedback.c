@@ -1,7 +1,6 @@
 #include "harness/clients/feedback.h"
 
 #include "decoder/events/scalars.h"
-#include "decoder/stream.h"
 
 bool feedback_send(struct sql *sql, struct wal_event *status)
 {
@@ -11,4 +10,11 @@ bool feedback_send(struct sql *sql, struct wal_event *status)
     stream_encode(NULL, status, body);
     return PQputCopyData(sql->pg, (const char *)body->data, (int)body->len) == 1 &&
            PQflush(sql->pg) >= 0;
+}
+
+void stream_follow_settings(struct stream *stream, const struct sql *sql)
+{
+    context_set_zone(&stream->context, PQparameterStatus(sql->pg, "TimeZone"));
+    stream->context.charset =
+        charset_of_server_encoding(PQparameterStatus(sql->pg, "server_encoding"));
 }

@@ -13,7 +13,8 @@ static void close_with(struct reader *reader, const PGresult *outcome)
         reader->close_tag = g_strdup(PQcmdStatus((PGresult *)outcome));
     reader->close_text = code                ? sql_error_text(outcome)
                          : reader->close_tag ? g_strdup_printf("the tag \"%s\"", reader->close_tag)
-                                             : g_strdup("no error message");
+                         : sql_ran_out_of_memory(reader->sql) ? g_strdup(OUT_OF_MEMORY_TEXT)
+                                                              : g_strdup("no error message");
     reader_disconnect(reader);
 }
 
@@ -137,7 +138,7 @@ struct reader *reader_start(struct loop *loop, const struct login *login,
     reader->received = g_array_new(false, false, sizeof(struct received));
     g_array_set_clear_func(reader->received, clear_received);
     reader->stream = stream_new(plugin_for_command(start));
-    context_set_zone(&reader->stream->context, PQparameterStatus(reader->sql->pg, "TimeZone"));
+    stream_follow_settings(reader->stream, reader->sql);
     reader->arrivals = stream_new_like(reader->stream);
     const struct timeval interval = timeval_from_us(habits.feedback_us);
     if (habits.feedback_us)

@@ -109,6 +109,13 @@ bool sql_is_usable(struct sql *sql)
     return !sql->busy && PQstatus(sql->pg) == CONNECTION_OK;
 }
 
+bool sql_ran_out_of_memory(const struct sql *sql)
+{
+    /* An error of the server's starts with its severity. */
+    return g_regex_match_simple("(?m)^(cannot allocate memory|out of memory)",
+                                PQerrorMessage(sql->pg), G_REGEX_RAW, 0);
+}
+
 static int rank(const PGresult *result)
 {
     if (!result)

@@ -61,6 +61,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sql, sql_free)
 /* Whether the connection is alive and idle. */
 bool sql_is_usable(struct sql *sql);
 
+/* Whether libpq gave the connection up because a message did not fit in memory. */
+bool sql_ran_out_of_memory(const struct sql *sql);
+#define OUT_OF_MEMORY_TEXT "too little memory for a large message"
+
 /* With `parameters`, which end with NULL, `text` has to be a single statement. A failure to send
  * shows in the outcome. */
 void sql_send(struct sql *sql, const char *text, const char *const *parameters);

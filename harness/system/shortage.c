@@ -1,5 +1,7 @@
 #include "harness/system/shortage.h"
 
+#include "harness/clients/sql.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -11,6 +13,8 @@ enum { DESCRIPTORS_MIN = 80, FREE_BYTES_MIN = 1 << 20 };
 /* Servers run in the C locale, and we never set one for messages. */
 #define SYMPTOMS                                                                                   \
     "No space left on device|Disk quota exceeded|Too many open files|Cannot allocate memory|"      \
+    "cannot allocate memory for input buffer|out of memory for query result|" OUT_OF_MEMORY_TEXT   \
+    "|"                                                                                            \
     "could not bind .* Address already in use"
 
 char *shortage_in_text(const char *text)

@@ -196,9 +196,16 @@ static void put_quoted(GByteArray *out, struct span text, const struct sent_valu
 {
     bool is_bytea = span_starts_with(replaced->as_read.bytes, "\\x") &&
                     !span_starts_with(replaced->wire, "\"\\");
-    g_autoptr(GString) json = g_string_new(NULL);
-    json_append_string(json, span_skip(text, is_bytea && span_starts_with(text, "\\x") ? 2 : 0));
-    put_span(out, span_of_string(json));
+    /* The text is in the database's encoding, so bytes that are not UTF-8 have to stay. */
+    g_autoptr(GString) json = g_string_new("\"");
+    for (size_t i = is_bytea && span_starts_with(text, "\\x") ? 2 : 0; i < text.size; i++) {
+        bool needs_backslash = text.at[i] == '"' || text.at[i] == '\\';
+        if (text.at[i] < ' ')
+            g_string_append_printf(json, "\\u%04x", text.at[i]);
+        else
+            g_string_append_c(g_string_append(json, needs_backslash ? "\\" : ""), (char)text.at[i]);
+    }
+    put_span(out, span_of_string(g_string_append_c(json, '"')));
 }
 
 static void encode(const struct wal_event *event, GByteArray *out)

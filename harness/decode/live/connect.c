@@ -2,12 +2,16 @@
 
 #include "base/terminal.h"
 #include "decoder/events/scalars.h"
+#include "harness/clients/feedback.h"
 #include "harness/decode/live/start.h"
 
 #include <errno.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#define BYTES_ADVICE                                                                               \
+    "To get past this value, add client_encoding=SQL_ASCII to the DSN. Text that is not UTF-8 is " \
+    "then printed as hex."
 #define WAL_LEVEL_ADVICE "run ALTER SYSTEM SET wal_level = logical; and restart the server"
 
 /* The default styles, unless the client chose others, so that text and binary values agree. A
@@ -35,6 +39,8 @@ static const struct {
     { ":  publication \"", "A publication has to be older than the changes that are read through "
                            "it. Create it first, and then a new slot." },
     { "42501", "The role needs the REPLICATION attribute: ALTER ROLE ... REPLICATION;" },
+    { "22P05 ", BYTES_ADVICE },
+    { "22021 ", BYTES_ADVICE },
     { "53400 ", "Drop a slot that is no longer used, with pg_drop_replication_slot()." },
 };
 
@@ -101,10 +107,20 @@ static PGresult *ask(struct sql *sql, const struct slot_request *request, const 
     return await_answer(sql, request_deadline(request), error);
 }
 
+/* Any other encoding in the DSN gives way to UTF-8, which is what JSON holds. */
+static bool asks_for_bytes(const char *dsn)
+{
+    g_autoptr(GString) conninfo = conninfo_parse(dsn, NULL);
+    return g_regex_match_simple("(?i)client_encoding=sql_ascii", conninfo->str, G_REGEX_RAW, 0);
+}
+
 static bool settle_settings(struct slot_stream *opened, const struct slot_request *request,
                             GError **error)
 {
-    g_autoptr(PGresult) result = ask(opened->sql, request, settings_query, error);
+    g_autofree char *query =
+        g_strconcat(asks_for_bytes(request->dsn) ? "set client_encoding = sql_ascii;" : "",
+                    settings_query, NULL);
+    g_autoptr(PGresult) result = ask(opened->sql, request, query, error);
     if (!result)
         return false;
     if (PQntuples(result) != 1)
@@ -221,7 +237,7 @@ bool slot_stream_open(struct slot_stream *opened, struct loop *loop,
         !start_stream(opened, request, start, error))
         return false;
     opened->stream = stream_new_named(plugin);
-    context_set_zone(&opened->stream->context, PQparameterStatus(opened->sql->pg, "TimeZone"));
+    stream_follow_settings(opened->stream, opened->sql);
     return true;
 }
 

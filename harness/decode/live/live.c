@@ -39,13 +39,24 @@ struct live {
     uint64_t unparsed;
 };
 
+/* An error in the data, a name or the slot's state comes again at the same place. */
+static bool is_lasting(const char *code)
+{
+    return g_regex_match_simple("^(0A|22|42|54|55000)", code, 0, 0);
+}
+
 static bool lose_connection(struct live *live, GError **error)
 {
     PGconn *pg = live->source.sql->pg;
+    if (sql_ran_out_of_memory(live->source.sql))
+        return no_verdict(error, "walfault has " OUT_OF_MEMORY_TEXT
+                                 ".\nGive it more, and run the command again.");
     g_autoptr(PGresult) result = PQisBusy(pg) ? NULL : PQgetResult(pg);
-    if (result && PQresultErrorField(result, PG_DIAG_SQLSTATE)) {
+    const char *code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
+    if (code) {
         g_autofree char *text = explain_server_error(result);
-        return no_verdict(error, "lost the connection's stream: %s\n" RESUME_ADVICE, text);
+        return no_verdict(error, "lost the connection's stream: %s%s", text,
+                          is_lasting(code) ? "" : "\n" RESUME_ADVICE);
     }
     return no_verdict(
         error, "lost the connection: the server, or something on the way, closed it.\n"
