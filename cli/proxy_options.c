@@ -271,8 +271,12 @@ bool proxy_options_client_tls(const struct proxy_options *options, struct client
 
 struct upstream_tls *proxy_options_upstream_tls(const struct proxy_options *options, GError **error)
 {
-    const struct upstream_tls_options given = { options->sslmode, options->sslrootcert,
-                                                options->sslcert, options->sslkey };
+    const struct upstream_tls_options given = {
+        .sslmode = options->sslmode,
+        .sslrootcert = options->sslrootcert,
+        .sslcert = options->sslcert,
+        .sslkey = options->sslkey,
+    };
     struct upstream_tls *tls = upstream_tls_new(&given, error);
     if (!tls)
         g_prefix_error(error, "TLS to the upstream: ");

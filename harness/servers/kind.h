@@ -15,6 +15,8 @@ struct server_program {
 struct source_kind {
     /* Adds the sources. Its servers' version may be left for `postgres --version` to tell. */
     bool (*open)(struct source_set *set, const struct source_request *request, GError **error);
+    /* Comes after `open`, once the PG* variables are gone. NULL makes the clusters' templates. */
+    bool (*prepare)(struct source_set *set, GError **error);
     /* Comes only if set->state is set, and then also after an `open` that failed. */
     bool (*close)(struct source_set *set, GError **error);
     /* Fills set->spares. May be NULL. */

@@ -101,7 +101,11 @@ struct source_set *source_set_open(struct loop *loop, const struct source_reques
     if (!set->workspace || !set->kind->open(set, request, error))
         return NULL;
     forget_postgres_environment();
-    return request->publisher || prepare_clusters(set, error) ? g_steal_pointer(&set) : NULL;
+    if (!(set->kind->prepare ? set->kind->prepare : prepare_clusters)(set, error))
+        return NULL;
+    for (guint i = 0; i < set->sources->len; i++)
+        warn_if_untested(((const struct source *)set->sources->pdata[i])->major);
+    return g_steal_pointer(&set);
 }
 
 bool source_set_close(struct source_set *set, GError **error)

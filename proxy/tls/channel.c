@@ -82,7 +82,8 @@ struct tls_channel *tls_channel_connect(const struct upstream_tls *tls, const ch
 {
     struct tls_channel *channel = channel_new(upstream_tls_context(tls));
     SSL_set_connect_state(channel->session);
-    if (!g_hostname_is_ip_address(host))
+    host = tls->host ? tls->host : host;
+    if (tls->sends_name && !g_hostname_is_ip_address(host))
         SSL_set_tlsext_host_name(channel->session, host);
     if (tls->mode == SSLMODE_VERIFY_FULL)
         channel->expected_host = g_strdup(host);

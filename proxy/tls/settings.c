@@ -19,11 +19,10 @@ static const char *unless_empty(const char *text)
     return text && *text ? text : NULL;
 }
 
-/* Otherwise OpenSSL would ask on the terminal. */
-static int give_no_passphrase(char *buffer G_GNUC_UNUSED, int size G_GNUC_UNUSED,
-                              int writing G_GNUC_UNUSED, void *context G_GNUC_UNUSED)
+/* Without this, OpenSSL would ask on the terminal. */
+static int give_passphrase(char *buffer, int size, int writing G_GNUC_UNUSED, void *passphrase)
 {
-    return -1;
+    return passphrase ? MIN((int)g_strlcpy(buffer, passphrase, (gsize)size), size - 1) : -1;
 }
 
 static SSL_CTX *context_new(const SSL_METHOD *method)
@@ -36,7 +35,7 @@ static SSL_CTX *context_new(const SSL_METHOD *method)
     SSL_CTX_set_mode(context, SSL_MODE_RELEASE_BUFFERS);
     SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
     SSL_CTX_set_num_tickets(context, 0);
-    SSL_CTX_set_default_passwd_cb(context, give_no_passphrase);
+    SSL_CTX_set_default_passwd_cb(context, give_passphrase);
     return context;
 }
 
@@ -70,7 +69,8 @@ static bool load_identity(SSL_CTX *context, const char *certificate, const char 
     key = key ? key : certificate;
     if (SSL_CTX_use_certificate_chain_file(context, certificate) != 1)
         return cannot_load("certificate", certificate, "a PEM file", error);
-    if (SSL_CTX_use_PrivateKey_file(context, key, SSL_FILETYPE_PEM) != 1 ||
+    if ((SSL_CTX_use_PrivateKey_file(context, key, SSL_FILETYPE_PEM) != 1 &&
+         SSL_CTX_use_PrivateKey_file(context, key, SSL_FILETYPE_ASN1) != 1) ||
         SSL_CTX_check_private_key(context) != 1)
         return cannot_load("key", key, "the certificate's key, in PEM and with no passphrase",
                            error);
@@ -112,29 +112,41 @@ static bool load_roots(struct upstream_tls *tls, const char *path, GError **erro
                             "anyone can get a certificate from a public authority");
 }
 
+static bool load_client_identity(struct upstream_tls *tls,
+                                 const struct upstream_tls_options *options, GError **error)
+{
+    if (!tls->context)
+        tls->context = connecting_context_new();
+    SSL_CTX_set_default_passwd_cb_userdata(tls->context, (void *)options->sslpassword);
+    bool loaded =
+        load_identity(tls->context, options->sslcert, unless_empty(options->sslkey), error);
+    SSL_CTX_set_default_passwd_cb_userdata(tls->context, NULL);
+    return loaded;
+}
+
 struct upstream_tls *upstream_tls_new(const struct upstream_tls_options *options, GError **error)
 {
     const char *roots = unless_empty(options->sslrootcert);
-    const char *certificate = unless_empty(options->sslcert);
     g_autoptr(UpstreamTls) tls = g_new0(struct upstream_tls, 1);
+    tls->host = g_strdup(unless_empty(options->host));
+    tls->sends_name = g_strcmp0(options->sslsni, "0") != 0;
     tls->mode = g_strcmp0(roots, "system") == 0 ? SSLMODE_VERIFY_FULL : SSLMODE_PREFER;
     if (unless_empty(options->sslmode) && !parse_sslmode(options->sslmode, &tls->mode, error))
         return NULL;
     if (tls->mode == SSLMODE_DISABLE)
         return g_steal_pointer(&tls);
-    if (certificate)
-        tls->context = connecting_context_new();
     if (!load_roots(tls, roots, error) ||
-        (certificate &&
-         !load_identity(tls->context, certificate, unless_empty(options->sslkey), error)))
+        (unless_empty(options->sslcert) && !load_client_identity(tls, options, error)))
         return NULL;
     return g_steal_pointer(&tls);
 }
 
 void upstream_tls_free(struct upstream_tls *tls)
 {
-    if (tls)
-        SSL_CTX_free(tls->context);
+    if (!tls)
+        return;
+    SSL_CTX_free(tls->context);
+    g_free(tls->host);
     g_free(tls);
 }
 

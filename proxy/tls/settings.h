@@ -24,11 +24,16 @@ struct upstream_tls_options {
     const char *sslrootcert;
     const char *sslcert;
     const char *sslkey;
+    const char *sslpassword;
+    const char *sslsni;
+    const char *host; /* the server's name, if the proxy dials its address */
 };
 
 struct upstream_tls {
     enum sslmode mode;
     SSL_CTX *context; /* NULL if no file is involved */
+    char *host;       /* NULL if it is the name that is dialled */
+    bool sends_name;
 };
 
 struct upstream_tls *upstream_tls_new(const struct upstream_tls_options *options, GError **error);

@@ -4,6 +4,7 @@
 #include "decoder/events/scalars.h"
 #include "harness/clients/feedback.h"
 #include "harness/decode/live/start.h"
+#include "harness/servers/versions.h"
 
 #include <errno.h>
 #include <sys/socket.h>
@@ -127,7 +128,9 @@ static bool settle_settings(struct slot_stream *opened, const struct slot_reques
         return no_verdict(error, "the server does not show its settings");
     opened->sender_timeout_us = 1000 * g_ascii_strtoll(PQgetvalue(result, 0, 1), NULL, 10);
     const char *level = PQgetvalue(result, 0, 0);
-    return strcmp(level, "logical") == 0 ||
+    int major = PQserverVersion(opened->sql->pg) / 10000;
+    warn_if_untested(major);
+    return wal_level_allows_slots(level, major) ||
            no_verdict(error,
                       "the server's wal_level is %s, and logical replication needs "
                       "logical; " WAL_LEVEL_ADVICE,

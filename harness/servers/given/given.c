@@ -3,6 +3,7 @@
 #include "harness/servers/given/fitness.h"
 #include "harness/servers/given/scratch.h"
 #include "harness/servers/kind.h"
+#include "harness/servers/versions.h"
 
 struct hosts {
     struct host *publisher;
@@ -49,7 +50,7 @@ static bool check_wal_level(const struct host *host, GError **error)
     g_autoptr(PGresult) level =
         sql_query(host->session, "show wal_level", NULL, deadline_in(SECONDS(30)), NULL);
     const char *text = level ? PQgetvalue(level, 0, 0) : "unknown";
-    return g_str_equal(text, "logical") ||
+    return wal_level_allows_slots(text, PQserverVersion(host->session->pg) / 10000) ||
            no_verdict(error, "--publisher: its wal_level is %s; start it with -c wal_level=logical",
                       text);
 }
@@ -84,7 +85,12 @@ static bool open_hosts(struct source_set *set, const struct source_request *requ
     }
     return source_set_version(source, hosts->publisher->version, error) &&
            check_wal_level(hosts->publisher, error) && take_over(set, hosts->publisher, error) &&
-           take_over(set, hosts->subscriber, error) && check_publisher(hosts->publisher, error);
+           take_over(set, hosts->subscriber, error);
+}
+
+static bool check_hosts(struct source_set *set, GError **error)
+{
+    return check_publisher(((struct hosts *)set->state)->publisher, error);
 }
 
 /* What a worker could not drop, as when it was killed, goes now. */
@@ -188,6 +194,7 @@ static struct proxy *new_proxy(const struct server *server, struct rule_set *rul
 
 const struct source_kind kind_given = {
     .open = open_hosts,
+    .prepare = check_hosts,
     .close = close_hosts,
     .claim = claim_scratch,
     .release = release_scratch,

@@ -39,19 +39,43 @@ static const char *option_value(const PQconninfoOption *options, const char *key
     return options ? options->val : NULL;
 }
 
+static char *file_or_default(const PQconninfoOption *options, const char *keyword,
+                             const char *usual)
+{
+    const char *path = option_value(options, keyword);
+    return path && *path ? g_strdup(path)
+                         : g_build_filename(g_get_home_dir(), ".postgresql", usual, NULL);
+}
+
+/* The proxy cannot bind a channel, but it can refuse to go without one. */
+static const char *choose_sslmode(PGconn *pg, const PQconninfoOption *options)
+{
+    const char *mode = PQsslInUse(pg) ? option_value(options, "sslmode") : "disable";
+    bool is_optional = !g_strcmp0(mode, "allow") || !g_strcmp0(mode, "prefer");
+    return is_optional && !g_strcmp0(option_value(options, "channel_binding"), "require")
+               ? "require"
+               : mode;
+}
+
+/* As libpq does, the proxy goes without a client certificate whose file does not exist. */
 static bool learn_tls(struct host *host, PGconn *pg, GError **error)
 {
     PQconninfoOption *options = PQconninfo(pg);
+    g_autofree char *certificate = file_or_default(options, "sslcert", "postgresql.crt");
+    g_autofree char *key = file_or_default(options, "sslkey", "postgresql.key");
+    bool shows_certificate = access(certificate, F_OK) == 0 &&
+                             g_strcmp0(option_value(options, "sslcertmode"), "disable") != 0;
     const struct upstream_tls_options wanted = {
-        PQsslInUse(pg) ? option_value(options, "sslmode") : "disable",
-        option_value(options, "sslrootcert"),
-        option_value(options, "sslcert"),
-        option_value(options, "sslkey"),
+        .sslmode = choose_sslmode(pg, options),
+        .sslrootcert = option_value(options, "sslrootcert"),
+        .sslcert = shows_certificate ? certificate : NULL,
+        .sslkey = key,
+        .sslpassword = option_value(options, "sslpassword"),
+        .sslsni = option_value(options, "sslsni"),
+        .host = PQhost(pg),
     };
     host->tls = upstream_tls_new(&wanted, error);
     PQconninfoFree(options);
-    bool checks_name = host->tls && host->tls->mode == SSLMODE_VERIFY_FULL;
-    host->name_to_dial = g_strdup(checks_name ? PQhost(pg) : host->route.host);
     return host->tls != NULL;
 }
 
@@ -125,7 +149,6 @@ void host_free(struct host *host)
     g_free(host->run);
     g_free(host->route.host);
     g_free(host->route.conninfo);
-    g_free(host->name_to_dial);
     upstream_tls_free(host->tls);
     g_free(host->user);
     g_free(host->password);
@@ -181,7 +204,7 @@ struct login host_login(const struct host *host, const char *database)
 struct proxy *host_new_proxy(const struct host *host, struct loop *loop, struct rule_set *rules,
                              struct journal_sink sink)
 {
-    const struct address upstream = { host->name_to_dial, host->route.port };
+    const struct address upstream = { host->route.host, host->route.port };
     struct proxy *proxy = proxy_new(loop->base, &upstream, rules, sink);
     proxy_set_tls(proxy, NULL, host->tls);
     return proxy;

@@ -15,7 +15,6 @@ struct host {
     const char *flag; /* "--publisher" or "--subscriber" */
     char *run;        /* eight hex digits that stand for this run */
     struct route route;
-    char *name_to_dial; /* the name on its certificate if that is checked, else its address */
     struct upstream_tls *tls;
     char *user;
     char *password;
