@@ -78,6 +78,18 @@ bool lsn_parse(const char *text, uint64_t *lsn)
     return end && *end == '\0';
 }
 
+char *lsn_unpad_all(const char *text)
+{
+    static GRegex *padding;
+    if (!strstr(text, "/0"))
+        return NULL;
+    if (!padding)
+        padding = g_regex_new("\\b([0-9A-F]{1,8}/)(?=[0-9A-F]{8}\\b)0{1,7}", G_REGEX_RAW, 0, NULL);
+    return g_regex_match(padding, text, 0, NULL)
+               ? g_regex_replace(padding, text, -1, 0, "\\1", 0, NULL)
+               : NULL;
+}
+
 uint64_t lsn_of_span(struct span text)
 {
     struct lsn_text copy = { { 0 } };

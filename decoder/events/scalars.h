@@ -20,6 +20,10 @@ struct lsn_text lsn_text(uint64_t lsn);
 /* Reads "16/B374D848" at the start of `text`. Returns what follows it, or NULL. */
 const char *lsn_scan(const char *text, uint64_t *lsn);
 
+/* PostgreSQL 19 pads a position's low half to eight digits. Returns `text` with such positions as
+ * lsn_text writes them, or NULL if it has none. */
+char *lsn_unpad_all(const char *text);
+
 /* Like lsn_scan, but nothing may follow. */
 bool lsn_parse(const char *text, uint64_t *lsn);
 

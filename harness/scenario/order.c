@@ -232,8 +232,8 @@ static bool walk_step(struct state *state, const struct step *step, GError **err
     return resolved != NULL;
 }
 
-/* The version after the newest stands for all later ones. */
-enum { VERSION_COUNT = POSTGRES_MAJOR_TESTED + 2 - POSTGRES_MAJOR_MIN };
+/* A step for versions after these is not checked. */
+enum { VERSION_COUNT = POSTGRES_MAJOR_TESTED + 3 - POSTGRES_MAJOR_MIN };
 
 static bool works_on_some_version(struct state *states, const struct node *written, GError **error)
 {

@@ -1,6 +1,7 @@
 #include "harness/system/log_file.h"
 
 #include "base/text.h"
+#include "decoder/events/scalars.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -114,7 +115,10 @@ static void count_if_matching(const char *line, void *context)
     g_autofree char *repaired =
         g_utf8_validate(line, -1, NULL) ? NULL : g_utf8_make_valid(line, -1);
     line = repaired ? repaired : line;
-    if (!g_regex_match(search->regex, line, 0, NULL))
+    g_autofree char *unpadded = lsn_unpad_all(line);
+    if (unpadded && g_regex_match(search->regex, unpadded, 0, NULL))
+        line = unpadded;
+    else if (!g_regex_match(search->regex, line, 0, NULL))
         return;
     search->matches++;
     if (search->last_match)

@@ -73,12 +73,20 @@ static uint64_t count_faults(const struct rule_set *rules)
     return count;
 }
 
+/* The server cuts a long name to 63 bytes, or to the last whole character within them. */
+static bool is_named(const char *application, const char *name)
+{
+    enum { CUT_SIZE_MIN = 60 };
+    return application && g_str_has_prefix(name, application) &&
+           strlen(application) >= MIN(strlen(name), CUT_SIZE_MIN);
+}
+
 static bool is_streaming(const struct progress *progress)
 {
     for (const GList *node = proxy_links(progress->entrance->proxy)->head; node;
          node = node->next) {
         const struct session *session = &((const struct link *)node->data)->relay.session;
-        if (session->phase == PHASE_STREAMING && !g_strcmp0(session->application, progress->name))
+        if (session->phase == PHASE_STREAMING && is_named(session->application, progress->name))
             return true;
     }
     return false;
@@ -106,6 +114,21 @@ static bool is_ready_or_hindered(void *context)
            server_affirms(subscriber, query, parameters, &progress->error) || progress->error;
 }
 
+/* Older minor releases write such a name as E'...', which no publisher takes. */
+static bool check_backslash(const struct step *step, const char *logged, GError **error)
+{
+    const struct node *publications = node_get(step->map, "publication");
+    for (guint i = 0; i < node_count(publications); i++) {
+        const char *name = node_item(publications, i)->text;
+        if (strchr(name, '\\') && strstr(logged, "syntax error"))
+            return no_verdict(error,
+                              "this release of PostgreSQL cannot subscribe to %s, since it quotes "
+                              "the backslash wrongly; rename it, or use a later minor release",
+                              name);
+    }
+    return true;
+}
+
 static bool run(struct stage *stage, const struct step *step, GError **error)
 {
     struct statement statement = { stage, step, step_server(stage, step),
@@ -117,6 +140,7 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
 
     /* A worker that starts while the last one is leaving gets a 55006, which is no hindrance. */
     g_autoptr(GRegex) errors = g_regex_new("(?<!55006 )ERROR:", 0, 0, NULL);
+    g_autoptr(GString) logged = g_string_new(NULL);
     struct progress progress = { stage,
                                  statement.server,
                                  entrance,
@@ -125,6 +149,7 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
                                  .errors.regex = errors };
     log_file_count(statement.server->log, &progress.errors);
     progress.errors.matches = 0;
+    progress.errors.last_match = logged;
 
     g_autofree char *text = build_statement(step, entrance);
     if (!statement_connect(&statement, error) || !statement_run(&statement, text, error))
@@ -136,7 +161,7 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
                     WITHIN(step));
     if (progress.error)
         g_propagate_error(error, progress.error);
-    return !progress.error;
+    return !progress.error && check_backslash(step, logged->str, error);
 }
 
 const struct verb verb_subscribe = { keys, run, check_one_claim, VERB_NEEDS_SUBSCRIBER };

@@ -28,4 +28,4 @@ steps:
 
   - sql: create role ordinary; grant create on database postgres to ordinary
   - sql: [set role ordinary, create publication mine for all tables]
-    fails: 42501 must be superuser to create FOR ALL TABLES publication
+    fails: 42501 must be superuser to create (a )?FOR ALL TABLES

@@ -1,4 +1,6 @@
 about: Below wal_level = logical a publication only warns, a slot is refused, and an existing slot keeps the server down.
+# From PostgreSQL 19, replica is enough.
+requires: {postgres: "<19"}
 publisher:
   settings: {wal_level: replica}
 steps:

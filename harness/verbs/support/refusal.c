@@ -1,5 +1,7 @@
 #include "harness/verbs/support/refusal.h"
 
+#include "decoder/events/scalars.h"
+
 static char *claimed_code(const char *claim)
 {
     return g_ascii_strup(claim, (gssize)strcspn(claim, " \n"));
@@ -24,7 +26,10 @@ bool refusal_matches(const char *claim, const char *actual)
     g_autofree char *pattern = g_strdup_printf("\\A(%s |connection .*?FATAL:  %s: )", code, code);
     g_autofree char *valid = g_utf8_make_valid(actual, -1);
     g_autoptr(GRegex) text = compile_regex(claimed_text(claim), NULL);
-    return g_regex_match_simple(pattern, valid, 0, 0) && g_regex_match(text, valid, 0, NULL);
+    g_autofree char *unpadded = lsn_unpad_all(valid);
+    return g_regex_match_simple(pattern, valid, 0, 0) &&
+           (g_regex_match(text, valid, 0, NULL) ||
+            (unpadded && g_regex_match(text, unpadded, 0, NULL)));
 }
 
 char *describe_refusal(const char *claim)

@@ -2,8 +2,9 @@
 
 #include "base/text.h"
 #include "decoder/events/json.h"
+#include "decoder/events/scalars.h"
 
-enum { BOOL_OID = 16, SHOWN_ROWS_MAX = 50 };
+enum { BOOL_OID = 16, LSN_OID = 3220, SHOWN_ROWS_MAX = 50 };
 
 static bool cell_matches(const PGresult *result, int row, int column, const struct node *expected)
 {
@@ -15,6 +16,9 @@ static bool cell_matches(const PGresult *result, int row, int column, const stru
     bool flag = false;
     if (PQftype(result, column) == BOOL_OID && parse_boolean(expected->text, &flag))
         return flag == (*text == 't');
+    uint64_t lsn = 0;
+    if (PQftype(result, column) == LSN_OID && lsn_parse(expected->text, &lsn))
+        return lsn == lsn_of_span(span_of_text(text));
     return strcmp(text, expected->text) == 0;
 }
 
@@ -117,6 +121,8 @@ bool save_result(struct stage *stage, const struct step *step, const PGresult *r
         g_autofree char *got = describe_result(result);
         return mismatch(error, "one value to save, and not null", got);
     }
-    g_hash_table_replace(stage->saved, g_strdup(name), g_strdup(PQgetvalue(result, 0, 0)));
+    const char *text = PQgetvalue(result, 0, 0);
+    char *unpadded = PQftype(result, 0) == LSN_OID ? lsn_unpad_all(text) : NULL;
+    g_hash_table_replace(stage->saved, g_strdup(name), unpadded ? unpadded : g_strdup(text));
     return true;
 }
