@@ -56,8 +56,8 @@ bool cluster_prepare_source(struct source *source, GError **error)
 {
     const struct server_plan plan = { .name = "setup", .directory = source->workspace->path };
     g_autoptr(Server) server = server_claim(source->set->loop, source, &plan, error);
-    if (!server || !(source->version || learn_version(source, server, error)) ||
-        (source->kind->check && !source->kind->check(server, error)))
+    if (!server || (source->kind->check && !source->kind->check(server, error)) ||
+        !(source->version || learn_version(source, server, error)))
         return false;
     g_autofree char *template = template_obtain(server, NULL, error);
     return template != NULL;

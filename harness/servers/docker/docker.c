@@ -13,8 +13,13 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define ENGINE_ADVICE                                                                              \
+    "--docker needs an engine on this machine that runs as root. Elsewhere, run walfault in its "  \
+    "image that includes PostgreSQL."
 
 static const char *const default_images[] = { "postgres", "walfault-postgres", NULL };
 
@@ -65,6 +70,37 @@ static bool write_passwd(const struct workspace *workspace, const char *path, GE
     return write_private_file(path, text, &workspace->account, error);
 }
 
+/* Podman cannot keep a network's containers apart. Each server's pg_hba.conf still does. */
+static bool add_network(const struct loop *loop, const struct network *network, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *id =
+        ENGINE_ASK(loop, &cause, "network", "create", "--internal", network->label_option,
+                   "--opt=com.docker.network.bridge.enable_icc=false", network->name);
+    if (!id && strstr(cause->message, "enable_icc"))
+        id = ENGINE_ASK(loop, error, "network", "create", "--internal", network->label_option,
+                        network->name);
+    else if (!id)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return id != NULL;
+}
+
+/* Docker and Podman lay the description out differently, so no one template suits both. */
+static char *find_gateway(const struct loop *loop, const struct network *network, GError **error)
+{
+    g_autofree char *description = ENGINE_ASK(loop, error, "network", "inspect", network->name);
+    if (!description)
+        return NULL;
+    g_autoptr(GRegex) regex = g_regex_new("\"[Gg]ateway\": *\"([0-9.]+)\"", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (g_regex_match(regex, description, 0, &match))
+        return g_match_info_fetch(match, 1);
+    set_error(error, STATUS_NO_VERDICT,
+              "the network %s has no IPv4 gateway, where the proxy would listen\n" ENGINE_ADVICE,
+              network->name);
+    return NULL;
+}
+
 static bool create_network(struct source_set *set, GError **error)
 {
     struct network *network = set->state = g_new(struct network, 1);
@@ -74,13 +110,8 @@ static bool create_network(struct source_set *set, GError **error)
         .passwd = g_build_filename(set->workspace->path, "passwd", NULL),
     };
     engine_sweep(set->loop, NULL);
-    g_autofree char *id =
-        ENGINE_ASK(set->loop, error, "network", "create", "--internal", network->label_option,
-                   "--opt=com.docker.network.bridge.enable_icc=false", network->name);
     g_autofree char *gateway =
-        id ? ENGINE_ASK(set->loop, error, "network", "inspect",
-                        "--format={{(index .IPAM.Config 0).Gateway}}", network->name)
-           : NULL;
+        add_network(set->loop, network, error) ? find_gateway(set->loop, network, error) : NULL;
     for (guint i = 0; gateway && i < set->sources->len; i++) {
         struct source *source = set->sources->pdata[i];
         g_free(source->proxy_host);
@@ -131,11 +162,16 @@ static char *run_container(const struct server *server, const char *name, GError
         g_strdup_printf("%u:%u", workspace->account.uid, workspace->account.gid);
     g_autofree char *files = mount_option(workspace->path, workspace->path);
     g_autofree char *passwd = mount_option(network->passwd, "/etc/passwd");
-    g_autofree char *id = ENGINE_ASK(
-        server->loop, error, "run", "--detach", "--name", name, network->label_option, "--network",
-        network->name, "--user", user, "--userns=host", "--cap-drop=ALL",
-        "--security-opt=no-new-privileges", "--security-opt=label=disable", "--no-healthcheck",
-        files, passwd, "--entrypoint=sleep", server->source->identity, "2147483647");
+    g_autofree char *id =
+        ENGINE_ASK(server->loop, error, "run", "--detach", "--name", name, network->label_option,
+                   "--network", network->name, "--user", user, "--userns=host", "--cap-drop=ALL",
+                   "--security-opt=no-new-privileges", "--security-opt=label=disable",
+                   "--no-healthcheck", "--stop-signal=SIGKILL", files, passwd, "--entrypoint=sleep",
+                   server->source->identity, "2147483647");
+    if (!id && error && strstr((*error)->message, workspace->path))
+        error_append(error,
+                     "\nThe engine cannot see that folder. Docker from a snap has a /tmp of its "
+                     "own, so set TMPDIR to a folder in your home.\n" ENGINE_ADVICE);
     return id ? ENGINE_ASK(server->loop, error, "inspect",
                            "--format={{range .NetworkSettings.Networks}}{{.IPAddress}}{{end}}", id)
               : NULL;
@@ -252,10 +288,7 @@ static bool check_way_back(struct server *server, GError **error)
     int listener = reserve_port(server->source->proxy_host);
     if (listener < 0 || listen(listener, 1) != 0)
         return no_verdict(
-            error,
-            "cannot listen on %s, the gateway of Docker's network: %s\n--docker needs "
-            "an engine on this machine that runs as root. Elsewhere, run walfault in "
-            "its image that includes PostgreSQL.",
+            error, "cannot listen on %s, the gateway of Docker's network: %s\n" ENGINE_ADVICE,
             server->source->proxy_host, g_strerror(errno));
     bool reached = is_reached(server, listener, error);
     close(listener);

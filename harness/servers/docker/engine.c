@@ -45,6 +45,15 @@ static bool is_ours_or_abandoned(const char *owner)
            ((pid_t)pid == getpid() || (kill((pid_t)pid, 0) != 0 && errno == ESRCH));
 }
 
+/* Docker lists labels as "a=1,b=2", and Podman a container's as "map[a:1 b:2]". */
+static char *owner_in(const char *row)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new("[ ,[]" OWNER_LABEL "[=:]([\\w.-]+)", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(regex, row, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
 /* `list` and `remove` are commands. What another run removes meanwhile is no error. */
 static bool sweep(const struct loop *loop, const char *const list[2], const char *const *remove,
                   GError **error)
@@ -53,7 +62,7 @@ static bool sweep(const struct loop *loop, const char *const list[2], const char
     for (int attempt = 1;; attempt++) {
         g_autofree char *table =
             ENGINE_ASK(loop, error, list[0], list[1], "--filter=label=" OWNER_LABEL,
-                       "--format={{.ID}} {{.Label \"" OWNER_LABEL "\"}}");
+                       "--format={{.ID}} {{.Labels}}");
         if (!table)
             return false;
         g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -61,9 +70,9 @@ static bool sweep(const struct loop *loop, const char *const list[2], const char
         g_auto(GStrv) rows = g_strsplit(table, "\n", 0);
         bool found = false;
         for (char **row = rows; *row; row++) {
-            char *space = strchr(*row, ' ');
-            if (space && is_ours_or_abandoned(space + 1)) {
-                *space = '\0';
+            g_autofree char *owner = owner_in(*row);
+            if (owner && is_ours_or_abandoned(owner)) {
+                (*row)[strcspn(*row, " ")] = '\0';
                 g_strv_builder_add(builder, *row);
                 found = true;
             }

@@ -102,6 +102,37 @@ def test_without_a_daemon_or_the_image(tmp_path, image):
     assert result.returncode == 3 and "docker pull walfault-missing:1" in result.stderr
 
 
+def run_with_engine(home, image, script):
+    """Runs a scenario with a `docker` that runs `script` first, in which $REAL is the real one."""
+    write_files(home, {"a.yaml": REPLICATING, "bin/docker": f'#!/bin/bash\n{script}\n$REAL "$@"\n'})
+    (home / "bin/docker").chmod(0o755)
+    variables = {"PATH": f"{home}/bin:{os.environ['PATH']}", "REAL": shutil.which("docker")}
+    return walfault("run", f"--docker={image}", home / "a.yaml", env=variables)
+
+
+def test_an_engine_that_refuses_what_podman_refuses(home, image):
+    script = """case "$*" in *enable_icc*|*.IPAM*|*'.Label "'*) echo "no $*" >&2; exit 125; esac"""
+    result = run_with_engine(home, image, script)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(
+    ("script", "advice"),
+    [
+        ('set -- "${@/source=/source=/elsewhere}"', "set TMPDIR to a folder in your home"),
+        (
+            """[[ $1 != exec ]] || exit 126
+            [[ $2 != inspect || $1 != network ]] || exec echo '"Gateway": "192.0.2.1"' """,
+            "an engine on this machine that runs as root",
+        ),
+    ],
+    ids=["remote or snap", "rootless"],
+)
+def test_an_engine_that_will_not_do_gets_advice(home, image, script, advice):
+    result = run_with_engine(home, image, script)
+    assert result.returncode == 3 and advice in result.stderr
+
+
 @contextlib.contextmanager
 def service(image, options, arguments=()):
     """A container as a CI system starts one. Yields its name and its published port."""
