@@ -41,11 +41,21 @@ install_build_packages() {
         protobuf-c-compiler zlib1g-dev "$@"
 }
 
+newest_major() {
+    find /usr/lib/postgresql -path '*/bin/initdb' 2>/dev/null | cut -d/ -f5 | sort -n | tail -n 1
+}
+
+# A server that was there already may have come without it. Everything else works if this fails.
+install_wal2json() {
+    install_packages "postgresql-$1-wal2json" ||
+        echo "wal2json could not be installed, so scenarios that need it will be skipped" >&2
+}
+
 # Prints the packages that the files named packages.txt under tests/ list, one a line. There, #
 # starts a comment, and {major} stands for the version of the distribution's PostgreSQL.
 test_packages() {
     local major
-    major=$(find /usr/lib/postgresql -path '*/bin/initdb' | cut -d/ -f5 | sort -n | tail -n 1)
+    major=$(newest_major)
     find tests -name packages.txt -exec awk 1 {} + |
         sed -E "s/#.*//; s/[{]major[}]/$major/; s/[[:space:]]+//g; /^$/d" | sort -u
 }

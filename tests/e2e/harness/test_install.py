@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 import yaml
@@ -171,6 +172,31 @@ def test_the_workflows_and_the_recipes_pass_actionlint(tmp_path):
         local = re.sub(r"OWNER/walfault@\S+", "./", text)
         (tmp_path / f".github/workflows/recipe-{number}.yml").write_text(local)
     assert output_of(actionlint, cwd=tmp_path) == ""
+
+
+def test_services_of_a_gitlab_job_have_ports_of_their_own():
+    recipe = next(text for text in code_blocks("ci.md", "yaml") if "alias:" in text)
+    job = yaml.safe_load(recipe)["versions"]
+    assert [service["command"][-1] for service in job["services"]][1] == "port=5433"
+    assert "'host=subscriber port=5433'" in job["script"][0]
+
+
+def test_wal2json_is_added_to_a_server_that_is_there_already(tmp_path):
+    """The package tools are stand-ins that know only wal2json to be missing."""
+    major = max(int(path.parts[-3]) for path in Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    tools = {
+        "dpkg-query": 'case "$*" in *wal2json) ;; *) echo installed; esac',
+        "apt-get": f'echo "$*" >>{tmp_path}/asked',
+        "sudo": '"$@"',
+        "cmake": "exit 1",
+    }
+    for name, script in tools.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    environment = os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    for postgres in "system", str(major):
+        subprocess.run([ROOT / "ci/install", tmp_path, postgres], env=environment, check=False)
+    assert (tmp_path / "asked").read_text().count(f" postgresql-{major}-wal2json\n") == 2
 
 
 def test_the_action_passes_on_the_exit_code(tmp_path):
