@@ -22,6 +22,7 @@ from typing import Any, TypeVar
 
 import manifest
 import measure
+import saved
 from manifest import Case, Run, Subject
 from measure import BUILD, WALFAULT, Figure
 
@@ -40,6 +41,14 @@ class Catch:
     finding: dict[str, Any] | None = None
     replays_failed: int = 0
     twin_replays_passed: int = 0
+
+    @property
+    def cause(self) -> str | None:
+        return self.finding.get("cause") if self.finding else None
+
+    @property
+    def has_wrong_cause(self) -> bool:
+        return self.cause not in [None, *self.case.causes]
 
 
 def folder_for(subject: Subject) -> Path:
@@ -86,18 +95,27 @@ def replay(path: Path, repeats: int) -> dict[str, int]:
     return counts
 
 
-def catch(repeats: int, case: Case) -> Catch:
+def save_histories(options: argparse.Namespace, case: Case, found: dict[str, str]) -> None:
+    if options.save_histories and not saved.save(WALFAULT, case, found):
+        print(f"WRONG {case.twins[0]}: it fails the replay, so nothing was saved", file=sys.stderr)
+
+
+def catch(options: argparse.Namespace, case: Case) -> Catch:
+    repeats = options.repeats
     run = verify(case.wrong, "--fail-fast", "--budget=10min")
     finding = next((f for f in run.report.get("findings", []) if f["kind"] in case.findings), None)
     if not finding:
         log(False, case.wrong, run)
         return Catch(case)
+    save_histories(options, case, finding)
     path = Path(finding["replay"])
     twin_path = case.replay_for_twin(path)
     failed, passed = replay(path, repeats)["failed"], replay(twin_path, repeats)["passed"]
     details = "after {seconds} s, {transactions} transactions, {faults} faults;".format(**finding)
-    log(failed == passed == repeats, case.wrong, run, details, f"replays {failed}, twin {passed}")
-    return Catch(case, finding, failed, passed)
+    caught = Catch(case, finding, failed, passed)
+    is_right = failed == passed == repeats and not caught.has_wrong_cause
+    log(is_right, case.wrong, run, details, f"{caught.cause}; replays {failed}, twin {passed}")
+    return caught
 
 
 def summarise_catches(name: str, catches: Sequence[Catch], repeats: int) -> list[str]:
@@ -108,6 +126,8 @@ def summarise_catches(name: str, catches: Sequence[Catch], repeats: int) -> list
         f"{len(found)} of {len(catches)}",
         Figure([finding["seconds"] for finding in found]).format(".1f") if found else "",
         f"{sum(small)} of {len(found)}",
+        f"{sum(each.cause in each.case.causes for each in catches)} of {len(found)}",
+        str(sum(each.has_wrong_cause for each in catches)),
         f"{sum(each.replays_failed for each in catches)} of {repeats * len(found)}",
         f"{sum(each.twin_replays_passed for each in catches)} of {repeats * len(found)}",
     ]
@@ -115,15 +135,18 @@ def summarise_catches(name: str, catches: Sequence[Catch], repeats: int) -> list
 
 def measure_wrong(options: argparse.Namespace) -> bool:
     wrong = choose([case for case in manifest.CASES if not case.advice], options)
-    catches = in_parallel(options.jobs, partial(catch, options.repeats), wrong)
+    catches = in_parallel(options.jobs, partial(catch, options), wrong)
     rows = [
         summarise_catches(mistake, list(group), options.repeats)
         for mistake, group in groupby(catches, lambda each: each.case.mistake)
     ]
-    header = ["mistake", "caught", "seconds to find", "shrunk", "replay fails", "twin passes"]
+    header = ["mistake", "caught", "seconds to find", "shrunk", "right cause", "wrong cause"]
+    header += ["replay fails", "twin passes"]
     measure.print_table(header, [*rows, summarise_catches("all", catches, options.repeats)])
     return all(
-        each.finding and each.replays_failed == each.twin_replays_passed == options.repeats
+        each.finding
+        and not each.has_wrong_cause
+        and each.replays_failed == each.twin_replays_passed == options.repeats
         for each in catches
     )
 
@@ -145,15 +168,18 @@ def measure_correct(options: argparse.Namespace) -> bool:
             finished = sum(run.report.get("walk_finished", False) for run in group)
             trials = sum(run.report.get("trials", 0) for run in group)
             rows.append([sink, f"{passed} of {len(group)}", str(finished), str(trials)])
-    measure.print_table(["sink", "correct consumers passed", "whole walks", "trials"], rows)
+    measure.print_table(["sink", "correct consumers passed", "whole plans", "trials"], rows)
     return all(run.status == 0 for run in runs.values())
 
 
-def advise(case: Case) -> tuple[bool, bool]:
+def advise(options: argparse.Namespace, case: Case) -> tuple[bool, bool]:
     """Returns whether the advice went to the consumer that earns it, and not to its twin."""
     verdicts = []
     for subject, earns_it in (case.wrong, True), (case.twins[0], False):
-        run = verify(subject, "--budget=10min")
+        run = verify(subject, f"--budget={options.budget}")
+        for advice in run.report.get("advice", []):
+            if earns_it and advice["kind"] == case.advice:
+                save_histories(options, case, advice)
         verdicts.append(run.status == 0 and (case.advice in run.kinds("advice")) == earns_it)
         log(verdicts[-1], subject, run, "for", case.advice)
     return verdicts[0], verdicts[1]
@@ -161,7 +187,7 @@ def advise(case: Case) -> tuple[bool, bool]:
 
 def measure_advice(options: argparse.Namespace) -> bool:
     advised = choose([case for case in manifest.CASES if case.advice], options)
-    verdicts = [advise(case) for case in advised]
+    verdicts = in_parallel(options.jobs, partial(advise, options), advised)
     rows = [
         [f"{case.advice}, {case.wrong.sink}", *("yes" if right else "no" for right in verdict)]
         for case, verdict in zip(advised, verdicts, strict=True)
@@ -211,8 +237,9 @@ def parse_options() -> argparse.Namespace:
     add("--match", default="", metavar="REGEX", help="of a consumer, its sink or its mistake")
     add("--one-sink", action="store_true", help="one sink for each consumer, taken in turn")
     add("--repeats", type=int, default=20, metavar="N", help="of each replay (default: 20)")
-    add("--budget", default="10min", help="of each correct consumer (default: its whole walk)")
+    add("--budget", default="10min", help="of each correct consumer (default: its whole plan)")
     add("--rounds", type=int, default=3, metavar="N", help="of each speed run (default: 3)")
+    add("--save-histories", action="store_true", help="in tests/consumers/histories")
     add("--busy", action="store_true", help="keep every core busy meanwhile")
     add("--jobs", type=int, default=1, metavar="N", help="runs at once, which spoils their times")
     return parser.parse_args()

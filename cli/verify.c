@@ -220,7 +220,7 @@ static int recheck(struct settings *settings, const struct command_line *line)
         bool is_given =
             flag->is_set || flag->texts || (option->type == OPTION_COMMAND && line->arguments[1]);
         if (is_given && (option->traits & OPTION_IN_TRIAL) && !g_str_equal(option->name, "strict"))
-            (void)settings_reject(
+            settings_set_error(
                 settings, option->name, &error,
                 "--recheck runs nothing, and judges a history on the terms that are saved in it");
     }

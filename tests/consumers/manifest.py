@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import tempfile
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -57,6 +58,7 @@ class Case:
     wrong: Subject
     twins: Sequence[Subject]
     findings: Sequence[str]
+    causes: Sequence[str]
     advice: str | None
 
     def __str__(self) -> str:
@@ -77,6 +79,23 @@ class Case:
         return copy
 
 
+def recheck(walfault: Path, history: Path) -> Run:
+    with tempfile.NamedTemporaryFile("r") as report:
+        command = [str(walfault), "verify", "--recheck", str(history), "--json", report.name]
+        done = subprocess.run(command, capture_output=True, text=True, check=False, cwd="/")
+        text = Path(report.name).read_text()
+    return Run(done.returncode, done.stdout + done.stderr, json.loads(text or "{}"))
+
+
+def check_saved_histories(walfault: Path, report: dict[str, Any], folder: Path) -> None:
+    """Each history that a run has saved has to give the same story when it is judged again."""
+    for key in "findings", "advice":
+        for saved in filter(lambda each: each.get("history"), report.get(key, [])):
+            again = recheck(walfault, folder / saved["history"])
+            if saved["story"] not in [each["story"] for each in again.report.get(key, [])]:
+                raise AssertionError(f"{saved['history']} is judged otherwise:\n{again.output}")
+
+
 def verify(
     walfault: Path, out: Path, *arguments: str, variables: Mapping[str, str] | None = None
 ) -> Run:
@@ -86,8 +105,9 @@ def verify(
     command = [str(walfault), "verify", "--out", str(out), "--json", str(report), *arguments]
     environment = {**os.environ, **(variables or {})}
     with (out / "output.txt").open("w") as file:
-        status = subprocess.call(command, stdout=file, stderr=file, env=environment)
+        status = subprocess.call(command, stdout=file, stderr=file, env=environment, cwd=ROOT)
     data = json.loads(report.read_text()) if report.exists() else {}
+    check_saved_histories(walfault, data, ROOT)
     return Run(status, (out / "output.txt").read_text(errors="replace"), data)
 
 
@@ -104,7 +124,7 @@ def subjects_of(consumer: str, entry: dict[str, Any]) -> Iterator[Subject]:
 def case_of(mistake: str, wrong: Subject, entry: dict[str, Any]) -> Case:
     twins = [replace(wrong, consumer=twin) for twin in entry.get("twins", ["acks.AckAfter"])]
     findings = entry.get("finding", ["lost"]) + (["corrupt"] if wrong.sink == "postgres" else [])
-    return Case(mistake, wrong, twins, findings, entry.get("advice"))
+    return Case(mistake, wrong, twins, findings, entry.get("cause", []), entry.get("advice"))
 
 
 TABLES = tomllib.loads((FOLDER / "manifest.toml").read_text())

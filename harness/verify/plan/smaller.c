@@ -80,6 +80,9 @@ GPtrArray *smaller_trials(const struct trial *trial, const struct workload *work
         if (trial_fault(trial, i)->part == part)
             offer(&offers, reduced(trial, workload, 1U << i, part));
     }
+    /* What lies in no part may come with any, and then no later part must get the blame. */
+    if (!part && !trial->faults->len && workload->is_builtin)
+        offer(&offers, reduced(trial, workload, 0, trial_part(trial, 0)));
     offer(&offers, reduced(trial, workload, 0, part ? part : last));
     for (guint i = 0; i < trial->faults->len; i++)
         offer(&offers, reduced(trial, workload, 1U << i, part));

@@ -39,8 +39,8 @@ void inject_kill(struct runner *runner, const struct fault *fault)
     if (!fault)
         RECORD(runner->recorder, FACT_FAULT, .flags = FLAG_OURS, .name = "kill");
     if (!end_consumer(runner, SIGKILL, runner->settings->patience_us) && !runner_is_over(runner))
-        (void)settings_reject(runner->settings, "kill", runner_error(runner),
-                              "the consumer was still connected after its SIGKILL");
+        settings_set_error(runner->settings, "kill", runner_error(runner),
+                           "the consumer was still connected after its SIGKILL");
     sink_release(runner->sink, false);
 }
 

@@ -55,6 +55,6 @@ GBytes *hook_run(const struct consumer_env *env, const char *option, bool regard
     g_string_printf(message, "`%s` %s\n", given->texts[0], how);
     log_file_append_section(err, "its stderr", message);
     consumer_env_hide_password(env, message);
-    (void)settings_reject(context->settings, option, error, "%s", g_strchomp(message->str));
+    settings_set_error(context->settings, option, error, "%s", g_strchomp(message->str));
     return NULL;
 }

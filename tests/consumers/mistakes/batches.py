@@ -67,3 +67,11 @@ class ByCount(Consumer):
         if self.held == 20:
             self.held = 0
             super().finish(commit)
+
+
+class ReversesRows(Consumer):
+    """Keeps the order of transactions, and not that of their rows."""
+
+    def write(self):
+        self.pending.reverse()
+        super().write()

@@ -59,3 +59,25 @@ class SkipsWhatItCannotEncode(Consumer):
 
 class EncodesEverything(SkipsWhatItCannotEncode):
     encoding = "utf-8"
+
+
+class RetriesInPlace(Consumer):
+    """Correct: a change that the receiver refuses is tried again before the next one."""
+
+    class http_sink(sinks.Http):
+        def requeue(self, waiting, change):
+            waiting.insert(0, change)
+
+        def write(self, changes):
+            waiting = list(changes)
+            while waiting:
+                change = waiting.pop(0)
+                if self.post(self.key(change), self.encode(change)) // 100 != 2:
+                    self.requeue(waiting, change)
+                    time.sleep(0.05)
+
+
+class RetriesLast(Consumer):
+    class http_sink(RetriesInPlace.http_sink):
+        def requeue(self, waiting, change):
+            waiting.append(change)

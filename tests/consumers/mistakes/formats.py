@@ -108,3 +108,21 @@ class PostsKeyInBody(Consumer):
             for change in changes:
                 body = fields(change) | {"meta": {"id": change.position}}
                 self.check(self.post("", json.dumps(body).encode()))
+
+
+class PostsGzipMembers(Consumer):
+    """Compresses each change apart, and joins the results."""
+
+    class http_sink(PostsGzip.http_sink):
+        def body(self, changes):
+            return b"".join(gzip.compress(json.dumps(fields(each)).encode()) for each in changes)
+
+
+class WritesOnce(Consumer):
+    """Trusts a blocking write to take all its bytes, as it does unless a signal interrupts it."""
+
+    pending_max = float("inf")
+
+    class stdout_sink(sinks.Lines):
+        def append(self, data):
+            os.write(self.descriptor, data)

@@ -144,3 +144,35 @@ class StartsAtSlotPosition(Consumer):
 class StartsAtWalEnd(Consumer):
     def start_position(self):
         return parse_lsn(self.connection.query("IDENTIFY_SYSTEM")[0]["xlogpos"])
+
+
+class ReplacesPositionAtOnce(StartsAtWalEnd):
+    """Correct: without a position it would start from now, but it is never without one."""
+
+    class postgres_sink(sinks.Postgres):
+        def recover(self):
+            try:
+                return super().recover()
+            except IndexError:
+                self.connection.query("insert into checkpoint values ('[0]')")
+                return None
+
+        def commit(self, checkpoint):
+            self.execute("delete from checkpoint")
+            self.between_delete_and_insert()
+            self.execute(f"insert into checkpoint values ('{checkpoint}')")
+            self.end_transaction()
+
+        def between_delete_and_insert(self):
+            pass
+
+    def start_position(self):
+        return self.checkpoint[0] if self.checkpoint else super().start_position()
+
+
+class DeletesPositionFirst(ReplacesPositionAtOnce):
+    """A kill between its two commits leaves no position, and then it starts from now."""
+
+    class postgres_sink(ReplacesPositionAtOnce.postgres_sink):
+        def between_delete_and_insert(self):
+            self.end_transaction()

@@ -79,3 +79,21 @@ class AcksThenRetriesLater(AckBeforeData):
                 again.recover()
                 threading.Timer(1, again.post, ["", body]).start()
                 return 200
+
+
+class RepeatsLastRow(Consumer):
+    """Off by one: a transaction of several rows ends with its last one twice, fault or no fault."""
+
+    def finish(self, commit):
+        self.pending += self.pending[1:][-1:]
+        super().finish(commit)
+
+
+class RepeatsAfterRestart(Consumer):
+    """Half a second after a restart, a timer writes the last change that it found once more."""
+
+    def start(self):
+        lines = [line for line in self.sink.repair().splitlines(True) if line.startswith(b"{")]
+        if lines:
+            threading.Timer(0.5, self.sink.append, lines[-1:]).start()
+        super().start()

@@ -150,3 +150,25 @@ class SkipsFirstInsert(Consumer):
     def wants(self, change):
         had_skipped, self.has_skipped = self.has_skipped, True
         return had_skipped
+
+
+class FirstChangeWins(Consumer):
+    """A row's version is its commit's LSN, so its second change in a transaction looks stale."""
+
+    def on_begin(self, begin):
+        self.changed = set()
+        super().on_begin(begin)
+
+    def wants(self, change):
+        if change.op == "truncate" or not change.table.has_key:
+            return True
+        row = change.table.name, *self.sink.key(change).values()
+        is_first = row not in self.changed
+        self.changed.add(row)
+        return is_first
+
+
+class IgnoresSchema(Consumer):
+    def add(self, change):
+        change.table.schema = "public"
+        super().add(change)

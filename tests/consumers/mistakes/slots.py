@@ -130,3 +130,14 @@ class ChecksHistory(SlotOwner):
         self.highest = max(self.highest, lsn)
         sinks.save_state("acknowledged", self.highest)
         super().acknowledge(lsn)
+
+
+class HangsAfterGap(ChecksHistory):
+    """It notices the gap and says nothing of it. The line that it prints comes at every start."""
+
+    def start(self):
+        print(f"starting, pid {os.getpid()}", file=sys.stderr, flush=True)
+        try:
+            super().start()
+        except SystemExit:
+            threading.Event().wait()

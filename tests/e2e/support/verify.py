@@ -2,7 +2,8 @@
 
 import json
 
-from support.program import ROOT, walfault
+import manifest
+from support.program import ROOT, WALFAULT, walfault
 
 RUN = ROOT / "tests/consumers/run"
 
@@ -16,4 +17,5 @@ def verify(folder, *arguments, **options):
     result = walfault("verify", "--json", report, *arguments, cwd=folder, **options)
     result.report = json.loads(report.exists() and report.read_text() or "null")
     print(result.stdout, result.stderr)
+    manifest.check_saved_histories(WALFAULT, result.report or {}, folder)
     return result

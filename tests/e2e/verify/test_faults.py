@@ -48,7 +48,8 @@ def test_the_manuals_trial_passes(tmp_path):
 def test_a_consumer_that_wants_no_copy_owes_no_older_rows(tmp_path):
     command = [*BRIEF, "--only", "kill", "--", RUN, "slots.CreatesMissingSlot"]
     assert verify(tmp_path, "--no-copy", *command).returncode == 0
-    assert verify(tmp_path, "--own-slot", "--grace", "100ms", *command).returncode == 1
+    (finding,) = verify(tmp_path, "--own-slot", "--grace", "100ms", *command).report["findings"]
+    assert (finding["kind"], finding["without"]) == ("lost", None)
 
 
 def test_a_stall_after_a_restart_is_put_down_to_the_ended_stream(tmp_path):

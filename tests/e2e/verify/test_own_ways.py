@@ -185,7 +185,7 @@ def test_init_writes_a_file_that_works_and_keeps_an_old_one(tmp_path):
     flags = re.findall(
         r"^ +(?:-j, )?--([a-z-]+)", walfault("verify", "--help").stdout, re.MULTILINE
     )
-    assert {flag for flag in flags if f"{flag}: " not in text} == {"config", "init"}
+    assert {flag for flag in flags if f"{flag}: " not in text} == {"config", "init", "recheck"}
     assert verify(tmp_path, *BRIEF, "--only", "backlog").returncode == 0
     assert walfault("verify", "--init", cwd=tmp_path).returncode == 2
     assert (tmp_path / "walfault.yaml").read_text() == text

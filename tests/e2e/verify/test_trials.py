@@ -1,7 +1,5 @@
 """Single trials: habits that must not be held against a consumer, and bugs that must be."""
 
-import json
-
 import pytest
 
 from support.program import ROOT
@@ -10,21 +8,6 @@ from support.verify import BRIEF, RUN, verify
 
 PASSED, FAILED, NO_VERDICT = 0, 1, 3
 SCHEMA = "create table t (id serial primary key, note text)"
-
-
-@pytest.fixture
-def play(run_scenario):
-    """play(consumer, *faults, **keys) runs one `trial` step. A name stands for a test consumer."""
-
-    def run(consumer, *faults, **keys):
-        command = consumer if " " in consumer else [str(RUN), consumer]
-        trial = {"consumer": command, "directory": ".", "faults": faults}
-        trial |= {key.replace("_", "-"): value for key, value in keys.items()}
-        if "workload" not in keys:
-            trial.setdefault("parts", ["warm-up", "rows"])
-        return run_scenario(json.dumps({"steps": [{"trial": trial}]}))
-
-    return run
 
 
 def own_tables(folder, workload="insert into t (note) values ('{token}')", schema=SCHEMA):

@@ -77,6 +77,17 @@ bool settings_locate(const struct settings *settings, const char *name, GError *
     return false;
 }
 
+void settings_set_error(const struct settings *settings, const char *name, GError **error,
+                        const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    set_error(error, STATUS_BAD_INPUT, "%s", message);
+    settings_locate(settings, name, error);
+}
+
 static bool expect(bool is_met, const char *expected, const char *text, GError **error)
 {
     return is_met || bad_input(error, "expected %s, not \"%s\"", expected, text);

@@ -130,8 +130,10 @@ const struct given *settings_given(const struct settings *settings, const char *
 /* Puts where the option was given before the message of an error that is set. Is false. */
 bool settings_locate(const struct settings *settings, const char *name, GError **error);
 
-#define settings_reject(settings, name, error, ...)                                                \
-    (set_error(error, STATUS_BAD_INPUT, __VA_ARGS__), settings_locate(settings, name, error), false)
+/* Sets an error that is the user's, and names where the option was given. Is false. */
+#define settings_reject(...) (settings_set_error(__VA_ARGS__), false)
+void settings_set_error(const struct settings *settings, const char *name, GError **error,
+                        const char *format, ...) G_GNUC_PRINTF(4, 5);
 
 /* Checks the values, alone and together, and fills in the typed members. */
 bool settings_finish(struct settings *settings, GError **error);

@@ -184,7 +184,7 @@ struct workload *workload_new(const struct settings *settings, bool is_given_ser
         return NULL;
     if (has_part_left(workload))
         return g_steal_pointer(&workload);
-    (void)settings_reject(settings, "without", error, "no part is left");
+    settings_set_error(settings, "without", error, "no part is left");
     return NULL;
 }
 

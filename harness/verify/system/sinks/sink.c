@@ -21,9 +21,9 @@ const struct sink_kind *sink_kind_for(const struct settings *settings, GError **
     for (const struct verify_option *option = verify_options; kind && option->name; option++) {
         if (option->sink && settings_given(settings, option->name) &&
             !g_str_equal(option->sink, kind->name)) {
-            (void)settings_reject(settings, option->name, error,
-                                  "this goes with the %s sink, but the sink is %s", option->sink,
-                                  kind->name);
+            settings_set_error(settings, option->name, error,
+                               "this goes with the %s sink, but the sink is %s", option->sink,
+                               kind->name);
             return NULL;
         }
     }

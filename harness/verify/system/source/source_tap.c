@@ -150,7 +150,9 @@ static void note_error(struct source_proxy *source, const struct frame *frame)
 static void note_reply(struct source_proxy *source, struct relay *relay, const struct frame *frame)
 {
     enum event_type type = classify_reply(source, frame);
-    if (relay == source->stream && !relay->session.stream)
+    /* A server that shuts down completes the command without ending the copy first. */
+    if (relay == source->stream &&
+        (!relay->session.stream || frame->type == FRAME_COMMAND_COMPLETE))
         source_tap_end_stream(source);
     if (frame->type == FRAME_ERROR)
         note_error(source, frame);

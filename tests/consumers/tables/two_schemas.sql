@@ -1,0 +1,3 @@
+create table notes (id text primary key);
+create schema archive;
+create table archive.notes (id text primary key);

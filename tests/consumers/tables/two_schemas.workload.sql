@@ -1,0 +1,2 @@
+insert into notes values ('{token}');
+insert into archive.notes values ('{token}');
