@@ -140,6 +140,44 @@ bool group_is_in_long_write(pid_t group, int known_fd)
     return false;
 }
 
+/* Returns the other end's socket as /proc names it, or NULL. */
+static char *peer_socket_name(int fd)
+{
+    static const char *const tables[] = { "/proc/net/tcp", "/proc/net/tcp6" };
+    struct sockaddr_in6 own = { 0 }; /* the larger kind, with the port in the same place */
+    struct sockaddr_in6 peer = { 0 };
+    getsockname(fd, (struct sockaddr *)&own, &(socklen_t){ sizeof own });
+    getpeername(fd, (struct sockaddr *)&peer, &(socklen_t){ sizeof peer });
+    g_autofree char *pattern = g_strdup_printf(":%04X \\w+:%04X 01(?: +\\S+){5} +(\\d+)",
+                                               ntohs(peer.sin6_port), ntohs(own.sin6_port));
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
+        g_autofree char *text = NULL;
+        g_autoptr(GMatchInfo) match = NULL;
+        if (g_file_get_contents(tables[i], &text, NULL, NULL) &&
+            g_regex_match(regex, text, 0, &match))
+            return g_match_info_expand_references(match, "socket:[\\1]", NULL);
+    }
+    return NULL;
+}
+
+bool group_is_peer_of(pid_t group, int fd)
+{
+    g_autofree char *wanted = peer_socket_name(fd);
+    g_autoptr(GArray) members = group_members(group);
+    for (guint i = 0; wanted && i < members->len; i++) {
+        g_autofree char *folder = g_strdup_printf("/proc/%d/fd", g_array_index(members, pid_t, i));
+        g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+        for (const char *name; entries && (name = g_dir_read_name(entries));) {
+            g_autofree char *path = g_build_filename(folder, name, NULL);
+            g_autofree char *target = g_file_read_link(path, NULL);
+            if (g_strcmp0(target, wanted) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
 uint64_t group_peak_bytes(pid_t group)
 {
     static const char label[] = "VmHWM:";

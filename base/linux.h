@@ -33,6 +33,9 @@ bool group_is_asleep(pid_t group);
  * stop may have cut short: a long one to a pipe or a socket. The pipe of `known_fd` is left out. */
 bool group_is_in_long_write(pid_t group, int known_fd);
 
+/* Whether a process of the group has the other end of a TCP socket. */
+bool group_is_peer_of(pid_t group, int fd);
+
 /* Returns the sum of the most memory that each of the group's processes has had resident. */
 uint64_t group_peak_bytes(pid_t group);
 

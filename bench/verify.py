@@ -162,7 +162,7 @@ def measure_correct(options: argparse.Namespace) -> bool:
     results = in_parallel(options.jobs, partial(acquit, options.budget), twins)
     runs = dict(zip(twins, results, strict=True))
     rows = []
-    for sink in manifest.SINKS:
+    for sink in *manifest.SINKS, "command":
         if group := [run for twin, run in runs.items() if twin.sink == sink]:
             passed = sum(run.status == 0 for run in group)
             finished = sum(run.report.get("walk_finished", False) for run in group)

@@ -12,6 +12,7 @@ from typing import Any
 
 FOLDER = Path(__file__).resolve().parent
 ROOT = FOLDER.parent.parent
+# Those that need no service. A few consumers name the command sink.
 SINKS = ("stdout", "file", "http", "postgres")
 
 
@@ -112,7 +113,7 @@ def verify(
 
 
 def usual_promise(sink: str) -> str:
-    return "at-least-once" if sink == "stdout" else "exactly-once"
+    return "at-least-once" if sink in ("stdout", "command") else "exactly-once"
 
 
 def subjects_of(consumer: str, entry: dict[str, Any]) -> Iterator[Subject]:

@@ -8,9 +8,10 @@ unsigned part_traits_seen(const struct state *state)
            (state->flags & IS_ADJACENT ? PART_ADJACENT : 0);
 }
 
+/* A poller and a batch job may be sent one change several times without any fault. */
 static unsigned sightings(const struct change *change)
 {
-    return change->sent + !!(change->flags & WAS_COPIED);
+    return MIN(change->sent, 1 + change->later_changes) + !!(change->flags & WAS_COPIED);
 }
 
 /* A token that came more than once may be folded into one delivery in another trial, or not. */
@@ -53,6 +54,8 @@ struct baseline *baseline_new(const struct state *state, struct measures measure
         .sentinel_unit = 1,
         .seen_traits = part_traits_seen(state),
         .compares_rows = state->terms->compares_rows,
+        .is_batch = state->terms->is_batch,
+        .only_polls = !state->has_streamed,
         .exits_by_itself = state->counts[FACT_EXITED],
     };
     g_hash_table_ref(measures.messages);

@@ -26,6 +26,8 @@ struct baseline {
     unsigned unsent_tokens; /* that were committed nowhere the consumer could see */
     unsigned seen_traits;   /* see part_traits_seen */
     bool compares_rows;
+    bool is_batch;
+    bool only_polls;
     bool exits_by_itself;
 };
 

@@ -44,6 +44,13 @@ static const struct {
       "Report a delivered commit's end LSN as flushed. If that is done on a longer timer, shorten "
       "it or raise --patience." },
 
+    { "holds-rows", LOST, SIGN(ALL_OVERWRITTEN), 0,
+      "Only tokens that later changes overwrote or deleted are missing, as in a store of rows.",
+      "If --sink-read prints the present rows, give --sink-holds rows. Else pass each change on." },
+    { "get-consumes", LOST, SIGN(GET_ACK), 0,
+      "pg_logical_slot_get_changes moved the slot past a change that the sink did not have yet.",
+      "Peek at the changes, deliver them, and only then advance the slot to the last commit that "
+      "was delivered." },
     { "same-key", LOST, SIGN(DISCARDED), SIGN(ARRIVED),
       "Different changes were given the same idempotency key, so the sink discarded the later.",
       "Make the key from the commit LSN and the change's ordinal in its transaction. A row's own "
@@ -72,7 +79,9 @@ static const struct {
     { "keepalive-ack", LOST, SIGN(EARLY_ACK) | SIGN(KEEPALIVE_ACK), SKIPPED,
       "A keepalive's position was acknowledged while this change was pending, perhaps by the "
       "driver.",
-      "While anything is pending, report only the last position up to which all is durable." },
+      "While anything is pending, report only the last position up to which all is durable. A "
+      "driver may answer keepalives by itself once the last message was reported, so report a "
+      "message only when it is durable." },
     { "early-ack", LOST, SIGN(EARLY_ACK), SKIPPED,
       "The consumer acknowledged a transaction that the sink did not have.",
       "Report a position, in reply to a keepalive or on a timer too, only once all before it has "
@@ -87,6 +96,10 @@ static const struct {
     { "streamed-dropped", LOST, SIGN(ALL_STREAMED), SIGN(FAULT),
       "Only rows that were streamed before their commit are missing.",
       "Stage rows by subtransaction, drop only those that aborted, and publish at the commit." },
+    { "row-lsn-order", LOST, SIGN(LEFT_OPEN) | SIGN(ALL_INTERLEAVED), SIGN(WRITTEN),
+      "The row was written before the consumer's last position, and committed after it. "
+      "Transactions come in commit order, so rows' own LSNs do not rise.",
+      "Order and filter by commit LSN, never by a row's own." },
     { "row-lsn-order", LOST, SIGN(ALL_INTERLEAVED), NOT_SKIPPED | SIGN(ADJACENT),
       "Only rows that lie before the previous commit are missing. Transactions come in commit "
       "order, so rows' own LSNs do not rise.",
@@ -100,7 +113,7 @@ static const struct {
       "Rows that were streamed or prepared were delivered, though they were then rolled back.",
       "Stage such rows by subtransaction, drop those that abort, and deliver only at the commit." },
     { "kept-rows", REPEATED, SIGN(TOO_OFTEN) | SIGN(KEPT_ROWS), SIGN(REPLAYED),
-      "Rows of an unfinished transaction outlived the connection, and the server sent them again.",
+      "Rows that were not delivered yet outlived the connection, and the server sent them again.",
       "On a disconnect, roll back the open transaction and reset all state of the connection." },
     { "replayed", REPEATED, SIGN(TOO_OFTEN) | SIGN(REPLAYED), 0,
       "The server sent a transaction again, as it does whenever an ACK has not reached it, and the "

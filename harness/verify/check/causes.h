@@ -34,13 +34,16 @@ enum sign {
     SIGN_IN_HANDOVER,
     SIGN_NEVER_SENT,
     SIGN_SKIPPED_BY_START,
-    SIGN_INVENTED_ACK,  /* an ACK went past all that had been sent, and past it */
-    SIGN_EARLY_ACK,     /* an ACK gave it up, and then a fault ended that stream */
-    SIGN_KEEPALIVE_ACK, /* that ACK had a keepalive's position, and no commit's */
+    SIGN_INVENTED_ACK,    /* an ACK went past all that had been sent, and past it */
+    SIGN_EARLY_ACK,       /* an ACK gave it up, and then a fault ended that stream */
+    SIGN_KEEPALIVE_ACK,   /* that ACK had a keepalive's position, and no commit's */
+    SIGN_GET_ACK,         /* pg_logical_slot_get_changes gave it up, before a fault was over */
+    SIGN_LEFT_OPEN,       /* its transaction was, across a restart */
+    SIGN_ALL_OVERWRITTEN, /* or deleted, and the sink is one that may hold rows */
     SIGN_SENT_AFTER_RESTART,
     SIGN_SENT_ONCE,
     SIGN_REPLAYED,  /* it was sent again after it had been delivered or committed */
-    SIGN_KEPT_ROWS, /* one process got it twice, first unfinished, and delivered it only then */
+    SIGN_KEPT_ROWS, /* one process got it twice, and delivered it only then */
     SIGN_DISCARDED,
     SIGN_ABORTED,
     SIGN_ARRIVED, /* its token is in the sink */

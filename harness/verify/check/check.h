@@ -14,6 +14,7 @@ struct bad_change {
     guint row;         /* one more than the number of its FACT_ROW, or 0 */
     unsigned expected; /* deliveries */
     unsigned after;    /* for order: the token that it came after */
+    bool is_stale;     /* it should have been overwritten or deleted */
 };
 
 struct violation {
@@ -44,10 +45,15 @@ static inline bool may_lose(const struct state *state)
     return state->terms->promise == AT_MOST_ONCE && state->counts[FACT_FAULT];
 }
 
-/* Whether only what is still in the tables is owed. */
 static inline bool has_copied_anew(const struct state *state)
 {
     return state->has_copied_again && (state->terms->copies_rows || state->counts[FACT_GAP]);
+}
+
+/* Whether only what is still in the publisher's tables is owed. */
+static inline bool owes_only_rows(const struct state *state)
+{
+    return state->terms->holds_rows || has_copied_anew(state);
 }
 
 /* Returns, by `statement`, the fewest deliveries that any of its delivered tokens has. */

@@ -3,12 +3,12 @@
 #include "harness/verify/check/liveness.h"
 #include "harness/verify/model/timing.h"
 
-extern const struct check rollback_check, loss_check, repeats_check, rows_check, order_check,
-    memory_check, probe_check;
+extern const struct check rollback_check, loss_check, stale_check, repeats_check, rows_check,
+    order_check, memory_check, probe_check;
 
 /* Of the sink's contents. The first that finds something is heard. */
-static const struct check *const token_checks[] = { &rollback_check, &loss_check, &repeats_check,
-                                                    NULL };
+static const struct check *const token_checks[] = { &rollback_check, &loss_check, &stale_check,
+                                                    &repeats_check, NULL };
 static const struct check *const row_checks[] = { &rows_check, NULL };
 
 /* For a trial that has passed. */
@@ -184,16 +184,22 @@ static bool judge_after_sentinel(struct checker *checker, const struct fact *loo
     struct judgement *judgement = &checker->judgement;
     const struct violation *found = &judgement->finding;
     int64_t since_us = MAX(state->arrived_us, state->progress_us);
-    int64_t patience_end = since_us + MAX(state->terms->patience_us, state->terms->grace_us);
+    int64_t patience_end = since_us + MAX(state->terms->patience_us, state->terms->grace_us) +
+                           (state->terms->is_batch ? state->run_us : 0);
     int64_t grace_end = MAX(since_us, checker->spooled_us) + grace_us(state);
     int64_t repeats_end = late_repeats_end_us(state);
     if (look->flags & FLAG_UNREADABLE) {
         judgement->doubt = now_us >= patience_end ? DOUBT_UNREADABLE : DOUBT_NONE;
         return wait_until(judgement, "patience", patience_end, now_us);
     }
+    /* A batch job repeats itself in its next run, if at all. */
+    if (!found->problem && state->terms->is_batch)
+        return state->terms->promise == AT_LEAST_ONCE || state->terms->is_brief ||
+               state->idle_runs >= IDLE_RUNS || now_us >= patience_end;
     if (!found->problem)
         return !repeats_end || wait_until(judgement, "late-repeats", repeats_end, now_us);
-    if (is_given_up(state, found) && grace_end <= patience_end)
+    bool has_had_its_runs = !state->terms->is_batch || state->idle_runs > IDLE_RUNS;
+    if (is_given_up(state, found) && has_had_its_runs && grace_end <= patience_end)
         return found->is_final || wait_until(judgement, "grace", grace_end, now_us);
     return found->is_final || wait_until(judgement, "patience", patience_end, now_us);
 }

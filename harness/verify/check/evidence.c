@@ -4,11 +4,23 @@
 #define SIGN_IF(holds, name) ((holds) ? SIGN(name) : 0)
 #define SLOT_IS_ACTIVE "55006"
 
+static bool has_printed_between(const struct state *state, guint first, guint end)
+{
+    while (first < end && history_fact(state->history, first)->kind != FACT_PRINTED)
+        first++;
+    return first < end;
+}
+
 static uint64_t signs_of_faults(const struct state *state)
 {
     uint64_t signs = SIGN_IF(state->counts[FACT_FAULT], FAULT) |
                      SIGN_IF(state->counts[FACT_GAP], GAP) |
                      SIGN_IF(state->fault_traits & FAULT_CROSSES_BOUNDARY, BOUNDARY);
+    /* A file is held by failing its writes. Only a complaint shows that one was tried. */
+    signs |= SIGN_IF(
+        state->last[FACT_FILE_LIMIT] && !state->crashes &&
+            has_printed_between(state, state->last[FACT_FILE_LIMIT], state->last[FACT_FAULT]),
+        WENT_ON);
     for (guint i = 0; i < state->last[FACT_FAULT]; i++) {
         const struct fact *fault = history_fact(state->history, i);
         if (fault->kind != FACT_FAULT)
@@ -18,8 +30,7 @@ static uint64_t signs_of_faults(const struct state *state)
                          ONLY_SPLIT) |
                  SIGN_IF(places_include(PLACES_IN_MESSAGE, fault->place), INSIDE_MESSAGE) |
                  SIGN_IF(is_at_sink && fault->place == PLACE_DELIVERY, LOST_REPLY) |
-                 SIGN_IF(is_at_sink && fault->place == PLACE_HOLDING && !state->counts[FACT_EXITED],
-                         WENT_ON);
+                 SIGN_IF(is_at_sink && fault->place == PLACE_HOLDING && !state->crashes, WENT_ON);
     }
     return signs;
 }
@@ -43,9 +54,8 @@ static uint64_t signs_of_consumer(const struct state *state)
 {
     const struct fact *error = state_last(state, FACT_ERROR);
     const struct fact *exit = state_last(state, FACT_EXITED);
-    bool keeps_exiting =
-        state->counts[FACT_EXITED] > 1 && exit->value && exit->at_us > state->progress_us;
-    bool has_no_stream = !state_is_streaming(state) && !keeps_exiting;
+    bool keeps_exiting = state->crashes > 1 && exit->value && exit->at_us > state->progress_us;
+    bool has_no_stream = !state_is_streaming(state) && !keeps_exiting && state->has_streamed;
     bool is_refused =
         state->last[FACT_ERROR] > MAX(state->last[FACT_STREAM], state->last[FACT_COMMAND]);
     return SIGN_IF(state->counts[FACT_TIMED_OUT], TIMED_OUT) |
@@ -58,6 +68,16 @@ static uint64_t signs_of_consumer(const struct state *state)
                        state->last[FACT_SLOT_MADE] > state->last[FACT_PART_BEGAN],
                    SLOT_REPLACED) |
            SIGN_IF(keeps_exiting && stops_at_rare_message(state), RARE_MESSAGE);
+}
+
+/* Whether the consumer has started over after the last fault, and did so after that fact. */
+static bool is_before_recovery(const struct state *state, guint number)
+{
+    for (guint i = state->last[FACT_FAULT]; i && i < state->facts; i++) {
+        if (history_fact(state->history, i)->kind == FACT_STREAM)
+            return number < i;
+    }
+    return false;
 }
 
 /* Finds the ACK or start that gave the change up. If it was never sent, only its part's place is
@@ -78,11 +98,12 @@ static uint64_t signs_of_positions(const struct state *state, const struct chang
         if (!passes || !fact_is(fact, FACTS(ACK) | FACTS(STREAM)))
             continue;
         *given_up = i + 1;
-        bool is_early =
-            change->commit_lsn && state->counts[FACT_FAULT] && *given_up < state->last[FACT_STREAM];
-        signs = fact->kind == FACT_STREAM
-                    ? SIGN(SKIPPED_BY_START)
-                    : SIGN_IF(!change->commit_lsn, INVENTED_ACK) | SIGN_IF(is_early, EARLY_ACK) |
+        bool is_early = is_before_recovery(state, i);
+        signs = fact->kind == FACT_STREAM ? SIGN(SKIPPED_BY_START)
+                : fact->flags & FLAG_POLLED
+                    ? SIGN_IF(is_early, GET_ACK)
+                    : SIGN_IF(!change->sent, INVENTED_ACK) |
+                          SIGN_IF(change->commit_lsn && is_early, EARLY_ACK) |
                           SIGN_IF(fact->lsn > commit_end && fact->lsn <= sent, KEEPALIVE_ACK);
     }
     return signs;
@@ -96,7 +117,11 @@ static uint64_t signs_of_sendings(const struct state *state, unsigned token)
     unsigned first_stream = 0;
     bool has_fault = false;
     bool is_held = false;
-    bool has_left = false; /* it has been committed or delivered */
+    bool is_committed = false;
+    bool is_written = false;
+    bool is_delivered = false;
+    /* What this sink has got is known only when it is read. */
+    bool sees_deliveries = !g_str_equal(state->terms->sink, "command");
     bool is_new_process = false;
     for (guint i = 0; i < state->facts; i++) {
         const struct fact *fact = history_fact(state->history, i);
@@ -104,17 +129,20 @@ static uint64_t signs_of_sendings(const struct state *state, unsigned token)
         has_fault |= fact->kind == FACT_FAULT;
         is_held = fact->kind == FACT_SINK_SET || (is_held && fact->kind != FACT_FAULT);
         is_new_process |= first_stream && fact->kind == FACT_STARTED;
-        has_left |=
-            (fact->kind == FACT_COMMIT && fact->lsn == change->commit_lsn) ||
-            (fact_is(fact, FACTS(DELIVERED) | FACTS(WRITING)) && fact_has_token(fact, token));
+        is_committed |= fact->kind == FACT_COMMIT && fact->lsn == change->commit_lsn;
+        is_written |= fact->kind == FACT_WRITING && fact_has_token(fact, token);
+        is_delivered |= (fact->kind == FACT_DELIVERED && fact_has_token(fact, token)) ||
+                        (fact->kind == FACT_SINK_COMMIT && is_written);
         if (fact->kind != FACT_SENT || !fact_has_token(fact, token))
             continue;
         first_stream = first_stream ? first_stream : streams;
         bool is_again = streams > first_stream;
         signs = (signs & ~SIGN(SENT_AFTER_RESTART)) |
                 SIGN_IF(has_fault && streams > 1 && !is_held, SENT_AFTER_RESTART) |
-                SIGN_IF(is_again && has_left, REPLAYED) |
-                SIGN_IF(is_again && !has_left && !is_new_process, KEPT_ROWS);
+                SIGN_IF(is_again && (is_delivered || (is_new_process && is_committed)), REPLAYED) |
+                SIGN_IF(is_again && !is_delivered && !is_new_process &&
+                            (sees_deliveries || !is_committed),
+                        KEPT_ROWS);
     }
     return signs;
 }
@@ -141,12 +169,15 @@ static uint64_t signs_of_all(const struct state *state, const struct violation *
 {
     unsigned flags = UINT_MAX;
     bool are_deletes = true;
+    bool are_overwritten = state->counts[FACT_SURVIVES] && !owes_only_rows(state);
     const struct bad_change *bad = NULL;
     for (guint i = 0; (bad = violation_bad(found, i)) && bad->token != NO_TOKEN; i++) {
         flags &= state_change(state, bad->token)->flags;
         are_deletes &= state_change(state, bad->token)->op == EVENT_DELETE;
+        are_overwritten &= !change_survives(state, state_change(state, bad->token));
     }
-    return SIGN_IF(are_deletes, ALL_DELETES) | SIGN_IF(flags & FLAG_STREAMED, ALL_STREAMED) |
+    return SIGN_IF(are_overwritten, ALL_OVERWRITTEN) | SIGN_IF(are_deletes, ALL_DELETES) |
+           SIGN_IF(flags & FLAG_STREAMED, ALL_STREAMED) |
            SIGN_IF(flags & FLAG_SHARES_LSN, ALL_SHARE_LSN) |
            SIGN_IF(flags & IS_INTERLEAVED, ALL_INTERLEAVED) |
            SIGN_IF(flags & HAS_NEW_COLUMNS, ALL_NEW_COLUMNS) |
@@ -170,6 +201,7 @@ static uint64_t signs_of_change(const struct state *state, const struct bad_chan
                        (change->delivered && change->op != EVENT_DELETE),
                    NOT_APPLIED) |
            SIGN_IF(change->flags & IS_ADJACENT, ADJACENT) |
+           SIGN_IF(change->flags & WAS_LEFT_OPEN, LEFT_OPEN) |
            SIGN_IF(change->op == EVENT_UPDATE || change->op == EVENT_DELETE, CHANGES_ROW);
 }
 
@@ -187,7 +219,8 @@ static uint64_t signs_of_row(const struct state *state, const struct violation *
             g_hash_table_remove_all(changed);
         if (fact->kind != FACT_SENT || fact->name != row->name || !fact->value)
             continue;
-        bool is_second = fact->other && !g_hash_table_add(changed, (void *)&fact->other);
+        bool is_second = fact->other && !(row->flags & FLAG_KEYLESS) &&
+                         !g_hash_table_add(changed, (void *)&fact->other);
         signs |=
             SIGN_IF(fact->op == EVENT_TRUNCATE && row->value > row->other, TRUNCATED) |
             SIGN_IF(is_second && (!change || change->row == fact->other), CHANGED_TWICE) |

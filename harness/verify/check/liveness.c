@@ -24,7 +24,7 @@ int64_t grace_us(const struct state *state)
 struct refusal refusal_after_gap(const struct state *state)
 {
     struct refusal refusal = { 0 };
-    int64_t usual_status = state->terms->exits_by_itself ? 0 : -1;
+    int64_t usual_status = state->terms->exits_by_itself || state->terms->is_batch ? 0 : -1;
     bool may_know = false;
     for (guint i = 0; state->last[FACT_GAP] && i < state->facts; i++) {
         const struct fact *fact = history_fact(state->history, i);

@@ -13,7 +13,7 @@ static bool owes_older_rows(const struct state *state)
 static bool is_owed(const struct state *state, const struct change *change)
 {
     if (change->part == state->sentinels || (change->flags & FLAG_OVERWRITTEN) ||
-        (has_copied_anew(state) && !(change->flags & SURVIVES)))
+        (owes_only_rows(state) && !change_survives(state, change)))
         return false;
     if (change->part == state->harness_writes && !(change->flags & FLAG_MAYBE_UNPUBLISHED))
         return change->state != TXN_ABORTED;
@@ -28,6 +28,8 @@ static bool is_owed(const struct state *state, const struct change *change)
  * in the sink, the delete that has its token as the key has to follow. */
 static unsigned least_deliveries(const struct state *state, const struct change *change)
 {
+    if (state->terms->holds_rows)
+        return 1;
     if (!state->terms->copies_rows && !has_copied_anew(state))
         return MAX(1, change->expected.least);
     bool owes_delete = owes_older_rows(state) && change->state == TXN_COMMITTED;

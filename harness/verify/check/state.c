@@ -1,5 +1,7 @@
 #include "harness/verify/check/state.h"
 
+#include "harness/verify/model/timing.h"
+
 static struct part_range *range_of(const struct state *state, const char *name, bool is_workload)
 {
     struct part_range *range = g_hash_table_lookup(state->ranges, name);
@@ -64,11 +66,19 @@ const struct part_range *state_part_at(const struct state *state, uint64_t lsn)
     return found ? *found : NULL;
 }
 
+static void note_progress(struct state *state, const struct fact *fact)
+{
+    if (state->progress_us)
+        state->longest_wait_us = MAX(state->longest_wait_us, fact->at_us - state->progress_us);
+    state->progress_us = fact->at_us;
+    state->idle_runs = 0;
+}
+
 /* New sentinels keep coming, and so would hide a consumer that is stuck. */
 static void count_as_progress(struct state *state, const struct fact *fact, unsigned token)
 {
     if (state_change(state, token)->part != state->sentinels || token < state->sentinels_before)
-        state->progress_us = fact->at_us;
+        note_progress(state, fact);
 }
 
 static void rank_sending(struct state *state, struct change *change)
@@ -90,7 +100,9 @@ static bool is_later_change(const struct change *change, const struct fact *fact
 static void note_first_sending(struct state *state, const struct fact *fact, struct change *change)
 {
     bool has_new_columns = GPOINTER_TO_INT(g_hash_table_lookup(state->columns, fact->name)) < 0;
-    change->flags |= fact->flags | (fact->lsn < state->commit_end ? IS_INTERLEAVED : 0) |
+    bool is_interleaved =
+        (fact->lsn && fact->lsn < state->commit_end) || (change->flags & WAS_LEFT_OPEN);
+    change->flags |= fact->flags | (is_interleaved ? IS_INTERLEAVED : 0) |
                      (has_new_columns ? HAS_NEW_COLUMNS : 0);
     state->flags |= fact->part ? change->flags : 0;
     if (fact->op == EVENT_DELETE && (change->flags & WAS_COPIED))
@@ -192,7 +204,9 @@ static void take_token(struct state *state, const struct fact *fact, unsigned to
             (struct expectation){ fact->flags, (unsigned)fact->value, (unsigned)fact->other };
         break;
     default:
-        change->flags |= fact->kind == FACT_SURVIVES ? SURVIVES : 0;
+        change->flags |= fact->kind == FACT_LEFT_OPEN ? WAS_LEFT_OPEN : 0;
+        if (fact->kind == FACT_SURVIVES)
+            change->survived = state->counts[FACT_LOOKED] + 1;
         change->state = fact->kind == FACT_NOT_WRITTEN ? TXN_ABORTED : change->state;
     }
 }
@@ -228,8 +242,25 @@ static void take_workload_end(struct state *state, const struct fact *fact)
     state->transactions += (unsigned)fact->value;
 }
 
-static void take_stream(struct state *state, const struct fact *fact G_GNUC_UNUSED)
+static void take_exit(struct state *state, const struct fact *fact)
 {
+    const struct fact *start = state_last(state, FACT_STARTED);
+    bool is_run = state->terms->is_batch && !fact->value && start;
+    state->crashes += !is_run;
+    state->run_us = MAX(state->run_us, is_run ? fact->at_us - start->at_us : 0);
+    if (is_run && ++state->idle_runs <= IDLE_RUNS)
+        state->progress_us = fact->at_us;
+}
+
+static void take_probe_end(struct state *state, const struct fact *fact)
+{
+    const struct fact *probe = state_last(state, FACT_PROBE);
+    state->longest_wait_us = MAX(state->longest_wait_us, probe ? fact->at_us - probe->at_us : 0);
+}
+
+static void take_stream(struct state *state, const struct fact *fact)
+{
+    state->has_streamed |= !(fact->flags & FLAG_POLLED);
     for (guint i = 0; i < state->parts->len; i++)
         ((struct part_range *)state->parts->pdata[i])->sent = 0;
 }
@@ -240,7 +271,7 @@ static void take_messages(struct state *state, const struct fact *fact)
     struct part_range *part = fact->part ? range_of(state, fact->part, true) : NULL;
     if (part && (part->sent += MIN(fact->value, INT_MAX)) > part->most_sent) {
         part->most_sent = part->sent;
-        state->progress_us = fact->at_us;
+        note_progress(state, fact);
     }
 }
 
@@ -256,7 +287,7 @@ static void take_end(struct state *state, const struct fact *fact)
     bool is_prepare = fact->op == EVENT_PREPARE || fact->op == EVENT_STREAM_PREPARE;
     unsigned adjacent = fact->lsn && fact->lsn == state->commit_end ? IS_ADJACENT : 0;
     state->flags |= fact->part ? adjacent : 0;
-    state->commit_end = fact->kind == FACT_COMMIT ? fact->end_lsn : state->commit_end;
+    state->commit_end = fact->end_lsn ? fact->end_lsn : state->commit_end;
     state->commits++;
     for (guint i = state->open->len; i-- > 0;) {
         struct change *change = state_change(state, g_array_index(state->open, unsigned, i));
@@ -277,7 +308,7 @@ static void take_end(struct state *state, const struct fact *fact)
 static void take_ack(struct state *state, const struct fact *fact)
 {
     if (fact->lsn > state->acknowledged && state->acknowledged < state->workload_end)
-        state->progress_us = fact->at_us;
+        note_progress(state, fact);
     state->acknowledged = MAX(state->acknowledged, fact->lsn);
 }
 
@@ -285,7 +316,7 @@ static void take_ack(struct state *state, const struct fact *fact)
 static void take_awaiting(struct state *state, const struct fact *fact)
 {
     if (fact->kind != FACT_TIMED_OUT)
-        state->progress_us = fact->at_us;
+        note_progress(state, fact);
     if (fact->kind != FACT_AWAITING)
         state->sentinel_awaited = state->changes->len;
     if (fact->kind == FACT_SENTINEL_AWAITED)
@@ -308,6 +339,8 @@ const struct fact *state_take(struct state *state)
         [FACT_WRITTEN] = take_written,
         [FACT_PART_BEGAN] = take_part_began,
         [FACT_WORKLOAD_END] = take_workload_end,
+        [FACT_EXITED] = take_exit,
+        [FACT_PROBE_ENDED] = take_probe_end,
         [FACT_STREAM] = take_stream,
         [FACT_SENT] = take_messages,
         [FACT_TABLE] = take_table,

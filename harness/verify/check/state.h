@@ -24,7 +24,7 @@ enum txn_state { TXN_UNSEEN, TXN_OPEN, TXN_COMMITTED, TXN_ABORTED };
 enum change_flag {
     OLDER_THAN_SLOT = FLAG_NEXT,
     WAS_COPIED = FLAG_NEXT << 1,
-    SURVIVES = FLAG_NEXT << 2,
+    WAS_LEFT_OPEN = FLAG_NEXT << 2,
     WAS_DISCARDED = FLAG_NEXT << 3,
     WAS_WRITTEN_TO_SINK = FLAG_NEXT << 4,
     IS_ADJACENT = FLAG_NEXT << 5,    /* its commit starts where the one before ends */
@@ -68,6 +68,7 @@ struct change {
     unsigned delivered;      /* occurrences in the sink */
     unsigned most_delivered; /* at any time */
     unsigned before_delete;  /* how many it had when the delete of its copied row was sent */
+    unsigned survived;       /* the number of the last look at which it was in the tables */
     unsigned faults;         /* how many there had been when it last counted as progress */
 };
 
@@ -103,6 +104,11 @@ struct state {
     unsigned sentinels_arrived; /* one more than the newest in the sink */
     int64_t arrived_us;         /* when the awaited one came */
     int64_t progress_us;        /* when the workload last came nearer to the sink */
+    int64_t longest_wait_us;    /* between two such moments, or for a probe's answer */
+    unsigned idle_runs;         /* of a batch job, that have ended since then */
+    int64_t run_us;             /* the longest */
+    unsigned crashes;           /* exits, but for a batch job's with 0 */
+    bool has_streamed;          /* rather than only polled */
     unsigned fault_traits;      /* of all that were injected */
 };
 
@@ -131,6 +137,12 @@ static inline bool state_is_streaming(const struct state *state)
 static inline bool state_has_sentinel(const struct state *state)
 {
     return state->last[FACT_SENTINEL_AWAITED] && state->sentinels_arrived > state->sentinel_awaited;
+}
+
+/* Whether it is in the publisher's tables, where those were read for the last look. */
+static inline bool change_survives(const struct state *state, const struct change *change)
+{
+    return change->survived && change->survived >= state->counts[FACT_LOOKED];
 }
 
 /* Whether it stands in one change only, so that its deliveries are those of that change. */

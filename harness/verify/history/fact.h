@@ -58,7 +58,9 @@
     X(WRITE_CUT, "write-cut", "harness", NULL, NULL) /* we may have cut one short */               \
     X(FAULT, "fault", "harness", "nth", "index")     /* of the kind `name` */                      \
     X(GAP, "gap", "harness", NULL, NULL)             /* in the slot's history */                   \
-    X(PROBE, "probe", "harness", "limit_us", NULL)   /* `lsn` is its goal, if it has one */        \
+    X(LEFT_OPEN, "left-open", "harness", NULL, NULL) /* the transaction of a token */              \
+    X(OPEN_COMMITTED, "open-committed", "harness", NULL, NULL)                                     \
+    X(PROBE, "probe", "harness", "limit_us", NULL) /* `lsn` is its goal, if it has one */          \
     X(PROBE_ENDED, "probe-ended", "harness", NULL, NULL)                                           \
     X(MEMORY, "memory", "harness", "bytes", NULL)   /* the consumer's peak so far */               \
     X(LOOKED, "looked", "harness", "took_us", NULL) /* the sink was read to its end */             \
@@ -90,7 +92,8 @@ enum fact_flag {
     FLAG_KEYLESS = 1 << 11,      /* a row's table */
     FLAG_STAGED = 1 << 12,       /* compared: the newest sentinel may have come only to an inbox */
     FLAG_UNREADABLE = 1 << 13,   /* looked */
-    FLAG_NEXT = 1 << 14
+    FLAG_POLLED = 1 << 14,       /* stream: a result of SQL; ack: by pg_logical_slot_get_changes */
+    FLAG_NEXT = 1 << 15
 };
 
 /* Members that a kind does not use are zero. */

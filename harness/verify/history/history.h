@@ -27,6 +27,8 @@ struct terms {
     bool compares_rows; /* the sink is judged by its rows, rather than by its tokens */
     bool keeps_order;
     bool is_brief;
+    bool is_batch;
+    bool holds_rows; /* the sink has the present rows, rather than all that was delivered */
 
     /* From the fault-free trial, unless this is it. */
     bool has_baseline;

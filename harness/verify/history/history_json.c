@@ -39,6 +39,8 @@ static const struct json_field term_fields[] = {
     TERM(compares_rows, BOOLEAN),
     TERM(keeps_order, BOOLEAN),
     TERM(is_brief, BOOLEAN),
+    TERM(is_batch, BOOLEAN),
+    TERM(holds_rows, BOOLEAN),
     TERM(has_baseline, BOOLEAN),
     TERM(exits_by_itself, BOOLEAN),
     TERM(sentinel_unit, NUMBER),
@@ -82,7 +84,7 @@ static const struct {
 static const char *const flag_names[] = {
     "maybe_unpublished", "overwritten", "committed", "aborted",    "copied",
     "shares_lsn",        "unchanged",   "streamed",  "ours",       "patient",
-    "missed_place",      "keyless",     "staged",    "unreadable",
+    "missed_place",      "keyless",     "staged",    "unreadable", "polled",
 };
 G_STATIC_ASSERT(1 << G_N_ELEMENTS(flag_names) == FLAG_NEXT);
 

@@ -43,7 +43,8 @@ static bool parse_message(struct fault *fault, const char *word, GError **error)
 {
     if (!places_include(PLACES_OF_MESSAGE, fault->place))
         return !*word || bad_input(error, "\"%s\" takes no message", place_names[fault->place]);
-    const event_types allowed = fault->part ? EVENTS_DATA : EVENTS(COPY) | EVENTS(QUERY);
+    const event_types allowed = (fault->part ? EVENTS_DATA : EVENTS(COPY)) |
+                                (fault->part && fault->place != PLACE_AFTER ? 0 : EVENTS(QUERY));
     g_autoptr(GPtrArray) valid = g_ptr_array_new();
     for (enum event_type type = EVENT_BEGIN; type < EVENT_TYPE_COUNT; type++) {
         if (!types_include(allowed, type))

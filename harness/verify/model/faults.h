@@ -5,6 +5,7 @@
  *
  * - Messages, commits and deliveries are counted from 1, from where the part begins on a
  * connection.
+ * - For a consumer that polls, `after query 1` is after the result that holds the part.
  * - Every kind is something that really happens. None drops, reorders or changes a message on a
  *   connection that lives on, since no consumer could be expected to survive that. */
 #pragma once
@@ -50,6 +51,10 @@ enum fault_trait {
     FAULT_LEAVES_GAP = 1 << 9, /* in the slot's history; it is tried only on request */
     FAULT_ASKS_TO_STOP = 1 << 10,
     FAULT_GIVES_FINDING = 1 << 11, /* a probe that does, rather than advice */
+    FAULT_NEEDS_STREAM = 1 << 12,  /* one that lasts, which a poller and a batch job do not have */
+    FAULT_NEEDS_DAEMON = 1 << 13,
+    FAULT_NEEDS_BATCH = 1 << 14,
+    FAULT_KEEPS_OPEN = 1 << 15, /* a transaction of its own, across a restart */
 };
 
 /* What a sink can do to a delivery. */

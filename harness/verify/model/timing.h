@@ -16,6 +16,9 @@ enum timing {
     LOUD_EXITS = 4,            /* after a gap, this many exits are a refusal to go on */
     FAILED_STARTS_MAX = 3,     /* exits without any stream leave no verdict */
     FRUITLESS_STARTS_MAX = 6,  /* and so do exits without any delivery */
+    IDLE_RUNS =
+        2, /* a batch job gets this many more runs before the patience and the grace begin */
+    SECOND_PATIENCES = 3,      /* the run that confirms a standstill tells it from a longer timer */
     FAILING_READS_DIVISOR = 5, /* the sink may be unreadable, as while a topic does not exist yet */
     SLOW_TIMER_DIVISOR = 2, /* `patiently`, `busy` and `shutdown` wait for the consumer's timers */
     OUTAGE_DIVISOR = 6, /* a longer failure of the sink would let back-offs outgrow the patience */

@@ -110,8 +110,8 @@ GVariant *trial_pack(const struct trial *trial)
     for (guint i = 0; i < trial->parts->len; i++)
         g_variant_builder_add(&parts, "s", trial_part(trial, i)->name);
     g_autofree char *title = trial_title(trial);
-    return g_variant_new("(assbb)", &parts, trial->faults->len ? title : "", trial->is_live,
-                         trial->is_brief);
+    return g_variant_new("(assbbb)", &parts, trial->faults->len ? title : "", trial->is_live,
+                         trial->is_brief, trial->is_patient);
 }
 
 struct trial *trial_unpack(GVariant *packed, const struct workload *workload)
@@ -120,10 +120,12 @@ struct trial *trial_unpack(GVariant *packed, const struct workload *workload)
     const char *title = NULL;
     gboolean is_live = false;
     gboolean is_brief = false;
-    g_variant_get(packed, "(^a&s&sbb)", &parts, &title, &is_live, &is_brief);
+    gboolean is_patient = false;
+    g_variant_get(packed, "(^a&s&sbbb)", &parts, &title, &is_live, &is_brief, &is_patient);
     struct trial *trial = trial_new();
     trial->is_live = is_live;
     trial->is_brief = is_brief;
+    trial->is_patient = is_patient;
     for (const char **name = parts; *name; name++)
         g_ptr_array_add(trial->parts, workload_find(workload, *name, NULL));
     g_auto(GStrv) lines = g_strsplit(title, THEN, 0);

@@ -15,6 +15,7 @@ struct trial {
     bool is_live;  /* the parts are written while the consumer runs, rather than before it starts */
     bool is_brief; /* it does not watch for late repeats, which earlier trials of the plan have done
                     */
+    bool is_patient;    /* it confirms a standstill, and has SECOND_PATIENCES */
     bool awaits_places; /* an ACK or a delivery that is a fault's place may take a slow timer */
 };
 

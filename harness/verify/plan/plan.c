@@ -33,6 +33,14 @@ const char *plan_obstacle(const struct plan_input *input, const struct fault_kin
         return "--without";
     if ((kind->traits & FAULT_NEEDS_OWN_SERVER) && input->is_given_server)
         return "not on a given server";
+    if ((kind->traits & (FAULT_NEEDS_STREAM | FAULT_NEEDS_DAEMON)) && input->baseline->is_batch)
+        return "not for a batch job";
+    if ((kind->traits & FAULT_NEEDS_STREAM) && input->baseline->only_polls)
+        return "not for a poller";
+    if ((kind->traits & FAULT_NEEDS_BATCH) && !input->baseline->is_batch)
+        return "only for a batch job";
+    if ((kind->traits & FAULT_KEEPS_OPEN) && !input->workload->sentinel_lasts)
+        return "no insert in the workload can be repeated";
     if (kind->sink_needs & ~input->baseline->measures.sink_abilities)
         return "not with this sink";
     if ((kind->traits & FAULT_LEAVES_GAP) && !settings->failover && !is_named)
@@ -141,7 +149,7 @@ static void add_at_messages(struct planner *planner, const struct plan_rule *rul
     const unsigned *counts = messages_of(planner, fault.part);
     event_types types = rule->messages;
     /* Some plugins' messages cannot be told apart until they have passed, or at all. */
-    if (fault.part &&
+    if (fault.part && types != EVENTS(QUERY) &&
         ((fault.place != PLACE_AFTER && !planner->input.baseline->measures.is_tagged) ||
          !count_of_types(counts, EVENTS_DATA & ~EVENTS(RAW))))
         types = EVENTS(RAW);
@@ -206,8 +214,8 @@ static void add_backlog(struct planner *planner)
 {
     const struct settings *settings = planner->input.settings;
     /* Without a slot, nothing can be written for a consumer before it starts. */
-    bool is_wanted =
-        settings->only[0] ? words_include(settings->only, BACKLOG_TRIAL) : !settings->own_slot;
+    bool is_wanted = settings->only[0] ? words_include(settings->only, BACKLOG_TRIAL)
+                                       : !settings->own_slot && !planner->input.baseline->is_batch;
     if (!is_wanted || words_include(settings->without, BACKLOG_TRIAL))
         return;
     struct trial *trial = trial_of_whole_workload(planner->input.workload);
@@ -243,8 +251,8 @@ static void shuffle_from(GPtrArray *trials, guint first, GRand *random)
 
 static bool can_be_chained(const struct trial *trial)
 {
-    const unsigned alone =
-        FAULT_IS_PROBE | FAULT_REFUSES | FAULT_NEEDS_OWN_SERVER | FAULT_LEAVES_GAP;
+    const unsigned alone = FAULT_IS_PROBE | FAULT_REFUSES | FAULT_NEEDS_OWN_SERVER |
+                           FAULT_LEAVES_GAP | FAULT_KEEPS_OPEN;
     const struct fault *fault = trial->faults->len == 1 ? trial_fault(trial, 0) : NULL;
     return fault && fault->part && !fault->is_patient && !(fault->kind->traits & alone) &&
            !(fault->part->traits & PART_ON_REQUEST);

@@ -14,15 +14,18 @@
 
 #define ROWS .messages = EVENTS_ROW
 #define COMMITS .messages = EVENTS_SETTLING
+#define RESULTS .messages = EVENTS(QUERY) /* of a poll */
 #define ANY .messages = (EVENTS_DATA & ~EVENTS(RAW))
 
 /* One trial for each way in which consumers are known to lose or repeat. */
 static const struct plan_rule classics[] = {
     { "kill", PLACE_HOLDING, FIRST, ONCE },
     { "lost-acks-kill", PLACE_AFTER, FIRST, TYPICAL, COMMITS },
+    { "open-exit", PLACE_START, FIRST, ONCE },
     { "acks", PLACE_START, FIRST, .scope = SCOPE_FIRST },
     { "kill", PLACE_DELIVERY, FIRST, TYPICAL },
     { "kill", PLACE_ACK, FIRST, ONCE },
+    { "kill", PLACE_AFTER, FIRST, TYPICAL, RESULTS },
     { "kill", PLACE_AFTER, ENDS, IN_COPY, .messages = EVENTS(COPY) },
     { "kill", PLACE_HOLDING, FIRST, IN_COPY },
     { "kill", PLACE_ACK, FIRST, IN(PART_ADJACENT | PART_INTERLEAVED | PART_LIVE) },
@@ -34,6 +37,8 @@ static const struct plan_rule classics[] = {
     { "cut", PLACE_AFTER, PICK_MIDWAY, TYPICAL, .messages = EVENTS(INSERT) },
     { "kill", PLACE_AFTER, PICK_MIDWAY, ONCE, .messages = EVENTS(INSERT) },
     { "kill", PLACE_ACK, FIRST, ONCE, .traits = RULE_PATIENT | RULE_FOR_SLOW_ACKS },
+    { "open-kill", PLACE_START, FIRST, ONCE },
+    { "open-term", PLACE_START, FIRST, ONCE },
     { "new-slot", PLACE_ACK, FIRST, ONCE },
     { "failover", PLACE_ACK, FIRST, ONCE },
     { 0 },
@@ -97,6 +102,7 @@ static const struct plan_rule kills[] = {
 static const struct plan_rule cuts[] = {
     { "cut", PLACE_AFTER, FEW, TYPICAL, ANY },
     { "cut", PLACE_ACK, FIRST, ONCE },
+    { "cut", PLACE_AFTER, FIRST, TYPICAL, RESULTS },
     { "cut", PLACE_ACK, FIRST, IN(POSITIONS | PART_LIVE) },
     { "cut", PLACE_AFTER, PICK_MIDWAY, IN(POSITIONS | PART_LIVE | PART_LARGE), ROWS },
     { "cut", PLACE_AFTER, FIRST, IN(PART_LIVE), ANY },

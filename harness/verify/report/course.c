@@ -21,6 +21,8 @@ struct teller {
 
 static char *tell_stream(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
 {
+    if (fact->flags & FLAG_POLLED)
+        return g_strdup("polled the slot.");
     return g_strdup_printf("started a stream at %s.",
                            fact->lsn ? lsn_text(fact->lsn).text : "the slot's position");
 }
@@ -58,7 +60,8 @@ static char *tell_ack(struct teller *teller, const struct fact *fact)
 {
     bool is_new = fact->lsn && fact->lsn != teller->flush;
     teller->flush = fact->lsn;
-    return is_new ? g_strdup_printf("acknowledged %s.", lsn_text(fact->lsn).text) : NULL;
+    const char *verb = fact->flags & FLAG_POLLED ? "consumed the slot up to" : "acknowledged";
+    return is_new ? g_strdup_printf("%s %s.", verb, lsn_text(fact->lsn).text) : NULL;
 }
 
 /* A postgres sink's commits are seen as they happen, and its rows only when they are read. */
@@ -110,6 +113,8 @@ static char *tell_fault(struct teller *teller G_GNUC_UNUSED, const struct fact *
         return g_strconcat(
             sentence,
             fact->place == PLACE_ACK ? ", as that ACK left." : ", just after that delivery.", NULL);
+    if (fact->op == EVENT_QUERY && !g_str_equal(fact->part, EXISTING_ROWS))
+        return g_strdup_printf("%s, after the result that held \"%s\".", sentence, fact->part);
     return g_strdup_printf("%s, %s %s %" PRId64 " of \"%s\".", sentence,
                            fact->place == PLACE_AFTER ? "after" : "inside",
                            fact->op == EVENT_RAW ? "message" : event_type_name(fact->op),
@@ -156,6 +161,12 @@ static const struct {
                              { MOMENT_FAULT, .from = PARTY_SINK },
                              .rest = "closed the consumer's stdout." },
     [FACT_FAULT] = { "", { MOMENT_FAULT, .from = PARTY_PROXY }, .tell = tell_fault },
+    [FACT_LEFT_OPEN] = { SERVER,
+                         { MOMENT_FAULT, .from = PARTY_PUBLISHER },
+                         .rest = "got a row in a transaction that stayed open." },
+    [FACT_OPEN_COMMITTED] = { SERVER,
+                              { MOMENT_FAULT, .from = PARTY_PUBLISHER },
+                              .rest = "committed the open transaction." },
     [FACT_PROBE] = { SERVER, { MOMENT_FAULT, .from = PARTY_PUBLISHER }, .tell = tell_probe },
 };
 

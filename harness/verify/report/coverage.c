@@ -12,6 +12,8 @@ struct kind_totals {
 struct coverage {
     unsigned missed; /* faults whose place never came */
     unsigned loud_stops;
+    bool has_discarded;
+    bool has_exited;
     struct kind_totals kinds[]; /* in the order of fault_kinds */
 };
 
@@ -31,6 +33,8 @@ void coverage_free(struct coverage *coverage)
 void coverage_count(struct coverage *coverage, const struct trial *trial,
                     const struct result *result)
 {
+    coverage->has_discarded |= result->totals.has_discarded;
+    coverage->has_exited |= result->totals.has_exited;
     coverage->loud_stops += result->totals.stopped_loudly;
     for (guint i = 0; i < trial->faults->len; i++) {
         struct kind_totals *kind = &coverage->kinds[trial_fault(trial, i)->kind - fault_kinds];
@@ -124,6 +128,11 @@ static void report_plan(const struct coverage *coverage, struct plan_totals plan
                         const struct trial_context *context, struct verification *verification)
 {
     const struct baseline *baseline = context->baseline;
+    if (baseline->is_batch && !context->settings->batch)
+        verification_note(verification, "It exits with 0 by itself, so it was run as a batch job.");
+    if (!baseline->is_batch && coverage->has_exited)
+        verification_note(verification,
+                          "It exited with 0 in some trials. If it is a batch job, give --batch.");
     if (plan.left)
         verification_note(verification, "%u of %u planned trials were not run%s.", plan.left,
                           plan.planned,
@@ -158,13 +167,14 @@ static void report_plan(const struct coverage *coverage, struct plan_totals plan
             baseline->unsent_tokens, plural(baseline->unsent_tokens));
 }
 
-static void report_limits(const struct trial_context *context, struct verification *verification)
+static void report_limits(const struct coverage *coverage, const struct trial_context *context,
+                          struct verification *verification)
 {
     const struct settings *settings = context->settings;
     const struct sink_kind *sink = context->sink;
     unsigned duplicates = verification->duplicates;
-    g_autofree char *assumption =
-        sink->describe_assumption ? sink->describe_assumption(settings) : NULL;
+    bool rests_on_key = coverage->has_discarded && settings->promise != AT_LEAST_ONCE;
+    g_autofree char *assumption = rests_on_key ? sink->describe_assumption(settings) : NULL;
     if (settings->promise == AT_LEAST_ONCE)
         verification_note(
             verification,
@@ -195,7 +205,7 @@ void coverage_report(const struct coverage *coverage, struct plan_totals plan,
     report_parts(context, verification);
     report_plan(coverage, plan, context, verification);
     if (!verification->findings->len)
-        report_limits(context, verification);
+        report_limits(coverage, context, verification);
     bool was_hurried = input.is_hurried;
     input.is_hurried = false;
     g_autoptr(GPtrArray) whole = plan_trials(input);

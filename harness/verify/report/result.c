@@ -18,6 +18,7 @@ static void count_faults(struct totals *totals, const struct history *history)
         if (fact->kind == FACT_FAULT && !(fact->flags & (FLAG_OURS | FLAG_MISSED_PLACE)) &&
             fact->other < FAULTS_MAX)
             totals->injected |= 1U << fact->other;
+        totals->has_exited |= fact->kind == FACT_EXITED && !fact->value && !totals->injected;
         totals->duration_us = fact->at_us - history_fact(history, 0)->at_us;
     }
 }
@@ -39,6 +40,9 @@ static struct result *result_of_history(struct history *history)
         .finding = judgement->finding.problem,
         .duplicates = judgement->finding.duplicates,
         .took_patience = g_strcmp0(judgement->timer, "patience") == 0,
+        .has_discarded = checker->state->counts[FACT_DISCARDED],
+        .was_quiet = checker->state->crashes < 2 && !checker->state->counts[FACT_TIMED_OUT],
+        .longest_wait_us = checker->state->longest_wait_us,
         .stopped_loudly = judgement->has_stopped_loudly,
     };
     for (enum problem problem = FINDING_LOST; problem < PROBLEM_COUNT; problem++)

@@ -10,11 +10,15 @@ struct totals {
     unsigned problems;   /* a bit for the finding, and one for each kind of advice */
     unsigned injected;   /* a bit for each of the trial's faults that came at its place */
     unsigned duplicates; /* changes that were delivered again */
+    bool has_discarded;  /* the sink has, a repeat */
     bool is_skipped;
     bool is_void; /* it has no verdict since we did more to the consumer than the fault would */
     bool never_started;  /* the consumer did not get as far as streaming */
     bool took_patience;  /* to come to its finding */
     bool stopped_loudly; /* rather than go on over a gap */
+    bool has_exited;     /* by itself and with 0, at least once */
+    bool was_quiet;      /* the consumer neither crashed nor was timed out */
+    int64_t longest_wait_us;
     int64_t duration_us;
 };
 

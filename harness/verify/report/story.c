@@ -108,6 +108,8 @@ static void append_change(GString *out, const struct state *state, unsigned toke
         g_string_append_printf(out, ", part \"%s\"", change->part->name);
     else if (change->part->is_workload)
         g_string_append_printf(out, ", line %u of the workload", change->line);
+    else if (change->flags & WAS_LEFT_OPEN)
+        g_string_append(out, ", the one that stayed open");
     else if (change->flags & OLDER_THAN_SLOT)
         g_string_append(out, ", a row older than the slot");
     else
@@ -162,6 +164,10 @@ static char *summarise(const struct state *state, const struct violation *found)
     if (state->terms->compares_rows && found->problem < FINDING_STALLED)
         return g_strdup_printf("%u row%s between the sink and the publisher.", count,
                                count == 1 ? " differs" : "s differ");
+    if (count && violation_bad(found, 0)->is_stale)
+        return g_strdup_printf(
+            "The sink still has %u token%s that later changes overwrote or deleted.", count,
+            plural(count));
     g_autofree char *number = g_strdup_printf("%u", count);
     g_autofree char *size = g_strdup_printf("%" PRId64 " MB", found->amount >> 20);
     GString *text = g_string_new(problems[found->problem].summary);
@@ -217,7 +223,7 @@ struct story *story_tell(const struct result *result, enum problem problem)
     append_details(text, &telling);
     const struct fact *output = state_last(state, FACT_LAST_OUTPUT);
     if (output && output->text &&
-        (problem == FINDING_STALLED || state->counts[FACT_EXITED] || !state->counts[FACT_FAULT]))
+        (problem == FINDING_STALLED || state->crashes || !state->counts[FACT_FAULT]))
         g_string_append(text, output->text);
     struct story story = { problem,
                            g_strdup(history->terms.title),

@@ -1,5 +1,6 @@
 #include "harness/verify/runner/drain.h"
 
+#include "harness/verify/runner/batch.h"
 #include "harness/verify/runner/sentinel.h"
 #include "harness/verify/system/consumer_files.h"
 #include "harness/verify/system/tables.h"
@@ -23,7 +24,7 @@ static void record_survivors(struct runner *runner)
 {
     struct server *publisher = runner->servers->publisher;
     g_autofree char *query =
-        tables_query(publisher, runner->settings->publication, runner_error(runner));
+        tables_query(publisher, runner->servers->publication, runner_error(runner));
     g_autoptr(PGresult) rows = query ? tables_read(publisher, query, runner_error(runner)) : NULL;
     for (int i = 0; rows && i < PQntuples(rows); i++)
         record_tokens(runner->recorder, FACT_SURVIVES,
@@ -49,7 +50,9 @@ static const struct judgement *look(struct runner *runner)
     int64_t began_us = g_get_monotonic_time();
     bool is_read = sink_read(sink, runner_error(runner)) &&
                    (!sink->kind->compare || sink->kind->compare(sink, runner_error(runner)));
-    if (!sink->kind->compare && has_copied_anew(runner_state(runner)))
+    bool has_problem = runner->recorder->checker->judgement.finding.problem;
+    if (!sink->kind->compare &&
+        (owes_only_rows(runner_state(runner)) || (sink->kind->may_hold_rows && has_problem)))
         record_survivors(runner);
     if (!runner_is_over(runner))
         RECORD(runner->recorder, FACT_LOOKED, .flags = is_read ? 0 : FLAG_UNREADABLE,
@@ -82,6 +85,10 @@ void drain(struct runner *runner)
             sentinel_send_through(runner, 0);
         else if (judgement->finding.problem)
             move_slot_on(runner, &judgement->finding);
+        if (runner->context->is_batch && state_has_sentinel(runner_state(runner)))
+            batch_run(runner);
+        if (runner->context->is_batch)
+            continue;
         int64_t now_us = g_get_monotonic_time();
         /* While nothing is wrong, only a late repeat is waited for. */
         int64_t timer_us = judgement->until_us - now_us;

@@ -58,7 +58,7 @@ static void add_model_inserts(GPtrArray *candidates, const struct servers *serve
 {
     const struct settings *settings = servers->context->settings;
     g_autoptr(PGresult) queries = server_query(
-        servers->publisher, model_inserts, (const char *[]){ settings->publication, NULL }, NULL);
+        servers->publisher, model_inserts, (const char *[]){ servers->publication, NULL }, NULL);
     for (int i = 0; queries && i < PQntuples(queries); i++) {
         g_autoptr(PGresult) insert =
             server_query(servers->publisher, PQgetvalue(queries, i, 0), NULL, NULL);
@@ -80,7 +80,7 @@ static bool is_published(const struct servers *servers, const char *slot, const 
         "select bool_or(position(convert_to($3, 'UTF8') in data) > 0)"
         " from pg_logical_slot_get_binary_changes($1, null, null, 'proto_version', '1',"
         "  'publication_names', quote_ident($2))",
-        (const char *[]){ slot, servers->context->settings->publication, token, NULL }, NULL);
+        (const char *[]){ slot, servers->publication, token, NULL }, NULL);
 }
 
 static enum fitness try_candidate(const struct writer *writer, const GPtrArray *candidate)
@@ -108,8 +108,10 @@ static enum fitness try_candidate(const struct writer *writer, const GPtrArray *
 static bool start_afresh(const struct writer *writer, GError **error)
 {
     unsigned needs = writer->servers->context->sink->needs_server ? NEEDS_SINK_SERVER : 0;
-    return servers_prepare(writer->servers, needs, error) &&
-           writer_create_tables(writer, &(GPtrArray){ 0 }, error) &&
+    if (!servers_prepare(writer->servers, needs, error))
+        return false;
+    servers_name_publication(writer->servers, "dry_run");
+    return writer_create_tables(writer, error) &&
            writer_create_slot(writer, writer->recorder->history->terms.nonce, "pgoutput", error);
 }
 

@@ -9,11 +9,6 @@ static bool has_closed(struct runner *runner, void *id)
     return !links_find(runner->source->proxy, *(unsigned *)id);
 }
 
-static bool is_down(struct runner *runner, void *data G_GNUC_UNUSED)
-{
-    return consumer_is_down(runner->consumer);
-}
-
 /* A hook may fail where there is nobody to signal. Returns whether the consumer has gone. */
 static bool end_consumer(struct runner *runner, int signal_number, int64_t wait_us)
 {
@@ -27,8 +22,8 @@ static bool end_consumer(struct runner *runner, int signal_number, int64_t wait_
         runner_wait_idle(runner);
         sink_release(runner->sink, true);
     }
-    bool has_gone =
-        WAIT(runner, runner->settings->kill ? has_closed : is_down, &id, .for_us = wait_us);
+    bool has_gone = WAIT(runner, runner->settings->kill ? has_closed : runner_consumer_is_down, &id,
+                         .for_us = wait_us);
     if (has_gone && !WAIT(runner, has_closed, &id, .for_us = SECONDS(1)))
         source_proxy_close(runner->source, id);
     return has_gone;
@@ -44,8 +39,10 @@ void inject_kill(struct runner *runner, const struct fault *fault)
     sink_release(runner->sink, false);
 }
 
-static void inject_term(struct runner *runner, const struct fault *fault G_GNUC_UNUSED)
+void inject_term(struct runner *runner, const struct fault *fault)
 {
+    if (!fault)
+        RECORD(runner->recorder, FACT_FAULT, .flags = FLAG_OURS, .name = "term");
     if (!end_consumer(runner, SIGTERM, TERM_GRACE_US + runner_reaction_us(runner)))
         inject_kill(runner, NULL);
 }
@@ -97,7 +94,7 @@ static void inject_split(struct runner *runner, const struct fault *fault)
 static void inject_sink_stall(struct runner *runner, const struct fault *fault G_GNUC_UNUSED)
 {
     source_proxy_request_ack(runner->source);
-    WAIT(runner, is_down, .for_us = LONG_PAUSE_US);
+    WAIT(runner, runner_consumer_is_down, .for_us = LONG_PAUSE_US);
 }
 
 static void inject_sink_cut(struct runner *runner, const struct fault *fault G_GNUC_UNUSED)
@@ -110,7 +107,7 @@ static void inject_sink_error(struct runner *runner, const struct fault *fault G
 {
     const struct state *state = runner_state(runner);
     if (state->last[FACT_STDOUT_CLOSED] > state->last[FACT_STARTED] &&
-        !WAIT(runner, is_down, .quiet_us = runner_reaction_us(runner)))
+        !WAIT(runner, runner_consumer_is_down, .quiet_us = runner_reaction_us(runner)))
         inject_kill(runner, NULL);
 }
 

@@ -18,13 +18,14 @@ static const struct part_range *part_of(const struct runner *runner, const struc
 
 static bool is_decided(struct runner *runner, void *data G_GNUC_UNUSED)
 {
-    return runner->source->breakpoint.state != BREAKPOINT_SET;
+    return runner->source->breakpoint.state >= BREAKPOINT_HIT;
 }
 
 static bool copy_has_ended(const struct runner *runner)
 {
     bool is_quiet = g_get_monotonic_time() > runner->recorder->activity_us + COPY_QUIET_US;
-    return runner->source->stream && (is_quiet || source_proxy_handover_is_over(runner->source));
+    return source_proxy_is_read(runner->source) &&
+           (is_quiet || source_proxy_handover_is_over(runner->source));
 }
 
 /* Returns whether the stream came to the fault's place. */
@@ -37,10 +38,12 @@ static bool run_to_breakpoint(struct runner *runner, const struct fault *fault)
     if (!breakpoint.part)
         return false;
     source_proxy_set_breakpoint(runner->source, breakpoint);
+    source_proxy_hold_polls(runner->source, false);
+    consumer_allow_start(runner->consumer, true);
     RECORD(runner->recorder, FACT_AWAITING);
     while (!WAIT(runner, is_decided, .for_us = KEEPALIVE_PAUSE_US)) {
         if (runner_is_over(runner) || runner_has_lost_patience(runner) ||
-            (!fault->part && copy_has_ended(runner)))
+            runner_state(runner)->idle_runs > IDLE_RUNS || (!fault->part && copy_has_ended(runner)))
             return false;
         source_proxy_request_keepalive(runner->source);
     }
@@ -56,7 +59,10 @@ static int64_t place_wait_us(const struct runner *runner, bool is_patient)
 
 static bool has_acknowledged(struct runner *runner, void *data G_GNUC_UNUSED)
 {
-    return runner->source->has_ack || !runner->source->stream;
+    /* A batch job may acknowledge in its next run. */
+    return runner->source->has_ack ||
+           (runner->context->is_batch ? runner_state(runner)->idle_runs >= IDLE_RUNS
+                                      : !source_proxy_is_read(runner->source));
 }
 
 static bool run_to_ack(struct runner *runner, const struct fault *fault)
@@ -65,7 +71,8 @@ static bool run_to_ack(struct runner *runner, const struct fault *fault)
         source_proxy_request_ack(runner->source);
         WAIT(runner, has_acknowledged, .quiet_us = place_wait_us(runner, fault->is_patient));
     }
-    return runner->source->has_ack;
+    /* Not to acknowledge that commit may be the very fix that a replay is run to check. */
+    return runner->source->has_ack || runner->trial->awaits_places;
 }
 
 static bool has_hit_sink(struct runner *runner, void *data G_GNUC_UNUSED)
@@ -151,8 +158,15 @@ static void await_ack_applied(const struct runner *runner)
 
 static void inject(struct runner *runner, guint index, bool is_at_place)
 {
-    static const struct injector *const tables[] = { consumer_faults, publisher_faults, probes };
+    static const struct injector *const tables[] = { consumer_faults, open_faults, publisher_faults,
+                                                     probes };
     const struct fault *fault = trial_fault(runner->trial, index);
+    /* A batch job may have exited, and a poller may have closed its connection. */
+    if (fault->kind->traits & (FAULT_KILLS | FAULT_ASKS_TO_STOP))
+        is_at_place &= runner->consumer->group != 0;
+    else if ((fault->kind->traits & (FAULT_DISCONNECTS | FAULT_NEEDS_OWN_SERVER)) ==
+             FAULT_DISCONNECTS)
+        is_at_place &= source_proxy_target(runner->source) != 0;
     if (fault->kind->traits & FAULT_KILLS)
         freeze_consumer(runner);
     await_ack_applied(runner);
@@ -185,7 +199,8 @@ guint inject_faults(struct runner *runner, guint first, bool only_in_copy)
     for (; index < trial->faults->len && !runner_is_over(runner); index++) {
         const struct fault *fault = trial_fault(trial, index);
         if ((only_in_copy && fault->part) || checker_update(runner->recorder->checker)->decision ||
-            ((fault->kind->traits & FAULT_LEAVES_GAP) && fault->part && !restart_once(runner)))
+            ((fault->kind->traits & FAULT_LEAVES_GAP) && fault->part &&
+             !runner->context->is_batch && !restart_once(runner)))
             break;
         bool is_hit = run_to_breakpoint(runner, fault);
         /* A consumer that is stuck would keep each later fault waiting just as long. */
@@ -201,5 +216,6 @@ guint inject_faults(struct runner *runner, guint first, bool only_in_copy)
         consumer_allow_start(runner->consumer, true);
     }
     source_proxy_set_breakpoint(runner->source, LET_ALL_PASS);
+    source_proxy_hold_polls(runner->source, false);
     return index;
 }

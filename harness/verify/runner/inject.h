@@ -18,10 +18,11 @@ struct injector {
     void (*inject)(struct runner *runner, const struct fault *fault);
 };
 
-extern const struct injector consumer_faults[], publisher_faults[], probes[];
+extern const struct injector consumer_faults[], open_faults[], publisher_faults[], probes[];
 
-/* With NULL, it is recorded as a kill that is not one of the trial's faults. */
+/* With NULL, each is recorded as a fault that is not one of the trial's faults. */
 void inject_kill(struct runner *runner, const struct fault *fault);
+void inject_term(struct runner *runner, const struct fault *fault);
 
 /* A probe is the time between these two. */
 void probe_begin(struct runner *runner, const struct fault *fault, int64_t limit_us, uint64_t goal);

@@ -21,7 +21,9 @@ static const char *reason_unsent(const struct runner *runner, const struct part 
     if (!range)
         return part->traits & PART_LIVE & ~runner->source->asked_traits ? "not asked for" : NULL;
     /* A stream that broke off, or stands before the part, has not shown what it would carry. */
-    if (runner->source->passed.lsn < range->end || state->counts[FACT_STREAM] > 1)
+    bool is_in_steps = state->terms->is_batch || !state->has_streamed;
+    if (is_in_steps ? state->crashes || !state_has_sentinel(state)
+                    : runner->source->passed.lsn < range->end || state->counts[FACT_STREAM] > 1)
         return NULL;
     if (!has_sent_token_of(state, range))
         return "the consumer's options filter it out";
@@ -62,17 +64,29 @@ static bool has_acknowledged_workload(struct runner *runner, void *data G_GNUC_U
     return runner_state(runner)->acknowledged >= runner_state(runner)->workload_end;
 }
 
+static void measure_daemon(struct runner *runner, struct measures *measures, int64_t pace_us)
+{
+    measure_latency(runner, measures, MAX(PROMPT_US, pace_us));
+    /* A sentinel may have come just before a poll. */
+    measures->latency_us = MAX(measures->latency_us, runner->source->polls.pause_us);
+    runner_wait_idle(runner);
+    source_proxy_request_ack(runner->source);
+    measures->acks_promptly = WAIT(runner, has_acknowledged_workload,
+                                   .quiet_us = MIN(PROMPT_US + measures->latency_us, SECONDS(1)));
+}
+
 struct baseline *measure_consumer(struct runner *runner, struct measures measures, int64_t pace_us)
 {
     if (!has_sent_token_of(runner_state(runner), NULL))
         set_error(
             runner_error(runner), STATUS_NO_VERDICT,
             "the consumer was sent none of the workload's tokens, so nothing could be checked");
-    measure_latency(runner, &measures, MAX(PROMPT_US, pace_us));
-    runner_wait_idle(runner);
-    source_proxy_request_ack(runner->source);
-    measures.acks_promptly = WAIT(runner, has_acknowledged_workload,
-                                  .quiet_us = MIN(PROMPT_US + measures.latency_us, SECONDS(1)));
+    if (runner->context->is_batch)
+        measures = (struct measures){ .acks_promptly = true,
+                                      .startup_us = runner_state(runner)->run_us,
+                                      .latency_us = runner_state(runner)->run_us / 2 };
+    else
+        measure_daemon(runner, &measures, pace_us);
     measures.messages = runner->source->messages;
     measures.sink_abilities = runner->sink->kind->abilities(runner->sink);
     measures.is_tagged = runner->source->is_tagged;

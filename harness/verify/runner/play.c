@@ -1,6 +1,7 @@
 #include "harness/verify/runner/play.h"
 
 #include "base/linux.h"
+#include "harness/verify/runner/batch.h"
 #include "harness/verify/runner/drain.h"
 #include "harness/verify/runner/dry_run.h"
 #include "harness/verify/runner/inject.h"
@@ -15,7 +16,10 @@ struct play {
     guint next_fault;
     struct measures measures;
     int64_t pace_us;
+    guint next_part;
     bool wants_another_try;
+    bool has_exited;  /* with 0, though it was not taken for a batch job */
+    bool never_exits; /* though it was */
 };
 
 void played_clear(struct played *played)
@@ -37,18 +41,21 @@ static struct history *history_for(const struct trial_context *context, const st
         .sink = context->sink->name,
         .postgres = context->source->version,
         .promise = context->settings->promise,
-        .patience_us = context->settings->patience_us,
+        .patience_us = context->settings->patience_us * (trial->is_patient ? SECOND_PATIENCES : 1),
         .grace_us = context->settings->grace_us,
         .is_builtin = context->workload->is_builtin,
         .copies_rows = context->settings->copies_rows,
         .compares_rows = context->sink->compare,
         .keeps_order = context->sink->keeps_order,
         .is_brief = trial->is_brief,
+        .is_batch = context->is_batch,
+        .holds_rows = context->settings->holds_rows,
         .has_baseline = context->baseline,
         .exits_by_itself = baseline->exits_by_itself,
         .sentinel_unit = baseline->sentinel_unit,
         .greatest_unit = baseline->greatest_unit,
-        .delay_us = baseline->measures.latency_us + baseline->measures.lag_us,
+        .delay_us =
+            context->is_batch ? 0 : baseline->measures.latency_us + baseline->measures.lag_us,
         .startup_us = baseline->measures.startup_us,
         .workload_us = baseline->measures.workload_us,
     });
@@ -65,11 +72,15 @@ static bool await_first_stream(struct runner *runner)
     return has_stream;
 }
 
-static void write_workload(struct runner *runner)
+/* Writes the parts before the one with that index, unless they have been written. */
+static void write_parts(struct play *play, guint end)
 {
+    struct runner *runner = play->runner;
     const struct trial *trial = runner->trial;
-    for (guint i = 0; i < trial->parts->len && !runner_is_over(runner); i++) {
-        const struct part *part = trial_part(trial, i);
+    if (!play->next_part && runner_sends_older_rows(runner))
+        writer_prepare_parts(&runner->writer, trial->parts, runner_error(runner));
+    for (; play->next_part < end && !runner_is_over(runner); play->next_part++) {
+        const struct part *part = trial_part(trial, play->next_part);
         if (trial_fault_traits_in(trial, part) & FAULT_CROSSES_BOUNDARY)
             server_execute(runner->servers->publisher, "select pg_switch_wal()", NULL,
                            runner_error(runner));
@@ -90,7 +101,8 @@ static bool start_live(struct play *play)
     RECORD(runner->recorder, FACT_AWAITING);
     source_proxy_let_reply_go(runner->source, copies);
     play->next_fault = inject_faults(runner, 0, true);
-    if (!await_first_stream(runner))
+    if (runner->context->is_batch ? !batch_pause(runner) || !batch_run(runner)
+                                  : !await_first_stream(runner))
         return false;
     play->measures.startup_us = g_get_monotonic_time() - started_us;
     /* A sentinel would take ids from under a user's workload. */
@@ -103,13 +115,34 @@ static bool start_live(struct play *play)
         runner_await_deliveries(runner);
     if (play->next_fault < runner->trial->faults->len)
         source_proxy_set_breakpoint(runner->source, HOLD_ALL);
-    write_workload(runner);
+    source_proxy_hold_polls(runner->source, true);
+    write_parts(play, runner->trial->parts->len);
     return true;
 }
 
-static bool start_on_backlog(struct runner *runner)
+/* A poller or a batch job takes a whole backlog at once. So it first gets the warm-up alone, which
+ * gives it a position to resume from. */
+static bool start_in_steps(struct play *play)
 {
-    write_workload(runner);
+    struct runner *runner = play->runner;
+    const struct trial *trial = runner->trial;
+    if (trial->faults->len && !trial_has_fault_in(trial, trial_part(trial, 0))) {
+        write_parts(play, 1);
+        if (runner->context->is_batch ? !batch_run(runner) : !await_first_stream(runner))
+            return false;
+        if (!runner->context->is_batch)
+            WAIT(runner, .quiet_us = runner_reaction_us(runner), .reads_sink = true);
+    }
+    consumer_allow_start(runner->consumer, !runner->context->is_batch);
+    source_proxy_hold_polls(runner->source, true);
+    write_parts(play, trial->parts->len);
+    return true;
+}
+
+static bool start_on_backlog(struct play *play)
+{
+    struct runner *runner = play->runner;
+    write_parts(play, runner->trial->parts->len);
     source_proxy_set_breakpoint(runner->source, HOLD_ALL);
     return await_first_stream(runner);
 }
@@ -118,9 +151,12 @@ static void run_phases(struct play *play)
 {
     struct runner *runner = play->runner;
     const struct trial *trial = runner->trial;
+    const struct trial_context *context = runner->context;
     bool is_live =
-        trial->is_live || runner->settings->own_slot || (trial_part_traits(trial) & PART_LIVE);
-    bool goes_on = is_live ? start_live(play) : start_on_backlog(runner);
+        runner->settings->own_slot ||
+        (!context->is_batch && (trial->is_live || (trial_part_traits(trial) & PART_LIVE)));
+    bool is_in_steps = context->is_batch || (context->baseline && context->baseline->only_polls);
+    bool goes_on = (is_live ? start_live : is_in_steps ? start_in_steps : start_on_backlog)(play);
     int64_t written_us = g_get_monotonic_time();
     if (goes_on)
         inject_faults(runner, play->next_fault, false);
@@ -132,7 +168,9 @@ static void run_phases(struct play *play)
     }
     int64_t through_us = g_get_monotonic_time();
     const struct state *state = runner_state(runner);
-    if (!state_has_sentinel(state) && !runner->context->baseline && !state->first_deliveries)
+    play->never_exits = !runner_is_over(runner) && runner_run_never_ends(runner) && !state->run_us;
+    if (!context->baseline &&
+        (play->never_exits || (!state_has_sentinel(state) && !state->first_deliveries)))
         runner_give_up_on_consumer(runner);
     drain(runner);
     play->measures.workload_us = through_us - written_us;
@@ -142,11 +180,12 @@ static void run_phases(struct play *play)
 /* `learner` is the context, if this trial is to give it its baseline. */
 static struct played play_once(struct play *play, struct servers *servers,
                                const struct trial *trial, struct idle_listener listener,
-                               struct trial_context *learner)
+                               struct trial_context *learner, bool may_be_batch)
 {
     struct played played = { .history = history_for(servers->context, trial) };
     struct runner *runner = runner_open(servers, trial, played.history, listener);
     *play = (struct play){ .runner = runner };
+    runner->ends_at_clean_exit = may_be_batch;
     if (!runner_is_over(runner))
         run_phases(play);
     enum decision decision = runner_is_over(runner)
@@ -164,6 +203,8 @@ static struct played play_once(struct play *play, struct servers *servers,
     struct baseline *baseline = learner && decision == DECISION_PASS
                                     ? measure_consumer(runner, play->measures, play->pace_us)
                                     : NULL;
+    const struct fact *exit = state_last(runner_state(runner), FACT_EXITED);
+    play->has_exited = may_be_batch && exit && !exit->value;
     played.never_started = runner->never_started;
     played.log = runner_close(runner, &played.error);
     if (baseline && !played.error)
@@ -176,12 +217,30 @@ struct played trial_play(struct servers *servers, const struct trial *trial,
                          struct idle_listener listener)
 {
     struct play play;
-    struct played played = play_once(&play, servers, trial, listener, NULL);
+    struct played played = play_once(&play, servers, trial, listener, NULL, false);
     for (int tries = 1; tries < LSN_TRIES_MAX && play.wants_another_try && !played.error; tries++) {
         played_clear(&played);
-        played = play_once(&play, servers, trial, listener, NULL);
+        played = play_once(&play, servers, trial, listener, NULL, false);
     }
     return played;
+}
+
+/* What exits with 0 by itself is a batch job, unless it then never does so again. */
+static struct played play_and_learn(struct play *play, struct trial_context *context,
+                                    struct servers *servers, const struct trial *trial)
+{
+    const struct idle_listener nobody = { 0 };
+    struct played played = play_once(play, servers, trial, nobody, context, !context->is_batch);
+    if (!play->has_exited || context->baseline)
+        return played;
+    played_clear(&played);
+    context_set_batch(context, true);
+    played = play_once(play, servers, trial, nobody, context, false);
+    if (!play->never_exits)
+        return played;
+    played_clear(&played);
+    context_set_batch(context, false);
+    return play_once(play, servers, trial, nobody, context, false);
 }
 
 struct played trial_calibrate(struct trial_context *context, struct servers *servers,
@@ -193,7 +252,7 @@ struct played trial_calibrate(struct trial_context *context, struct servers *ser
         dry_run(servers, context->workload, &played.error);
     for (int tries = 0; tries < 2 && play.wants_another_try && !played.error; tries++) {
         played_clear(&played);
-        played = play_once(&play, servers, trial, (struct idle_listener){ 0 }, context);
+        played = play_and_learn(&play, context, servers, trial);
         trial_drop_parts_left_out(trial);
     }
     return played;

@@ -1,5 +1,6 @@
 /* Probes watch for a habit. Each ends as soon as the consumer has shown the good one. */
 #include "base/linux.h"
+#include "harness/verify/runner/batch.h"
 #include "harness/verify/runner/inject.h"
 #include "harness/verify/runner/sentinel.h"
 
@@ -43,8 +44,9 @@ static void write_unpublished(struct runner *runner, unsigned round G_GNUC_UNUSE
 static void watch_slot(struct runner *runner, const struct fault *fault, uint64_t goal,
                        void (*nudge)(struct runner *, unsigned round))
 {
-    int64_t deadline_us = deadline_in(runner->settings->patience_us);
-    probe_begin(runner, fault, runner->settings->patience_us, goal);
+    int64_t patience_us = runner_state(runner)->terms->patience_us;
+    int64_t deadline_us = deadline_in(patience_us);
+    probe_begin(runner, fault, patience_us, goal);
     for (unsigned round = 1;
          !runner_is_over(runner) && g_get_monotonic_time() < deadline_us &&
          !WAIT(runner, is_answered, .for_us = MIN(round * NUDGE_PAUSE_US_MIN, NUDGE_PAUSE_US_MAX),
@@ -54,9 +56,30 @@ static void watch_slot(struct runner *runner, const struct fault *fault, uint64_
     probe_end(runner);
 }
 
+/* A batch job's ACK is in time if it comes in a later run. */
+static void watch_runs(struct runner *runner, const struct fault *fault, uint64_t goal)
+{
+    int64_t patience_us = runner_state(runner)->terms->patience_us;
+    int64_t deadline_us = deadline_in(patience_us);
+    probe_begin(runner, fault, patience_us, goal);
+    for (unsigned runs = 0;
+         !is_answered(runner, NULL) && (runs <= IDLE_RUNS || g_get_monotonic_time() < deadline_us);
+         runs++) {
+        sentinel_write(runner, 1, 1);
+        RECORD(runner->recorder, FACT_AWAITING);
+        if (!batch_run(runner))
+            break;
+    }
+    probe_end(runner);
+}
+
 static void probe_acks(struct runner *runner, const struct fault *fault)
 {
-    if (catch_up(runner))
+    if (!catch_up(runner))
+        return;
+    if (runner->context->is_batch)
+        watch_runs(runner, fault, runner_state(runner)->workload_end);
+    else
         watch_slot(runner, fault, runner_state(runner)->workload_end, write_and_ask);
 }
 

@@ -1,14 +1,11 @@
 #include "harness/verify/runner/runner.h"
 
-#include "base/text.h"
-#include "base/units.h"
-#include "decoder/events/scalars.h"
 #include "harness/system/files.h"
 #include "harness/system/processes/strays.h"
 #include "harness/system/shortage.h"
 #include "harness/verify/system/hook.h"
 
-enum { EXISTING_ROW_COUNT = 3 };
+enum { EXISTING_ROW_COUNT = 3, NAME_SIZE_MAX = 63 };
 
 static unsigned needs_of(const struct runner *runner)
 {
@@ -24,15 +21,24 @@ static bool name_trial(struct runner *runner, GError **error)
     runner->directory = g_build_filename(runner->context->directory, name, NULL);
     runner->env = consumer_env_new(runner->context, runner->directory);
     consumer_env_set(runner->env, "trial", name);
-    consumer_env_set(runner->env, "slot", runner->settings->slot ? runner->settings->slot : name);
-    consumer_env_set(runner->env, "publication", runner->settings->publication);
+    g_autofree char *slot = servers_fill_name(
+        runner->servers, runner->settings->slot ? runner->settings->slot : name, name);
+    servers_name_publication(runner->servers, name);
+    consumer_env_set(runner->env, "slot", slot);
+    consumer_env_set(runner->env, "publication", runner->servers->publication);
+    if (strlen(slot) > NAME_SIZE_MAX || strlen(runner->servers->publication) > NAME_SIZE_MAX)
+        return settings_reject(
+            runner->settings, strlen(slot) > NAME_SIZE_MAX ? "slot" : "publication", error,
+            "with its placeholders filled in, it is longer than %d bytes", NAME_SIZE_MAX);
     return make_private_directory(runner->directory, NULL, error);
 }
 
 static bool write_older_rows(struct runner *runner, GError **error)
 {
     const struct workload *workload = runner->context->workload;
-    if (!writer_create_tables(&runner->writer, runner->trial->parts, error))
+    if (!writer_create_tables(&runner->writer, error) ||
+        (!runner_sends_older_rows(runner) &&
+         !writer_prepare_parts(&runner->writer, runner->trial->parts, error)))
         return false;
     return !runner->settings->copies_rows ||
            (writer_run(&runner->writer, workload->existing_rows, EXISTING_ROWS, error) &&
@@ -47,10 +53,12 @@ static bool open_source(struct runner *runner, GError **error)
         (!runner->settings->own_slot &&
          !writer_create_slot(&runner->writer, slot, runner->settings->plugin, error)))
         return false;
-    runner->source = source_proxy_new(runner->context, runner->recorder, slot);
+    runner->source = source_proxy_new(runner->env, runner->recorder);
     if (!source_proxy_listen(runner->source, runner->servers->publisher, error))
         return false;
     struct login login = server_login(runner->servers->publisher);
+    g_autofree char *direct = login_uri(&login, "");
+    consumer_env_set(runner->env, "publisher_dsn", direct);
     login.host = runner->settings->advertise;
     login.port = runner->source->port;
     consumer_env_set_login(runner->env, &login);
@@ -142,12 +150,8 @@ char *runner_close(struct runner *runner, GError **error)
 
 void runner_record_slot(struct runner *runner)
 {
-    g_autoptr(PGresult) slot =
-        server_query(runner->servers->publisher,
-                     "select confirmed_flush_lsn from pg_replication_slots where slot_name = $1",
-                     (const char *[]){ runner->source->slot, NULL }, NULL);
-    RECORD(runner->recorder, FACT_SLOT,
-           .lsn = slot && PQntuples(slot) ? lsn_of_span(span_of_text(PQgetvalue(slot, 0, 0))) : 0);
+    uint64_t lsn = source_proxy_read_slot(runner->source, runner->servers->publisher);
+    RECORD(runner->recorder, FACT_SLOT, .lsn = lsn);
 }
 
 void runner_record_timeouts(struct runner *runner)
@@ -159,48 +163,4 @@ void runner_record_timeouts(struct runner *runner)
     size_t before = runner->timeouts.matches;
     if (log_file_count(runner->searched_log, &runner->timeouts) > before)
         RECORD(runner->recorder, FACT_TIMED_OUT);
-}
-
-static void append_how_far(const struct runner *runner, const struct state *state, GString *out)
-{
-    if (runner->source->other_slot && !state->counts[FACT_STREAM])
-        g_string_append_printf(
-            out,
-            "the consumer streams the slot \"%s\", not the one in WALFAULT_SLOT\n"
-            "Name its slot with --slot, or give --own-slot if it creates it.\n",
-            runner->source->other_slot);
-    else if (!state->counts[FACT_CONNECTED])
-        g_string_append(out, "the consumer never connected\n"
-                             "It has to connect to WALFAULT_DSN, or to {dsn} in its arguments.\n");
-    else if (!state->counts[FACT_STREAM])
-        g_string_append(out, "the consumer connected, but never started a replication stream\n");
-    else
-        g_string_append_printf(out, "nothing that the consumer was sent reached the %s sink\n%s\n",
-                               runner->sink->kind->name, runner->sink->kind->hint);
-}
-
-void runner_give_up_on_consumer(struct runner *runner)
-{
-    if (runner_is_over(runner))
-        return;
-    g_autofree char *output = consumer_last_output(runner->consumer);
-    const struct state *state = runner_state(runner);
-    const struct fact *exit = state_last(state, FACT_EXITED);
-    const struct fact *refusal = state_last(state, FACT_ERROR);
-    g_autofree char *how = exit ? describe_wait_status((int)exit->value) : NULL;
-    g_autoptr(GString) message = g_string_new(NULL);
-    append_how_far(runner, state, message);
-    if (exit)
-        g_string_append_printf(message, "It was started %u time%s, and %s.\n",
-                               state->counts[FACT_STARTED], plural(state->counts[FACT_STARTED]),
-                               how);
-    else
-        g_string_append_printf(message, "It was given %s, which --patience changes.\n",
-                               duration_text(runner->settings->patience_us).text);
-    if (refusal && refusal->name && refusal->text)
-        g_string_append_printf(message, "The server last said: %s %s\n", refusal->name,
-                               refusal->text);
-    set_error(&runner->error, STATUS_NO_VERDICT, "%s",
-              g_strchomp(g_string_append(message, output)->str));
-    runner->never_started = true;
 }

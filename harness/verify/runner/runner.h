@@ -27,6 +27,9 @@ struct runner {
     GError *error;
     bool never_started; /* the error is that the consumer got nowhere */
 
+    bool ends_at_clean_exit; /* which shows a batch job, for which the trial has to start over */
+    guint exits_read;        /* a batch job's sink is read once after each */
+
     char *directory;
     struct recorder *recorder;
     struct writer writer;
@@ -77,18 +80,34 @@ struct wait {
 #define WAIT(runner, ...) runner_wait(runner, (struct wait){ __VA_ARGS__ })
 bool runner_wait(struct runner *runner, struct wait wait);
 
+/* A condition for that. */
+bool runner_consumer_is_down(struct runner *runner, void *data);
+
 /* Lets the consumer do all that it will at once with what it has. */
 void runner_wait_idle(struct runner *runner);
 
 /* Waits a while for all that has been sent to reach the sink. */
 void runner_await_deliveries(struct runner *runner);
 
-/* Returns whether the consumer has started more than `streams` streams. */
+/* Returns whether the consumer has started more than `streams` streams or polls. */
 bool runner_await_stream(struct runner *runner, unsigned streams);
 
 static inline bool runner_has_lost_patience(const struct runner *runner)
 {
     return g_get_monotonic_time() >= patience_end_us(runner_state(runner));
+}
+
+static inline bool runner_run_never_ends(const struct runner *runner)
+{
+    const struct state *state = runner_state(runner);
+    return state->terms->is_batch && runner->consumer->group && runner_has_lost_patience(runner);
+}
+
+/* A store of rows can update only the rows that it has. So unless the consumer copies them, those
+ * that the parts need beforehand come through the slot too. */
+static inline bool runner_sends_older_rows(const struct runner *runner)
+{
+    return runner->settings->holds_rows && !runner->settings->copies_rows;
 }
 
 /* How long this consumer may take over a delivery or an ACK, when nothing is wrong. */

@@ -1,5 +1,7 @@
 #include "harness/verify/runner/sentinel.h"
 
+#include "harness/verify/runner/batch.h"
+
 /* A consumer that is slow would fall behind with every sentinel, and one that waits for a batch to
  * fill needs many soon. */
 struct rounds {
@@ -27,7 +29,7 @@ void sentinel_write(struct runner *runner, unsigned transactions, unsigned rows)
 void sentinel_write_owed(struct runner *runner)
 {
     const struct workload *workload = runner->context->workload;
-    if (workload->sentinel_lasts &&
+    if (workload->sentinel_lasts && (!runner->context->is_batch || batch_pause(runner)) &&
         writer_repeat(&runner->writer, workload->sentinel, HARNESS_WRITES, 1, runner_error(runner)))
         writer_record_end(&runner->writer, NULL, 0, runner_error(runner));
 }
@@ -46,7 +48,7 @@ static bool is_decided_or_due(struct runner *runner, void *data)
     if (!rounds->sent_us && state_change(state, rounds->newest)->sent)
         rounds->sent_us = now_us;
     bool was_skipped =
-        runner->source->stream &&
+        source_proxy_is_read(runner->source) &&
         now_us > MAX(rounds->written_us, runner->recorder->activity_us) + SENTINEL_SKIPPED_US;
     return is_decided(state) ||
            ((rounds->sent_us || was_skipped) &&
@@ -64,8 +66,27 @@ static void plan_next_round(struct rounds *rounds, bool has_delivered)
             MIN(SENTINEL_PAUSE_US_MIN * (4 + rounds->count) / 4, SENTINEL_PAUSE_US_MAX));
 }
 
+/* One before each run. The job is left paused. */
+static struct arrival send_between_runs(struct runner *runner)
+{
+    unsigned rounds = 0;
+    RECORD(runner->recorder, FACT_AWAITING);
+    if (!batch_pause(runner))
+        return (struct arrival){ 0 };
+    RECORD(runner->recorder, FACT_SENTINEL_AWAITED);
+    do {
+        sentinel_write(runner, 1, 1U << MIN(rounds / SINGLE_ROW_ROUNDS, DOUBLINGS_MAX));
+        rounds++;
+    } while (batch_run(runner) && !is_decided(runner_state(runner)) &&
+             !runner_has_lost_patience(runner));
+    bool has_arrived = state_has_sentinel(runner_state(runner)) && !runner_is_over(runner);
+    return (struct arrival){ .sentinels = has_arrived ? rounds : 0 };
+}
+
 struct arrival sentinel_send_through(struct runner *runner, int64_t pause_us)
 {
+    if (runner->context->is_batch)
+        return send_between_runs(runner);
     const struct baseline *baseline = runner->context->baseline;
     int64_t usual_us = baseline ? baseline->measures.sentinel_pause_us : PROMPT_US;
     struct rounds rounds = { .pause_us = pause_us ? pause_us : MAX(SENTINEL_PAUSE_US_MIN, usual_us),

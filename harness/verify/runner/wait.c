@@ -27,7 +27,15 @@ static void supervise(struct runner *runner)
     if (!consumer_is_down(runner->consumer))
         return;
     sink_set_group(sink, 0);
-    if (gets_nowhere(runner_state(runner)))
+    const struct state *state = runner_state(runner);
+    bool has_run =
+        state->counts[FACT_EXITED] > runner->exits_read && !state_last(state, FACT_EXITED)->value;
+    runner->exits_read = state->counts[FACT_EXITED];
+    if (has_run && runner->ends_at_clean_exit)
+        set_error(runner_error(runner), STATUS_NO_VERDICT, "the consumer is a batch job");
+    else if (has_run && state->terms->is_batch)
+        sink_read(sink, runner_error(runner));
+    else if (gets_nowhere(state))
         sink_read(sink, NULL);
     if (gets_nowhere(runner_state(runner)))
         runner_give_up_on_consumer(runner);
@@ -59,7 +67,8 @@ static void poll_all(struct runner *runner, bool reads_sink)
         write_during_handover(runner);
     if (sink->kind->poll)
         sink->kind->poll(sink);
-    if (reads_sink && sink->kind->is_polled && g_get_monotonic_time() >= sink->next_read_us &&
+    if (reads_sink && !runner->context->is_batch && sink->kind->is_polled &&
+        g_get_monotonic_time() >= sink->next_read_us &&
         (!sink->kind->has_news || sink->kind->has_news(sink)))
         sink_read(sink, runner_error(runner));
     supervise(runner);
@@ -74,7 +83,7 @@ static void poll_all(struct runner *runner, bool reads_sink)
 static void notice_idling(struct runner *runner, int64_t waited_us)
 {
     int64_t now_us = g_get_monotonic_time();
-    bool may_be_starting = runner->settings->kill && !runner->source->stream;
+    bool may_be_starting = runner->settings->kill && !source_proxy_is_read(runner->source);
     bool is_idle = now_us - runner->recorder->activity_us >= IDLE_US ||
                    now_us - runner_state(runner)->progress_us >= SECONDS(1) ||
                    g_strcmp0(runner->recorder->checker->judgement.timer, "late-repeats") == 0;
@@ -138,6 +147,11 @@ bool runner_wait(struct runner *runner, struct wait wait)
     return waiting.has_held;
 }
 
+bool runner_consumer_is_down(struct runner *runner, void *data G_GNUC_UNUSED)
+{
+    return !runner->consumer->group;
+}
+
 int64_t runner_reaction_us(const struct runner *runner)
 {
     const struct baseline *baseline = runner->context->baseline;
@@ -168,8 +182,11 @@ static bool all_sent_are_delivered(struct runner *runner, void *data)
 
 void runner_await_deliveries(struct runner *runner)
 {
-    WAIT(runner, all_sent_are_delivered, &(unsigned){ 0 }, .quiet_us = runner_reaction_us(runner),
-         .reads_sink = true);
+    if (runner->context->is_batch && runner->sink->kind->is_polled)
+        runner_wait_idle(runner);
+    else
+        WAIT(runner, all_sent_are_delivered, &(unsigned){ 0 },
+             .quiet_us = runner_reaction_us(runner), .reads_sink = true);
 }
 
 /* With --own-slot, another slot is that of a table sync. */

@@ -70,8 +70,9 @@ struct pool *pool_new(const struct trial_context *context)
     /* Slots' names are common to a whole server, and it has only so many. */
     if (context->source->is_given)
         pool->running_max =
-            settings->slot ? 1
-                           : MIN(pool->running_max, settings->jobs ? settings->jobs : NARROW_MAX);
+            settings->slot && !strchr(settings->slot, '{')
+                ? 1
+                : MIN(pool->running_max, settings->jobs ? settings->jobs : NARROW_MAX);
     return pool;
 }
 

@@ -148,8 +148,7 @@ static struct result *play_with_faults(const struct replay *replay, struct serve
         if (!missed)
             return g_steal_pointer(&result);
         if (trial->awaits_places || !places_include(PLACES_AT_SINK | PLACES(ACK), missed->place))
-            return refusal("never struck, since its place did not come, so it was not tested",
-                           missed, false);
+            return refusal("was not tested, since its place did not come", missed, false);
     }
 }
 

@@ -48,6 +48,8 @@ char *replay_save(const struct trial_context *context, const struct trial *trial
     append_scenario_text(text, about);
     g_string_append(text, "\nsteps:\n  - trial:\n");
     settings_append_for_trial(text, context->settings, INDENT, folder);
+    if (context->is_batch && !settings_given(context->settings, "batch"))
+        g_string_append(text, INDENT "batch: true\n");
     if (is_advice(story->problem))
         g_string_append_printf(text, INDENT "strict: [%s]\n", kind);
     append_trial(text, context->workload, trial);

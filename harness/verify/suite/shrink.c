@@ -94,7 +94,8 @@ static struct shrunk shrink_quick(const struct shrinker *shrinker, struct failur
         continue;
     g_autoptr(GPtrArray) trials = copies_of(failure->trial, RERUNS);
     g_autoptr(GPtrArray) results = play_all(shrinker, trials, false, NEVER);
-    return (struct shrunk){ failure, adopt_first(shrinker, failure, trials, results), RERUNS };
+    return (struct shrunk){ failure, adopt_first(shrinker, failure, trials, results),
+                            .reruns = RERUNS };
 }
 
 /* Each try takes the whole patience, so there is one round: the best guesses beside the original.
@@ -112,8 +113,15 @@ static struct shrunk shrink_slow(const struct shrinker *shrinker, struct failure
          !workload->is_builtin && shrinker->finding == FINDING_STALLED && i < trials->len; i++)
         trial_add_part(trials->pdata[i], workload, parts->pdata[parts->len - 1]);
     g_ptr_array_add(trials, trial_copy(failure->trial));
+    /* A consumer that stands still quietly may only be waiting for a timer. */
+    bool may_wait = failure->result->totals.was_quiet && shrinker->finding >= FINDING_STALLED;
+    for (guint i = 0; i < trials->len; i++)
+        ((struct trial *)trials->pdata[i])->is_patient = may_wait;
     g_autoptr(GPtrArray) results = play_all(shrinker, trials, true, NEVER);
-    return (struct shrunk){ failure, adopt_first(shrinker, failure, trials, results) > 0, 1 };
+    const struct result *same = results->pdata[results->len - 1];
+    int64_t waited_us = same && !same->totals.finding ? same->totals.longest_wait_us : 0;
+    return (struct shrunk){ failure, adopt_first(shrinker, failure, trials, results) > 0, 1,
+                            waited_us > shrinker->context->settings->patience_us ? waited_us : 0 };
 }
 
 struct shrunk shrink(const struct trial_context *context, struct pool *pool,
@@ -132,7 +140,7 @@ struct shrunk shrink(const struct trial_context *context, struct pool *pool,
                                                                                  failure);
         if (!best.failure || next.reproduced * best.reruns > best.reproduced * next.reruns)
             best = next;
-        if (best.reproduced == best.reruns ||
+        if (best.reproduced == best.reruns || best.timer_us ||
             (best.reproduced && g_get_monotonic_time() > shrinker.deadline_us))
             break;
     }

@@ -18,6 +18,7 @@ struct shrunk {
     struct failure *failure; /* one of those given, made smaller */
     unsigned reproduced;
     unsigned reruns;
+    int64_t timer_us; /* the consumer went on after this long, which is past the patience; or 0 */
 };
 
 /* `failures` have one kind of finding. Later ones are tried if the first does not always come

@@ -1,6 +1,7 @@
 #include "harness/verify/suite/verify.h"
 
 #include "base/terminal.h"
+#include "base/units.h"
 #include "harness/verify/report/progress.h"
 #include "harness/verify/suite/replay.h"
 #include "harness/verify/suite/schedule.h"
@@ -54,6 +55,17 @@ static const struct part *report_finding(struct verification *verification,
     const struct shrunk shrunk = shrink(context, pool, failures);
     enum problem finding = shrunk.failure->result->totals.finding;
     g_autoptr(Story) story = story_tell(shrunk.failure->result, finding);
+    if (!shrunk.reproduced && shrunk.timer_us) {
+        g_autofree char *message = g_strdup_printf(
+            "the consumer %s only after %s, which is longer than the patience of %s\n"
+            "It seems to wait for a timer. Shorten that, or raise --patience.\n"
+            "That was in the trial: %s",
+            finding == FINDING_STALLED ? "went on" : "acknowledged",
+            duration_text(shrunk.timer_us - shrunk.timer_us % 100000).text,
+            duration_text(context->settings->patience_us).text, story->title);
+        verification_note_error(verification, STATUS_NO_VERDICT, message);
+        return NULL;
+    }
     if (!shrunk.reproduced && finding >= FINDING_STALLED) {
         g_autofree char *message =
             g_strdup_printf("one trial ended as %s, but did not do so again: %s\n%s",
@@ -147,8 +159,9 @@ static void verify_on_source(struct verification *verification, struct trial_con
     coverage_report(coverage, plan, context, verification);
     if (verification->faults == faults_before && !words_include(settings->only, BACKLOG_TRIAL) &&
         !verification->findings->len)
-        verification_note_error(verification, STATUS_NO_VERDICT,
-                                "no fault struck, so the consumer was not put to the test");
+        verification_note_error(
+            verification, STATUS_NO_VERDICT,
+            "no fault came at its place, so the consumer was not put to the test");
 }
 
 static bool verify_everywhere(struct verification *verification, struct loop *loop,

@@ -16,6 +16,7 @@
 enum {
     LOG_KEPT_SIZE = 16 << 20,
     SHAPES_MAX = 10000,
+    SHOWN_ERRORS_MAX = 4,
     SHOWN_LINES_MAX = 12,
     SHOWN_LINE_SIZE_MAX = 300
 };
@@ -83,6 +84,29 @@ void consumer_read_output(struct consumer *consumer)
     consumer->unread = 0;
 }
 
+/* The first few that differ, since a later error often follows from an earlier one. */
+static void append_errors(const struct consumer *consumer, GString *out, const char *end)
+{
+    const char *log = consumer->log->str;
+    g_autoptr(GRegex) regex =
+        g_regex_new("^.*?(error|fatal|exception|panic).*",
+                    G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GHashTable) shapes = g_hash_table_new(NULL, NULL);
+    for (const char *line = end, *next; *line; line = next + !!*next)
+        g_hash_table_add(shapes, GUINT_TO_POINTER(shape_of(line, next = strchrnul(line, '\n'))));
+    g_autoptr(GMatchInfo) match = NULL;
+    g_regex_match_full(regex, log, end - log, 0, 0, &match, NULL);
+    for (int shown = 0, from = 0, to = 0; shown < SHOWN_ERRORS_MAX && g_match_info_matches(match) &&
+                                          g_match_info_fetch_pos(match, 0, &from, &to);
+         g_match_info_next(match, NULL)) {
+        if (!g_hash_table_add(shapes, GUINT_TO_POINTER(shape_of(log + from, log + to))))
+            continue;
+        g_string_append(out, shown++ ? "  | " : "Errors earlier in the consumer's output:\n  | ");
+        append_line(consumer, out, log + from, log + to);
+        g_string_append_c(out, '\n');
+    }
+}
+
 char *consumer_last_output(struct consumer *consumer)
 {
     consumer_read_output(consumer);
@@ -93,7 +117,9 @@ char *consumer_last_output(struct consumer *consumer)
     const char *line = end;
     for (unsigned lines = 0; line > start && (lines += line[-1] == '\n') < SHOWN_LINES_MAX;)
         line--;
-    GString *out = g_string_new(line < end ? "The consumer's last output:\n" : "");
+    GString *out = g_string_new(NULL);
+    append_errors(consumer, out, line);
+    g_string_append(out, line < end ? "The consumer's last output:\n" : "");
     for (const char *next; line < end; line = next + 1) {
         next = MIN((const char *)strchrnul(line, '\n'), end);
         append_line(consumer, g_string_append(out, "  | "), line, next);
@@ -210,8 +236,9 @@ bool consumer_is_down(struct consumer *consumer)
     if (!consumer->end_is_ours)
         RECORD(consumer->recorder, FACT_EXITED, .value = consumer->process.wait_status);
     const struct state *state = recorder_state(consumer->recorder);
-    bool was_in_vain =
-        !consumer->end_is_ours && state->progress_us < state_last(state, FACT_STARTED)->at_us;
+    bool was_in_vain = !consumer->end_is_ours &&
+                       !(state->terms->is_batch && !consumer->process.wait_status) &&
+                       state->progress_us < state_last(state, FACT_STARTED)->at_us;
     consumer->pause_us =
         was_in_vain ? CLAMP(2 * consumer->pause_us, RESTART_PAUSE_US_MIN, RESTART_PAUSE_US_MAX) : 0;
     consumer->start_us = deadline_in(consumer->pause_us);

@@ -18,6 +18,7 @@ static const struct {
     { "password", .variable = "PGPASSWORD" },
     { "database", .variable = "PGDATABASE" },
     { .name = "jdbc_url" },
+    { "publisher_dsn", .variable = "WALFAULT_PUBLISHER_DSN" },
     { "slot", .variable = "WALFAULT_SLOT" },
     { "publication", .variable = "WALFAULT_PUBLICATION" },
     { "sink", .variable = "WALFAULT_SINK" },
@@ -66,7 +67,7 @@ struct consumer_env *consumer_env_new(const struct trial_context *context, const
     struct consumer_env *env = g_new(struct consumer_env, 1);
     *env = (struct consumer_env){ context, directory,
                                   g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
-                                  g_get_environ() };
+                                  .environment = g_get_environ() };
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++)
         consumer_env_set(env, known[i].name, NULL);
     return env;
@@ -110,6 +111,11 @@ void consumer_env_set_login(struct consumer_env *env, const struct login *login)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         consumer_env_set(env, values[i][0], values[i][1]);
+}
+
+void consumer_env_set_hook(struct consumer_env *env, pid_t group)
+{
+    env->hook_group = group;
 }
 
 bool consumer_env_finish(struct consumer_env *env, GError **error)

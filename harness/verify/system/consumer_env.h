@@ -11,6 +11,7 @@ struct consumer_env {
     const char *directory;
     GHashTable *values;
     char **environment;
+    pid_t hook_group; /* of the hook that is running, or 0 */
 };
 
 /* Refuses placeholders that are misspelt, or that these settings give no value. */
@@ -25,6 +26,8 @@ const char *consumer_env_get(const struct consumer_env *env, const char *name);
 
 /* Sets {dsn} and all its pieces. */
 void consumer_env_set_login(struct consumer_env *env, const struct login *login);
+
+void consumer_env_set_hook(struct consumer_env *env, pid_t group);
 
 /* Makes the state folder, and writes the template. Call it once every value is set. */
 bool consumer_env_finish(struct consumer_env *env, GError **error);

@@ -8,6 +8,12 @@ void context_set_source(struct trial_context *context, struct loop *loop,
     context->directory = directory;
 }
 
+void context_set_batch(struct trial_context *context, bool is_batch)
+{
+    g_assert(!context->baseline);
+    context->is_batch = is_batch;
+}
+
 struct plan_input context_plan_input(const struct trial_context *context)
 {
     return (struct plan_input){ context->settings, context->workload, context->baseline,

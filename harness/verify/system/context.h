@@ -13,6 +13,7 @@ struct trial_context {
     struct workload *workload;
     char *template_text; /* each of these is NULL unless it was asked for */
     char *sink_reply;
+    bool is_batch; /* by --batch, or since it has exited with 0 by itself */
     struct loop *loop;
     const struct source *source;
     const char *directory;     /* in the workspace, for its servers and trials */
@@ -26,6 +27,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TrialContext, context_free)
 
 void context_set_source(struct trial_context *context, struct loop *loop,
                         const struct source *source, const char *directory);
+
+void context_set_batch(struct trial_context *context, bool is_batch);
 
 struct plan_input context_plan_input(const struct trial_context *context);
 

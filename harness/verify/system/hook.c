@@ -1,12 +1,13 @@
 #include "harness/verify/system/hook.h"
 
+#include "base/terminal.h"
 #include "harness/system/log_file.h"
 #include "harness/verify/model/settings/placeholders.h"
 
 #include <signal.h>
 #include <unistd.h>
 
-enum { HOOK_SECONDS_MAX = 300 };
+enum { HOOK_SECONDS_UNTOLD = 15, HOOK_SECONDS_MAX = 300 };
 
 /* What an earlier hook has left running may still write to that hook's files. */
 static struct log_file *new_hook_file(const struct consumer_env *env, const char *name,
@@ -25,8 +26,7 @@ static GBytes *read_output(const struct log_file *log, GError **error)
                                                                : NULL;
 }
 
-GBytes *hook_run(const struct consumer_env *env, const char *option, bool regardless,
-                 GError **error)
+GBytes *hook_run(struct consumer_env *env, const char *option, bool regardless, GError **error)
 {
     const struct trial_context *context = env->context;
     const struct given *given = settings_given(context->settings, option);
@@ -47,8 +47,14 @@ GBytes *hook_run(const struct consumer_env *env, const char *option, bool regard
     if (!process_start(&process, &launch, error))
         return NULL;
     struct loop calm = uninterrupted(context->loop);
-    g_autofree char *how = process_await(&process, regardless ? &calm : context->loop,
-                                         deadline_in(SECONDS(HOOK_SECONDS_MAX)), SIGKILL);
+    struct loop *loop = regardless ? &calm : context->loop;
+    int64_t deadline_us = deadline_in(SECONDS(HOOK_SECONDS_MAX));
+    consumer_env_set_hook(env, process.pid);
+    if (!loop_wait(loop, process_has_exited, &process, deadline_in(SECONDS(HOOK_SECONDS_UNTOLD))) &&
+        !loop->interrupted_by)
+        print_note("Still waiting for the %s hook: %s", option, given->texts[0]);
+    g_autofree char *how = process_await(&process, loop, deadline_us, SIGKILL);
+    consumer_env_set_hook(env, 0);
     if (!how)
         return read_output(out, error);
     g_autoptr(GString) message = g_string_new(NULL);

@@ -5,5 +5,4 @@
 
 /* Runs the command of an option such as "setup", if there is one, and returns its stdout. A failure
  * is the user's mistake. Signals do not end the wait if `regardless`. */
-GBytes *hook_run(const struct consumer_env *env, const char *option, bool regardless,
-                 GError **error);
+GBytes *hook_run(struct consumer_env *env, const char *option, bool regardless, GError **error);

@@ -27,6 +27,7 @@ struct trial_context *read_inputs(const struct settings *settings, bool is_given
 {
     g_autoptr(TrialContext) context = g_new0(struct trial_context, 1);
     context->settings = settings;
+    context->is_batch = settings->batch;
     bool is_sound =
         (settings->consumer[0] ||
          bad_input(error, "verify needs a consumer, as in: walfault verify -- ./my-consumer\n"

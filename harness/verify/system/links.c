@@ -1,5 +1,7 @@
 #include "harness/verify/system/links.h"
 
+#include "base/linux.h"
+
 struct link *links_find(const struct proxy *proxy, unsigned id)
 {
     for (const GList *node = proxy_links(proxy)->head; node; node = node->next) {
@@ -8,6 +10,12 @@ struct link *links_find(const struct proxy *proxy, unsigned id)
             return link;
     }
     return NULL;
+}
+
+bool links_is_from_group(const struct proxy *proxy, unsigned id, pid_t group)
+{
+    const struct link *link = group ? links_find(proxy, id) : NULL;
+    return link && group_is_peer_of(group, link->ends[SIDE_CLIENT].socket.fd);
 }
 
 static void for_each_tapped(const struct proxy *proxy, void (*act)(struct link *))

@@ -6,6 +6,9 @@
 /* Returns NULL if it is closed. */
 struct link *links_find(const struct proxy *proxy, unsigned id);
 
+/* Whether the connection's client is a process of that group, which may be 0. */
+bool links_is_from_group(const struct proxy *proxy, unsigned id, pid_t group);
+
 /* Puts the tap's question again, for every message that it holds. */
 void links_advance(const struct proxy *proxy);
 

@@ -4,6 +4,7 @@
 #include "harness/servers/plugins.h"
 #include "harness/servers/undo.h"
 #include "harness/system/files.h"
+#include "harness/verify/model/settings/placeholders.h"
 #include "harness/verify/system/tables.h"
 
 #include <unistd.h>
@@ -11,15 +12,20 @@
 #define OUR_SLOTS " from pg_replication_slots where database = current_database()"
 #define STANDBY_SLOT "walfault_standby"
 
+static void add_pairs(GPtrArray *pairs, const char *const *texts)
+{
+    for (; *texts; texts++) {
+        g_ptr_array_add(pairs, g_strndup(*texts, strcspn(*texts, "=")));
+        g_ptr_array_add(pairs, g_strdup(strchr(*texts, '=') + 1));
+    }
+}
+
 static GPtrArray *publisher_settings(const struct settings *settings, const char *const *more)
 {
     GPtrArray *pairs = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(pairs, g_strdup("logical_decoding_work_mem"));
     g_ptr_array_add(pairs, g_strdup("64kB"));
-    for (const char *const *pair = settings->server_settings; *pair; pair++) {
-        g_ptr_array_add(pairs, g_strndup(*pair, strcspn(*pair, "=")));
-        g_ptr_array_add(pairs, g_strdup(strchr(*pair, '=') + 1));
-    }
+    add_pairs(pairs, settings->server_settings);
     for (; more && *more; more++)
         g_ptr_array_add(pairs, g_strdup(*more));
     return pairs;
@@ -65,6 +71,16 @@ bool servers_add_standby(struct servers *servers, GError **error)
            server_start(servers->standby, step_deadline(), error);
 }
 
+static bool start_sink_server(struct servers *servers, GError **error)
+{
+    const struct settings *settings = servers->context->settings;
+    g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(g_free);
+    add_pairs(pairs, settings->sink_settings);
+    servers->sink_server =
+        create(servers, (struct server_plan){ "sink", .settings = pairs }, error);
+    return servers->sink_server && server_start(servers->sink_server, step_deadline(), error);
+}
+
 static bool start_servers(struct servers *servers, unsigned needs, GError **error)
 {
     static unsigned started;
@@ -78,12 +94,27 @@ static bool start_servers(struct servers *servers, unsigned needs, GError **erro
         ((needs & NEEDS_NEAR_BOUNDARY) && !move_near_boundary(servers->publisher, error)) ||
         !server_launch(servers->publisher, error))
         return false;
-    if ((needs & NEEDS_SINK_SERVER) &&
-        !((servers->sink_server = create(servers, (struct server_plan){ .name = "sink" }, error)) &&
-          server_start(servers->sink_server, step_deadline(), error)))
+    if ((needs & NEEDS_SINK_SERVER) && !start_sink_server(servers, error))
         return false;
     return server_wait_until_ready(servers->publisher, step_deadline(), error) &&
            allow_plugin(servers->publisher, settings, error);
+}
+
+char *servers_fill_name(const struct servers *servers, const char *name, const char *trial)
+{
+    const struct login login = server_login(servers->publisher);
+    g_autoptr(GHashTable) values = g_hash_table_new(g_str_hash, g_str_equal);
+    g_hash_table_insert(values, "trial", (char *)trial);
+    g_hash_table_insert(values, "database", (char *)login.database);
+    g_hash_table_insert(values, "user", (char *)login.user);
+    return placeholders_fill(name, values);
+}
+
+void servers_name_publication(struct servers *servers, const char *trial)
+{
+    g_free(servers->publication);
+    servers->publication =
+        servers_fill_name(servers, servers->context->settings->publication, trial);
 }
 
 void servers_close_sessions(struct servers *servers)
@@ -101,6 +132,7 @@ void servers_clear(struct servers *servers)
     if (servers->directory && !servers->context->source->workspace->keep)
         remove_tree(servers->directory);
     g_clear_pointer(&servers->directory, g_free);
+    g_clear_pointer(&servers->publication, g_free);
 }
 
 static bool has_dropped_slots(void *server)

@@ -23,11 +23,16 @@ struct servers {
     struct server *standby;     /* after a failover, the old publisher */
     struct server *sink_server; /* for a postgres sink */
     struct sql *sessions[SESSION_COUNT];
-    bool are_used_up; /* the next trial needs new ones */
+    char *publication; /* its name in the present trial */
+    bool are_used_up;  /* the next trial needs new ones */
 };
 
 /* Makes the servers ready and empty, starting new ones if need be. */
 bool servers_prepare(struct servers *servers, unsigned needs, GError **error);
+
+/* Returns the name of a slot or a publication, with its placeholders filled in for a trial. */
+char *servers_fill_name(const struct servers *servers, const char *name, const char *trial);
+void servers_name_publication(struct servers *servers, const char *trial);
 
 /* Stops them. */
 void servers_clear(struct servers *servers);

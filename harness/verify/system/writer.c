@@ -163,22 +163,27 @@ static bool create_publication(const struct writer *writer, GError **error)
         " where " OWN_SCHEMA " and relkind in ('r', 'p') and not relispartition"
         " and relpersistence = 'p' and relname <> '" UNPUBLISHED_TABLE "'"
         " having not exists (select from pg_publication where pubname = $1)",
-        (const char *[]){ writer->servers->context->settings->publication, NULL }, error);
+        (const char *[]){ writer->servers->publication, NULL }, error);
 }
 
-bool writer_create_tables(const struct writer *writer, const GPtrArray *parts, GError **error)
+bool writer_create_tables(const struct writer *writer, GError **error)
 {
     if (!writer_run(writer, writer->servers->context->workload->tables, EXISTING_ROWS, error))
         return false;
     /* A dumped schema empties the search path. */
     if (writer->servers->context->settings->schema)
         servers_close_sessions(writer->servers);
+    return create_publication(writer, error);
+}
+
+bool writer_prepare_parts(const struct writer *writer, const GPtrArray *parts, GError **error)
+{
     for (guint i = 0; i < parts->len; i++) {
         const struct part *part = parts->pdata[i];
         if (!writer_run(writer, part->before, part->name, error))
             return false;
     }
-    return create_publication(writer, error);
+    return true;
 }
 
 /* Without it, the consumer would be let off for stopping after the failover. */

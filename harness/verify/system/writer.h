@@ -20,8 +20,11 @@ bool writer_run(const struct writer *writer, const GPtrArray *script, const char
 bool writer_repeat(const struct writer *writer, const GPtrArray *script, const char *part,
                    unsigned count, GError **error);
 
-/* Creates the tables, the publication, and the rows that the parts need beforehand. */
-bool writer_create_tables(const struct writer *writer, const GPtrArray *parts, GError **error);
+/* And the publication. */
+bool writer_create_tables(const struct writer *writer, GError **error);
+
+/* Writes the rows that the parts need beforehand. */
+bool writer_prepare_parts(const struct writer *writer, const GPtrArray *parts, GError **error);
 
 bool writer_create_slot(const struct writer *writer, const char *slot, const char *plugin,
                         GError **error);

@@ -160,7 +160,7 @@ class ReplacesPositionAtOnce(StartsAtWalEnd):
         def commit(self, checkpoint):
             self.execute("delete from checkpoint")
             self.between_delete_and_insert()
-            self.execute(f"insert into checkpoint values ('{checkpoint}')")
+            self.execute(f"insert into checkpoint values ('{list(checkpoint)}')")
             self.end_transaction()
 
         def between_delete_and_insert(self):

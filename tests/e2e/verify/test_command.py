@@ -77,7 +77,7 @@ def test_a_pass_says_what_it_did_not_check(tmp_path):
         (["./missing"], "cannot be started"),
         (["sh", "-c", "echo no $WALFAULT_DSN >&2; exit 7"], r"code 7.*no postgresql://\w+:\*\*\*@"),
         (["sleep", "600"], "never connected"),
-        (["sh", "-c", "psql {dsn} -c 'select 1'"], "never started a replication stream"),
+        (["sh", "-c", "psql {dsn} -c 'select 1'"], "never polled its slot.*> select 1"),
         (["sh", "-c", f"{TO_STDOUT} >/dev/null"], "nothing .* reached the stdout sink"),
         (["env", "WALFAULT_PUBLICATION=other", TO_STDOUT], 'nothing .* "other"'),
     ],
@@ -96,10 +96,10 @@ def test_a_consumer_that_cannot_run_twice_at_once_is_run_alone(tmp_path):
     assert "one at a time" in " ".join(result.stdout.split())
 
 
-def test_a_fault_that_never_strikes_is_no_pass(run_scenario):
+def test_a_fault_whose_place_never_comes_is_no_pass(run_scenario):
     trial = {"consumer": [str(TO_STDOUT)], "parts": [], "faults": ["cut after delete 1 in rows"]}
     result = run_scenario(json.dumps({"steps": [{"trial": trial | {"parts": ["rows"]}}]}))
-    assert (result.returncode, "never struck" in result.stdout) == (3, True)
+    assert (result.returncode, "place did not come" in result.stdout) == (3, True)
 
 
 def test_scram_and_tls_can_be_demanded(tmp_path):

@@ -76,12 +76,6 @@ def test_pg_recvlogical_is_not_exactly_once():
     assert "reached the sink more than once" in replay.stdout
 
 
-def test_a_consumer_that_polls_with_sql_gets_no_verdict(tmp_path):
-    poller = Subject("tests/consumers/programs/poller", "stdout", "at-least-once")
-    run = poller.verify(WALFAULT, tmp_path, "--plugin=test_decoding", "--patience=3s")
-    assert run.status == 3, run.output
-
-
 def test_the_manifest_lists_every_consumer_and_no_other(monkeypatch):
     monkeypatch.setenv("WALFAULT_SLOT", "slot")
     monkeypatch.setenv("WALFAULT_PUBLICATION", "publication")

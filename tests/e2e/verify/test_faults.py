@@ -111,7 +111,7 @@ for event in stream:
 @pytest.mark.parametrize(
     ("habit", "findings", "advice"), [("hides", [], ["closed-stdout"]), ("tells", ["lost"], [])]
 )
-def test_a_closed_stdout_convicts_only_who_knew_of_it(tmp_path, habit, findings, advice):
+def test_a_closed_stdout_is_a_loss_only_for_who_knew_of_it(tmp_path, habit, findings, advice):
     command = ["/usr/bin/python3", "-c", PRINTS_AND_ACKNOWLEDGES, habit]
     flags = [*BRIEF, "--only", "sink-error", "--fail-fast", "--grace", "100ms"]
     result = verify(tmp_path, *flags, "--", *command, env={"PYTHONPATH": ROOT / "examples/python"})

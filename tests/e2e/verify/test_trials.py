@@ -2,7 +2,6 @@
 
 import pytest
 
-from support.program import ROOT
 from support.runs import code_blocks, write_files
 from support.verify import BRIEF, RUN, verify
 
@@ -109,10 +108,9 @@ def test_the_hand_over_ends_though_the_consumer_keeps_asking(play, tmp_path):
     assert most_lines_delivered(tmp_path) < 2000, "it went on up to its limit of tokens"
 
 
-def test_the_hand_over_ends_for_a_consumer_that_never_streams(tmp_path):
-    create = "select pg_create_logical_replication_slot('$WALFAULT_SLOT', 'test_decoding')"
-    poller = counting(f'psql -c "{create}"; {ROOT}/tests/consumers/programs/poller')
-    result = verify(tmp_path, "--own-slot", "--patience", "2s", "--", "sh", "-c", poller)
+def test_the_hand_over_ends_for_a_consumer_that_never_reads_its_slot(tmp_path):
+    asks = counting("while psql -Atc 'select count(*) from wf_items'; do sleep 0.1; done")
+    result = verify(tmp_path, "--own-slot", "--patience", "2s", "--", "sh", "-c", asks)
     assert (result.returncode, "never started a replication" in result.stderr) == (NO_VERDICT, True)
     assert most_lines_delivered(tmp_path) < 2000, "it went on up to its limit of tokens"
 

@@ -69,11 +69,12 @@ def test_a_pass_on_an_unfinished_plan_says_so(tmp_path):
 
 
 SKIPS_TWO_KINDS = """
+import sys
 from base.consumer import Consumer
 class Skips(Consumer):
     def wants(self, change):
-        print("about to deliver", change.op, file=__import__("sys").stderr)
-        return change.table.name != "wf_log" and not change.table.name.startswith("wf_parts")
+        print("about to deliver", change.op, file=sys.stderr)
+        return change.table.name != "wf_log" and not change.table.name.startswith("wf_places")
 Skips().run()
 """
 

@@ -36,8 +36,15 @@ static bool check_pattern(const char *pattern, const char *expected, const char 
 
 static bool check_slot_name(const char *text, GError **error)
 {
-    return check_pattern("^[a-z0-9_]{1,63}\\z",
-                         "up to 63 lower-case letters, digits and underscores", text, error);
+    return check_pattern("^([a-z0-9_]|{(trial|database|user)}){1,63}\\z",
+                         "up to 63 lower-case letters, digits and underscores, or {trial}, "
+                         "{database} or {user}",
+                         text, error);
+}
+
+static bool check_holds(const char *text, GError **error)
+{
+    return check_choice("kind of contents", text, (const char *[]){ "log", "rows", NULL }, error);
 }
 
 static bool check_name(const char *text, GError **error)
@@ -99,11 +106,13 @@ const struct verify_option verify_options[] = {
       .check = check_promise },
     { "plugin", OPTION_TEXT, TRIAL, AT(plugin), "NAME", "The slot's plugin (default pgoutput)",
       "wal2json", "pgoutput", .check = check_name },
-    { "slot", OPTION_TEXT, TRIAL, AT(slot), "NAME", "A fixed name for the slot", "my_slot",
-      .check = check_slot_name },
+    { "slot", OPTION_TEXT, TRIAL, AT(slot), "NAME",
+      "The slot's name; may hold {trial} or {database}", "my_slot", .check = check_slot_name },
     { "publication", OPTION_TEXT, TRIAL, AT(publication), "NAME",
-      "The publication's name (default walfault)", "my_publication", "walfault",
+      "The publication's name (default walfault); may hold them too", "my_publication", "walfault",
       .check = check_name },
+    { "batch", OPTION_FLAG, TRIAL, AT(batch), NULL, "It is a job that exits when it has caught up",
+      .example = "true" },
     { "own-slot", OPTION_FLAG, TRIAL, AT(own_slot), NULL,
       "It creates its slot, and copies existing rows first", .example = "true" },
     { "no-copy", OPTION_FLAG, TRIAL, AT(no_copy), NULL,
@@ -151,6 +160,12 @@ const struct verify_option verify_options[] = {
     { "compare", OPTION_TEXT, TRIAL, AT(compare), "QUERY",
       "Compare this query's rows on the postgres sink, instead of all tables",
       "select id, status from orders", .sink = "postgres" },
+    { "sink-set", OPTION_PAIRS, TRIAL, AT(sink_settings), "SETTING=VALUE",
+      "A setting of the postgres sink's server; may be repeated",
+      "{shared_preload_libraries: pglogical}", .check = check_setting, .sink = "postgres" },
+    { "sink-holds", OPTION_TEXT, TRIAL, AT(sink_holds), "log|rows",
+      "What --sink-read prints: all that was delivered (default), or the present rows", "rows",
+      "log", check_holds, "command" },
     { "sink-read", OPTION_TEXT, TRIAL, AT(sink_read), "COMMAND",
       "Prints all that the command sink holds", "redis-cli --raw xrange {sink} - +",
       .sink = "command" },

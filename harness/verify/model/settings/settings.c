@@ -149,6 +149,7 @@ bool settings_finish(struct settings *settings, GError **error)
         if (g_ascii_strcasecmp(settings->promise_name, promise_names[promise]) == 0)
             settings->promise = promise;
     }
+    settings->holds_rows = g_ascii_strcasecmp(settings->sink_holds, "rows") == 0;
     settings->own_slot |= settings->no_copy;
     settings->copies_rows = settings->own_slot && !settings->no_copy;
     bool listens_everywhere =

@@ -25,6 +25,7 @@ struct settings {
     const char *plugin;
     const char *slot;
     const char *publication;
+    bool batch;
     bool own_slot;
     bool no_copy;
     bool copies_rows; /* follows from those two */
@@ -48,6 +49,9 @@ struct settings {
     const char *dedupe;
     const char *sink_reply;
     const char *sink_read;
+    const char *sink_holds;
+    bool holds_rows;                  /* follows from that */
+    const char *const *sink_settings; /* NAME=VALUE */
     const char *sink_upstream;
     int64_t sink_delay_us;
 

@@ -129,6 +129,7 @@ const struct sink_kind sink_command = {
     .hint = "The command of --sink-read has to print all that it delivered to {sink}.",
     .size = sizeof(struct command_sink),
     .is_polled = true,
+    .may_hold_rows = true,
     .check = check,
     .abilities = abilities,
     .open = open_sink,

@@ -11,6 +11,7 @@ static const char words[] = "(?:^|;)\\s*(?:(begin|start\\s+transaction)|(commit|
 
 struct client {
     GHashTable *statements; /* what each prepared one does, by its name */
+    bool is_hooks;          /* and so it is never held */
     bool in_transaction;
     bool is_committing;
     bool is_busy;
@@ -31,6 +32,8 @@ static struct client *client_of(const struct commits *commits, const struct rela
     if (!client) {
         client = g_new0(struct client, 1);
         client->statements = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        client->is_hooks =
+            links_is_from_group(commits->proxy, relay->id, commits->sink->env->hook_group);
         g_hash_table_insert(commits->clients, GUINT_TO_POINTER(relay->id), client);
     }
     return client;
@@ -126,6 +129,8 @@ static size_t admit(void *data, const struct flow *flow, const struct frame *fra
     struct commits *commits = data;
     struct client *client = client_of(commits, flow->relay);
     enum side held_side = commits->sink->action == SINK_HOLDS ? SIDE_CLIENT : SIDE_SERVER;
+    if (client->is_hooks)
+        return frame->size;
     if (commits->held_id == flow->relay->id && flow->from == held_side)
         return 0;
     bool was_hit = commits->sink->is_hit;
@@ -168,6 +173,8 @@ static void pass(void *data, const struct flow *flow, const struct frame *frame,
 {
     struct commits *commits = data;
     struct client *client = client_of(commits, flow->relay);
+    if (client->is_hooks)
+        return;
     if (flow->from == SIDE_CLIENT) {
         pass_from_client(commits, client, frame);
     } else if (frame->type == FRAME_READY) {
@@ -182,7 +189,9 @@ static void pass(void *data, const struct flow *flow, const struct frame *frame,
 static void note_close(void *data, const struct relay *relay)
 {
     struct commits *commits = data;
-    set_busy(commits, client_of(commits, relay), false);
+    struct client *client = g_hash_table_lookup(commits->clients, GUINT_TO_POINTER(relay->id));
+    if (client)
+        set_busy(commits, client, false);
     g_hash_table_remove(commits->clients, GUINT_TO_POINTER(relay->id));
     commits->endings++;
 }

@@ -30,7 +30,7 @@ static char *compared_query(const struct sink *sink, GError **error)
 {
     return sink->settings->compare
                ? tables_query_from(sink->settings->compare)
-               : tables_query(sink->servers->publisher, sink->settings->publication, error);
+               : tables_query(sink->servers->publisher, sink->servers->publication, error);
 }
 
 static bool blame_compare(const struct sink *sink, const char *side, GError **error)

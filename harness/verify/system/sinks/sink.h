@@ -39,15 +39,16 @@ struct sink {
 /* Of the functions, only `abilities`, `open` and `close` are needed. */
 struct sink_kind {
     const char *name;
-    const char *hint; /* on why nothing may have come */
-    size_t size;      /* of its own struct */
-    bool is_polled;   /* it learns of deliveries only by reading */
+    const char *hint;   /* on why nothing may have come */
+    size_t size;        /* of its own struct */
+    bool is_polled;     /* it learns of deliveries only by reading */
+    bool may_hold_rows; /* rather than a log */
     bool keeps_order;
     bool needs_server;
 
     /* Refuses settings that do not suit it. */
     bool (*check)(const struct settings *settings, GError **error);
-    /* Returns a sentence on what a pass takes for granted, or NULL. */
+    /* Returns a sentence on what a pass takes for granted once it has discarded a repeat. */
     char *(*describe_assumption)(const struct settings *settings);
     /* See enum sink_ability. It is asked once the consumer has delivered something. */
     unsigned (*abilities)(const struct sink *sink);

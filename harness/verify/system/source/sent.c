@@ -34,8 +34,8 @@ static int64_t row_of(const struct wal_event *event)
 
 static unsigned flags_of(const struct sent *sent, const struct wal_event *event)
 {
-    bool shares_lsn =
-        event->type == EVENT_INSERT && event->lsn == sent->insert_lsn && sent->changes;
+    bool shares_lsn = event->type == EVENT_INSERT && event->lsn && event->lsn == sent->insert_lsn &&
+                      sent->changes;
     unsigned flags = (shares_lsn ? FLAG_SHARES_LSN : 0) | (event->in_block ? FLAG_STREAMED : 0);
     for (size_t i = 0; i < event->new.count; i++)
         flags |= event->new.values[i].kind == VALUE_UNCHANGED ? FLAG_UNCHANGED : 0;

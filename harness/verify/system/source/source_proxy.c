@@ -3,16 +3,24 @@
 #include "decoder/events/scalars.h"
 #include "harness/verbs/barrier.h"
 #include "harness/verify/system/links.h"
+#include "harness/verify/system/source/source_tap.h"
 #include "proxy/relay/faults/passage.h"
 
-struct source_proxy *source_proxy_new(const struct trial_context *context,
-                                      struct recorder *recorder, const char *slot)
+struct source_proxy *source_proxy_new(const struct consumer_env *env, struct recorder *recorder)
 {
+    const char *slot = consumer_env_get(env, "slot");
+    const struct settings *settings = env->context->settings;
     static const char *const closures[CLOSURE_COUNT] = { "cut any", "reset any",
                                                          "cut any side=client", "freeze any" };
     struct source_proxy *source = g_new(struct source_proxy, 1);
     *source = (struct source_proxy){
-        .context = context,
+        .context = env->context,
+        .env = env,
+        .hook_ids = g_hash_table_new(NULL, NULL),
+        .polls = { poll_queries_new(),
+                   .decoder = settings->own_slot && !settings_given(settings, "plugin")
+                                  ? stream_new_joined()
+                                  : stream_new_named(settings->plugin) },
         .recorder = recorder,
         .tap = source_tap(source),
         .rules = rule_set_new(0),
@@ -37,6 +45,10 @@ void source_proxy_free(struct source_proxy *source)
     for (enum closure closure = CLOSURE_CUT; closure < CLOSURE_COUNT; closure++)
         rule_free(source->closures[closure]);
     g_hash_table_unref(source->messages);
+    g_hash_table_unref(source->hook_ids);
+    g_queue_clear_full(&source->last_queries, g_free);
+    poll_queries_free(source->polls.queries);
+    stream_free(source->polls.decoder);
     g_free(source->slot);
     g_free(source->other_slot);
     g_free(source);
@@ -73,8 +85,30 @@ static struct link *stream_link(const struct source_proxy *source)
     return source->stream ? links_find(source->proxy, source->stream->id) : NULL;
 }
 
+/* A poller that made its own slot has named it only in SQL. */
+uint64_t source_proxy_read_slot(const struct source_proxy *source, struct server *publisher)
+{
+    g_autoptr(PGresult) slot = server_query(
+        publisher,
+        "select confirmed_flush_lsn from pg_replication_slots where slot_name = $1"
+        " or ($2 and database = current_database()) order by slot_name <> $1",
+        (const char *[]){ source->slot, source->polls.id ? "true" : "false", NULL }, NULL);
+    return slot && PQntuples(slot) ? lsn_of_span(span_of_text(PQgetvalue(slot, 0, 0))) : 0;
+}
+
+static void record_moved_slot(struct source_proxy *source, struct server *publisher)
+{
+    unsigned flags = source->polls.moved & POLL_GETS ? FLAG_POLLED : 0;
+    source->polls.moved = 0;
+    uint64_t lsn = source_proxy_read_slot(source, publisher);
+    if (lsn > recorder_state(source->recorder)->acknowledged)
+        RECORD(source->recorder, FACT_ACK, .flags = flags, .lsn = lsn);
+}
+
 void source_proxy_poll(struct source_proxy *source, struct server *publisher)
 {
+    if (source->polls.moved)
+        record_moved_slot(source, publisher);
     if (source->request_is_due)
         source_proxy_request_ack(source);
     if (source->ack_pause_us)
@@ -103,8 +137,16 @@ void source_proxy_set_breakpoint(struct source_proxy *source, struct stream_brea
     source->breakpoint_us = g_get_monotonic_time();
     source->has_ack = source->request_is_due = false;
     source->held_id = 0;
+    source->polls.ended_us = 0;
     source->copy = (struct stream_place){ .part = source->copy.part };
     recorder_note_activity(source->recorder);
+    links_advance(source->proxy);
+}
+
+void source_proxy_hold_polls(struct source_proxy *source, bool holds)
+{
+    source->polls.is_held = holds && source->polls.id;
+    source->polls.ended_us = 0;
     links_advance(source->proxy);
 }
 
@@ -126,7 +168,8 @@ bool source_proxy_handover_is_over(const struct source_proxy *source)
 {
     int64_t now_us = g_get_monotonic_time();
     int64_t since_us = MAX(source->breakpoint_us, recorder_state(source->recorder)->copied_us);
-    return (source->stream && now_us > MAX(since_us, source->streaming_since_us) + COPY_OVER_US) ||
+    return (source_proxy_is_read(source) &&
+            now_us > MAX(since_us, source->streaming_since_us) + COPY_OVER_US) ||
            now_us > since_us + source->context->settings->patience_us;
 }
 
@@ -143,8 +186,8 @@ void source_proxy_request_ack(struct source_proxy *source)
 {
     struct link *link = stream_link(source);
     struct flow *flow = flow_between_messages(link);
-    if (!flow || source->passed.sent.in_transaction || !source->passed.lsn || link->standstill ||
-        flow->outbox.state != OUTBOX_EMPTY)
+    if (!flow || source->context->is_batch || source->passed.sent.in_transaction ||
+        !source->passed.lsn || link->standstill || flow->outbox.state != OUTBOX_EMPTY)
         return;
     const struct wal_event keepalive = { EVENT_KEEPALIVE, SIDE_SERVER, source->passed.lsn,
                                          .sent_at = timestamp_from_unix(g_get_real_time()),
@@ -160,7 +203,7 @@ void source_proxy_request_ack(struct source_proxy *source)
 
 void source_proxy_request_keepalive(const struct source_proxy *source)
 {
-    if (source->stream)
+    if (source->stream && !source->context->is_batch)
         ask_for_position(stream_link(source));
 }
 
@@ -168,7 +211,9 @@ unsigned source_proxy_target(const struct source_proxy *source)
 {
     if (source->breakpoint.state == BREAKPOINT_HIT && links_find(source->proxy, source->held_id))
         return source->held_id;
-    return source->stream ? source->stream->id : 0;
+    if (source->stream)
+        return source->stream->id;
+    return links_find(source->proxy, source->polls.id) ? source->polls.id : 0;
 }
 
 void source_proxy_end(struct source_proxy *source, enum closure closure, const char *sqlstate,

@@ -1,27 +1,44 @@
 /* source_proxy.h: the proxy between the consumer and the publisher, in one trial. It records every
  * message, holds some back, and never drops, reorders or changes one on a connection that lives on.
  *
- * source_tap.c follows the messages, inside the relay. source_proxy.c acts, from outside it. */
+ * source_tap.c and source_polls.c follow the messages, inside the relay. source_proxy.c acts, from
+ * outside it. */
 #pragma once
 
+#include "harness/verify/system/consumer_env.h"
 #include "harness/verify/system/servers.h"
+#include "harness/verify/system/source/poll_queries.h"
 #include "harness/verify/system/source/sent.h"
 #include "harness/verify/system/source/stream_breakpoint.h"
 
 enum closure { CLOSURE_CUT, CLOSURE_RESET, CLOSURE_CLIENT_ONLY, CLOSURE_SILENCE, CLOSURE_COUNT };
 
-/* What the stream that is open has carried. */
+/* What the stream that is open, or the result of a poll, has carried. */
 struct passed {
     struct stream_place position;
     struct sent sent;
-    bool is_placed; /* the open transaction's part is known */
-    bool is_new;    /* the frame that is passing has yielded no event yet */
+    bool is_placed;   /* the open transaction's part is known */
+    bool is_unplaced; /* a row of a result that has neither a position nor a token */
+    bool is_new;      /* the frame that is passing has yielded no event yet */
     uint64_t lsn;   /* the last commit's end or keepalive: all that a keepalive of ours may claim */
     uint64_t flush; /* of the last ACK that was forwarded */
 };
 
+/* For a consumer that reads its slot by SQL. */
+struct polls {
+    struct poll_queries *queries;
+    struct stream *decoder;
+    unsigned id;      /* of the connection that got the last result; 0 if there was none */
+    bool has_rows;    /* that result is passing */
+    bool is_held;     /* no new query goes on */
+    unsigned moved;   /* how the slot may have been, since it was last looked at */
+    int64_t ended_us; /* the last result */
+    int64_t pause_us; /* the longest between a result and the next poll */
+};
+
 struct source_proxy {
     const struct trial_context *context;
+    const struct consumer_env *env;
     struct recorder *recorder;
     struct tap tap;
     struct rule_set *rules;
@@ -45,6 +62,9 @@ struct source_proxy {
     bool reply_waits;
 
     /* What has been seen. */
+    GHashTable *hook_ids; /* connections of the user's hooks, which are left alone */
+    GQueue last_queries;  /* a few that differ */
+    struct polls polls;
     const char *given_slot; /* borrowed */
     char *slot;             /* differs if the consumer makes its own, by another name */
     char *other_slot;       /* one that the consumer streamed instead */
@@ -58,8 +78,7 @@ struct source_proxy {
     bool is_tagged;
 };
 
-struct source_proxy *source_proxy_new(const struct trial_context *context,
-                                      struct recorder *recorder, const char *slot);
+struct source_proxy *source_proxy_new(const struct consumer_env *env, struct recorder *recorder);
 void source_proxy_free(struct source_proxy *source);
 
 /* Asks for TLS from now on, and writes the root certificate. */
@@ -73,6 +92,8 @@ bool source_proxy_listen(struct source_proxy *source, const struct server *publi
 void source_proxy_poll(struct source_proxy *source, struct server *publisher);
 
 void source_proxy_set_breakpoint(struct source_proxy *source, struct stream_breakpoint breakpoint);
+/* Keeps a poller's next query waiting, so that it finds all that is written meanwhile at once. */
+void source_proxy_hold_polls(struct source_proxy *source, bool holds);
 void source_proxy_pace_acks(struct source_proxy *source, int64_t pause_us);
 
 /* Lets the reply that waits go, and says whether the next has to wait too. */
@@ -82,11 +103,22 @@ void source_proxy_let_reply_go(struct source_proxy *source, bool holds_next);
  * queries and restarts do not count, since it may go on with those for good. */
 bool source_proxy_handover_is_over(const struct source_proxy *source);
 
-/* Sends the consumer a keepalive that asks for a reply, if the stream is between transactions. */
+/* Whether the consumer streams or polls. */
+static inline bool source_proxy_is_read(const struct source_proxy *source)
+{
+    return source->stream || source->polls.id;
+}
+
+/* Returns the slot's confirmed position, or 0. */
+uint64_t source_proxy_read_slot(const struct source_proxy *source, struct server *publisher);
+
+/* Sends the consumer a keepalive that asks for a reply, if the stream is between transactions. A
+ * batch job gets none, since it may be waiting for silence. */
 void source_proxy_request_ack(struct source_proxy *source);
 void source_proxy_request_keepalive(const struct source_proxy *source);
 
-/* Returns the id of the connection at the breakpoint, or else of the stream, or else 0. */
+/* Returns the id of the connection at the breakpoint, or else of the stream or the polls, or else
+ * 0. */
 unsigned source_proxy_target(const struct source_proxy *source);
 
 /* Ends that connection, with a fatal error unless `sqlstate` is NULL. */
@@ -95,7 +127,3 @@ void source_proxy_end(struct source_proxy *source, enum closure closure, const c
 
 /* Closes both sides of a connection, if it is still open. */
 void source_proxy_close(struct source_proxy *source, unsigned id);
-
-/* For source_proxy.c and source_tap.c. */
-struct tap source_tap(struct source_proxy *source);
-void source_tap_end_stream(struct source_proxy *source);

@@ -13,7 +13,13 @@ struct stream_breakpoint stream_breakpoint_for(const struct fault *fault,
         .nth = fault->nth,
         .loses_acks = fault->kind->traits & FAULT_LOSES_ACKS,
     };
-    if (fault->place == PLACE_ACK) {
+    breakpoint.awaits_result =
+        fault->place == PLACE_ACK || (breakpoint.loses_acks && fault->place == PLACE_AFTER);
+    if (fault->part && fault->message == EVENT_QUERY) {
+        /* The next message is the consumer's ACK, which is withheld. */
+        breakpoint.types = EVENTS(RAW);
+        breakpoint.awaits_result = breakpoint.loses_acks = true;
+    } else if (fault->place == PLACE_ACK) {
         breakpoint.place = PLACE_AFTER;
         breakpoint.types = EVENTS_SETTLING;
     } else if (places_include(PLACES(START) | PLACES_AT_SINK, fault->place)) {
@@ -45,6 +51,18 @@ void stream_breakpoint_pass(struct stream_breakpoint *breakpoint,
         breakpoint->part == position->part &&
         count_of_types(position->counts, breakpoint->types) >= breakpoint->nth)
         breakpoint->state = BREAKPOINT_HIT;
+}
+
+void stream_breakpoint_defer(struct stream_breakpoint *breakpoint)
+{
+    if (breakpoint->state == BREAKPOINT_HIT && breakpoint->awaits_result && !breakpoint->has_result)
+        breakpoint->state = BREAKPOINT_DUE;
+}
+
+void stream_breakpoint_end_result(struct stream_breakpoint *breakpoint)
+{
+    breakpoint->has_result |= breakpoint->state == BREAKPOINT_DUE;
+    breakpoint->state = breakpoint->state == BREAKPOINT_DUE ? BREAKPOINT_HIT : breakpoint->state;
 }
 
 void stream_breakpoint_note_sent(struct stream_breakpoint *breakpoint, uint64_t lsn)

@@ -9,6 +9,7 @@
 enum breakpoint_state {
     BREAKPOINT_NONE,
     BREAKPOINT_SET,
+    BREAKPOINT_DUE, /* it is hit once the poll's result that is passing has ended */
     BREAKPOINT_HIT,
     BREAKPOINT_MISSED, /* the stream went past its part without coming to it */
 };
@@ -20,6 +21,8 @@ struct stream_breakpoint {
     event_types types;
     unsigned nth;
     bool loses_acks;    /* the first ACK past the part's start goes no further, nor what follows */
+    bool awaits_result; /* a poller does nothing with half a result, so it gets the rest */
+    bool has_result;
     bool requests_acks; /* after each commit */
     void (*on_ack)(
         void *data); /* for the first ACK of the commit at which it was hit; may be NULL */
@@ -46,6 +49,10 @@ size_t stream_breakpoint_admit(struct stream_breakpoint *breakpoint,
 /* For one that has passed, and was counted. */
 void stream_breakpoint_pass(struct stream_breakpoint *breakpoint,
                             const struct stream_place *position);
+
+/* For a message of a poll's result that has passed, and for the end of that result. */
+void stream_breakpoint_defer(struct stream_breakpoint *breakpoint);
+void stream_breakpoint_end_result(struct stream_breakpoint *breakpoint);
 
 /* The server has sent all that lies before `lsn`. */
 void stream_breakpoint_note_sent(struct stream_breakpoint *breakpoint, uint64_t lsn);

@@ -1,0 +1,157 @@
+"""Consumers that are no daemons with a stream and a log: batch jobs, pollers and stores of rows."""
+
+import re
+
+import pytest
+
+from support.program import walfault
+from support.verify import BRIEF, RUN, verify
+
+STORE = {"sink": "command", "sink_read": f"{RUN.parent}/programs/dump-store {{state_dir}}"}
+EXACT = {"sink": "file", "expect": "exactly-once"}
+
+IN_A_POLL = [
+    "kill after insert 2 in rows",
+    "cut inside insert 1 in rows",
+    "kill after query 1 in rows",
+    "kill at ack 1 in rows",
+    "lost-acks after commit 1 in rows",
+]
+
+
+@pytest.mark.parametrize(
+    ("consumer", "fault"),
+    list(zip(["UsesCursor", "Prepares", "SelectsOnlyData", "PeeksAndGets", "Prepares"], IN_A_POLL, strict=True)),
+)
+def test_a_poller_that_peeks_survives_each_place(play, consumer, fault):
+    assert play(f"polls.{consumer}", fault, **EXACT).returncode == 0
+
+
+def test_a_poller_that_gets_loses_the_rest_of_a_result(play):
+    result = play("polls.Gets", IN_A_POLL[0], grace="100ms")
+    assert re.search("lost: 4 .*get_changes moved the slot", result.stdout, re.DOTALL)
+
+
+def test_a_kill_as_the_advance_leaves_finds_one_that_comes_first(play):
+    assert "lost:" in play("polls.AdvancesFirst", "kill at ack 1 in rows", grace="100ms").stdout
+
+
+def test_a_shell_loop_around_psql_needs_no_flag(tmp_path):
+    poller = RUN.parent / "programs/poller"
+    result = verify(tmp_path, *BRIEF, "--plugin=test_decoding", "--only=kill,half-open", "--", poller)
+    assert (result.returncode, result.report["faults"] > 0) == (0, True)
+    assert "half-open (not for a poller)" in " ".join(result.stdout.split())
+
+
+def test_a_job_that_exits_on_an_empty_slot_needs_no_flag(tmp_path):
+    flags = [*BRIEF, "--only=open,acks", "--sink=file", "--expect=exactly-once"]
+    result = verify(tmp_path, *flags, "--", RUN, "jobs.AdvancesInNextRun")
+    assert (result.returncode, result.report["faults"]) == (0, 4)
+    assert "run as a batch job" in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("fault", "wrong", "twin"),
+    [
+        ("open-exit", "jobs.SkipsRowsBelowBookmark", "jobs.Job"),
+        ("open-term", "positions.SkipsRowsBelowStoredEnd", "polls.PeeksAndAdvances"),
+        ("open-kill", "jobs.SkipsRowsBelowBookmark", "positions.SkipsBelowStoredEnd"),
+    ],
+)
+def test_a_transaction_that_stays_open_across_a_restart(play, fault, wrong, twin):
+    results = [
+        play(each, f"{fault} at start in rows", batch="jobs." in each, grace="100ms", **EXACT)
+        for each in (wrong, twin)
+    ]
+    assert "the one that stayed open" in results[0].stdout
+    assert [result.returncode for result in results] == [1, 0]
+
+
+def test_a_job_is_killed_between_its_delivery_and_its_bookmark(play):
+    result = play("jobs.Job", "kill at delivery 1 in rows", batch=True, expect="exactly-once")
+    assert "duplicated:" in result.stdout
+
+
+def test_a_daemon_is_no_batch_job(tmp_path):
+    result = verify(tmp_path, *BRIEF, "--batch", "--patience=2s", "--", RUN, "acks.AckAfter")
+    assert (result.returncode, "leave out --batch" in result.stderr) == (3, True)
+
+
+def test_a_store_of_rows_is_compared_with_the_final_rows(play):
+    keys = STORE | {"parts": ["warm-up", "update-twice", "delete"], "grace": "100ms"}
+    assert play("stores.KeepsRows", sink_holds="rows", **keys).returncode == 0
+    assert "corrupt:" in play("stores.KeepsDeletedRows", sink_holds="rows", **keys).stdout
+    assert "give --sink-holds rows" in play("stores.KeepsRows", **keys).stdout
+
+
+def test_a_jobs_store_is_read_only_between_its_runs(play, tmp_path):
+    keys = STORE | {"sink_holds": "rows", "batch": True}
+    keys["sink_read"] += " 2>>errors"
+    assert play("stores.LoadsInBatches", "kill after insert 2 in rows", **keys).returncode == 0
+    assert (tmp_path / "errors").read_text() == ""
+
+
+def test_a_hooks_connections_are_neither_held_nor_taken_for_a_copy(play, tmp_path):
+    keys = {"sink": "command", "own_slot": True, "patience": "5s"}
+    keys["sink_read"] = "psql {dsn} -Atc 'table wf_items' >/dev/null; cat {state_dir}/out"
+    keys["setup"] = "psql {publisher_dsn} -Atc 'select inet_server_port() <> {port}' >direct"
+    consumer = f"WALFAULT_SINK= {RUN} slots.Copies >>{{state_dir}}/out"
+    result = play(consumer, "kill at ack 1 in rows", **keys)
+    assert (result.returncode, (tmp_path / "direct").read_text()) == (0, "t\n")
+
+
+def test_names_take_placeholders_and_a_sinks_server_takes_settings(play, tmp_path):
+    keys = {"slot": "{database}_index", "publication": "of_{trial}", "sink": "postgres"}
+    keys["sink_set"] = {"work_mem": "77MB"}
+    keys["setup"] = "echo {slot} {publication} $(psql {sink} -Atc 'show work_mem') >seen"
+    assert play("acks.AckAfter", live=True, **keys).returncode == 0
+    assert re.fullmatch(r"[a-z]+_index of_walfault_[a-z]+ 77MB\n", (tmp_path / "seen").read_text())
+
+
+def test_no_verdict_says_what_the_consumer_did(tmp_path):
+    script = "echo Error: early; seq 20; psql -c 'table orders'; mkdir ran || exit 5; exit 4"
+    result = verify(tmp_path, *BRIEF, "--", "sh", "-c", script)
+    expected = r"code 4, then exited with code 5.*42P01.*--schema.*> table orders.*\| Error: early"
+    assert result.returncode == 3
+    assert re.search(expected, result.stderr, re.DOTALL)
+
+
+ACKS_ON_A_TIMER = """
+from base.consumer import Consumer
+class Slow(Consumer):
+    status_seconds = 4
+    def acknowledge(self, lsn):
+        self.durable = lsn
+    def on_keepalive(self, keepalive):
+        pass
+Slow().run()
+"""
+
+
+def test_a_timer_longer_than_the_patience_is_no_finding(tmp_path):
+    flags = [*BRIEF, "--only=acks", "--patience=2s", "--", "/usr/bin/python3", "-c", ACKS_ON_A_TIMER]
+    result = verify(tmp_path, *flags, env={"PYTHONPATH": RUN.parent})
+    assert (result.returncode, result.report["findings"]) == (3, [])
+    assert "longer than the patience of 2s" in result.stderr
+
+
+@pytest.mark.parametrize("promise", ["at-least-once", "exactly-once"])
+def test_the_idempotency_key_is_named_only_if_the_promise_rests_on_it(tmp_path, promise):
+    flags = [*BRIEF, "--only=sink-lost-reply", "--sink=http", "--grace=100ms", "--expect", promise]
+    result = verify(tmp_path, *flags, "--", RUN, "acks.AckAfter")
+    assert (result.returncode, "Idempotency-Key" in result.stdout) == (0, promise == "exactly-once")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        ("--sink-holds rows", "goes with the command sink"),
+        ("--sink command --sink-read true --sink-holds row", 'did you mean "rows"'),
+        ("--sink-set a=b", "goes with the postgres sink"),
+        ("--slot {port}_x", "{trial}"),
+        ("--slot {trial}{trial}{trial}{trial}{trial}", "--slot: with its placeholders"),
+    ],
+)
+def test_bad_usage(tmp_path, arguments, expected):
+    result = walfault("verify", *arguments.split(), "--", "true", cwd=tmp_path)
+    assert (result.returncode, expected in result.stderr) == (2, True)
