@@ -48,7 +48,8 @@ def test_the_manuals_trial_passes(tmp_path):
 def test_a_consumer_that_wants_no_copy_owes_no_older_rows(tmp_path):
     command = [*BRIEF, "--only", "kill", "--", RUN, "slots.CreatesMissingSlot"]
     assert verify(tmp_path, "--no-copy", *command).returncode == 0
-    assert verify(tmp_path, "--own-slot", "--grace", "100ms", *command).returncode == 1
+    (finding,) = verify(tmp_path, "--own-slot", "--grace", "100ms", *command).report["findings"]
+    assert (finding["kind"], finding["without"]) == ("lost", None)
 
 
 def test_a_stall_after_a_restart_is_put_down_to_the_ended_stream(tmp_path):
@@ -110,7 +111,7 @@ for event in stream:
 @pytest.mark.parametrize(
     ("habit", "findings", "advice"), [("hides", [], ["closed-stdout"]), ("tells", ["lost"], [])]
 )
-def test_a_closed_stdout_convicts_only_who_knew_of_it(tmp_path, habit, findings, advice):
+def test_a_closed_stdout_is_a_loss_only_for_who_knew_of_it(tmp_path, habit, findings, advice):
     command = ["/usr/bin/python3", "-c", PRINTS_AND_ACKNOWLEDGES, habit]
     flags = [*BRIEF, "--only", "sink-error", "--fail-fast", "--grace", "100ms"]
     result = verify(tmp_path, *flags, "--", *command, env={"PYTHONPATH": ROOT / "examples/python"})
