@@ -1,7 +1,5 @@
 #include "harness/verify/system/source/poll_queries.h"
 
-enum { FRAME_EXECUTE = 'E' };
-
 /* Beside enum poll_effect: DECLARE and PREPARE keep a query, and FETCH and EXECUTE run it. */
 enum { KEEPS_QUERY = 1 << 3, RUNS_KEPT = 1 << 4 };
 
