@@ -12,13 +12,21 @@ static const char claim_sql[] =
     "insert into progress values ($1, $2) on conflict (slot) do update "
     "set commit_lsn = excluded.commit_lsn where progress.commit_lsn < excluded.commit_lsn";
 
-static PGconn *target;
+/* What the publisher's triggers and foreign keys did is in the stream, so it must not happen again.
+ */
+static const char as_replica_sql[] = "do $$ begin set session_replication_role = replica; "
+                                     "exception when insufficient_privilege then raise warning "
+                                     "'triggers will fire: %', sqlerrm; end $$";
 
-/* Returns whether any row was changed. */
+static PGconn *target;
+static GHashTable
+    *identities; /* for each table, the result that lists its GENERATED ALWAYS columns */
+
+/* Returns whether any row was changed or found. */
 static bool run(const char *sql, unsigned count, const char *const *values)
 {
     PGresult *result = PQexecParams(target, sql, (int)count, NULL, values, NULL, NULL, 0);
-    if (PQresultStatus(result) != PGRES_COMMAND_OK)
+    if (PQresultStatus(result) != PGRES_COMMAND_OK && PQresultStatus(result) != PGRES_TUPLES_OK)
         errx(1, "%s", PQerrorMessage(target));
     bool changed = strcmp(PQcmdTuples(result), "0") != 0;
     PQclear(result);
@@ -67,6 +75,46 @@ static void append_where(GString *sql, GPtrArray *values, const char *table, con
                            match->str, table, match->str);
 }
 
+static bool is_always_generated(const char *table, const char *column)
+{
+    PGresult *names = g_hash_table_lookup(identities, table);
+    if (!names) {
+        names = PQexecParams(
+            target,
+            "select attname from pg_attribute where attrelid = $1::regclass and attidentity = 'a'",
+            1, NULL, &table, NULL, NULL, 0);
+        if (PQresultStatus(names) != PGRES_TUPLES_OK)
+            errx(1, "%s", PQerrorMessage(target));
+        g_hash_table_insert(identities, g_strdup(table), names);
+    }
+    for (int i = 0; i < PQntuples(names); i++) {
+        if (strcmp(PQgetvalue(names, i, 0), column) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* No update may set an identity that is generated always, even to the value that it has. */
+static void update(const char *table, const struct event *change)
+{
+    g_autoptr(GArray) key = g_array_copy(change->old->len ? change->old : change->new);
+    g_autoptr(GArray) new = g_array_new(false, false, sizeof(struct column));
+    for (unsigned i = 0; i < change->new->len; i++) {
+        struct column column = g_array_index(change->new, struct column, i);
+        column.is_key = is_always_generated(table, column.name);
+        g_array_append_val(column.is_key ? key : new, column);
+    }
+    g_autoptr(GString) sql = g_string_new(NULL);
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+    g_string_printf(sql, new->len ? "update %s set" : "select from %s", table);
+    if (new->len)
+        append_row(sql, values, new, "= row");
+    append_where(sql, values, table, key);
+    if (!run(sql->str, values->len, (const char *const *)values->pdata) &&
+        new->len < change->new->len)
+        errx(1, "an update cannot give a row of %s another identity", table);
+}
+
 static void apply(const struct event *change)
 {
     g_autoptr(GString) table = g_string_new(NULL);
@@ -77,11 +125,10 @@ static void apply(const struct event *change)
     g_autoptr(GPtrArray) values = g_ptr_array_new();
     if (change->kind == INSERT) {
         g_string_printf(sql, "insert into %s", table->str);
-        append_row(sql, values, change->new, "values");
+        append_row(sql, values, change->new, "overriding system value values");
     } else if (change->kind == UPDATE) {
-        g_string_printf(sql, "update %s set", table->str);
-        append_row(sql, values, change->new, "= row");
-        append_where(sql, values, table->str, change->old->len ? change->old : change->new);
+        update(table->str, change);
+        return;
     } else if (change->kind == DELETE) {
         g_string_printf(sql, "delete from %s", table->str);
         append_where(sql, values, table->str, change->old);
@@ -96,6 +143,8 @@ int main(void)
     target = PQconnectdb(setting("WALFAULT_SINK"));
     if (PQstatus(target) != CONNECTION_OK || PQsetClientEncoding(target, "UTF8") != 0)
         errx(1, "%s", PQerrorMessage(target));
+    identities = g_hash_table_new(g_str_hash, g_str_equal);
+    run(as_replica_sql, 0, NULL);
     run("create table if not exists progress (slot text primary key, commit_lsn numeric)", 0, NULL);
 
     struct stream *stream = stream_open();
