@@ -1,5 +1,6 @@
 #include "harness/verify/system/writer.h"
 
+#include "base/terminal.h"
 #include "base/units.h"
 #include "decoder/events/scalars.h"
 #include "harness/verify/model/settings/placeholders.h"
@@ -85,6 +86,41 @@ static GString *fill(GString *out, const struct writer *writer, const char *text
     return g_string_append(out, rest);
 }
 
+/* Every trial runs the schema, and workers inherit what has been said. */
+static void note_excused(const struct script_statement *statement, const PGresult *result)
+{
+    static bool has_said;
+    if (has_said ||
+        statement_matches(statement, "drop\\b|alter\\b.*\\bdrop\\b|set\\s+transaction_"))
+        return;
+    has_said = true;
+    print_note("%s:%u: %s. Owners, grants and policies that cannot apply here are left out.",
+               statement->origin, statement->line,
+               PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY));
+}
+
+static PGresult *run_on(struct sql *sql, const char *text)
+{
+    sql_send(sql, text, NULL);
+    return sql_await(sql, step_deadline());
+}
+
+/* Returns a result without an error if the statement fails in a way that it may. */
+static PGresult *run_with_excuses(struct sql *sql, const struct script_statement *statement,
+                                  const char *text)
+{
+    bool is_in_transaction = PQtransactionStatus(sql->pg) == PQTRANS_INTRANS;
+    if (is_in_transaction)
+        PQclear(run_on(sql, "savepoint walfault"));
+    PGresult *result = run_on(sql, text);
+    const char *code = result ? sql_error_code(result) : NULL;
+    if (!code || !strstr(statement->excuses, code))
+        return result;
+    note_excused(statement, result);
+    PQclear(result);
+    return run_on(sql, is_in_transaction ? "rollback to walfault" : "");
+}
+
 /* Returns its connection, or NULL if it failed. */
 static struct sql *run_text(const struct writer *writer, const struct script_statement *statement,
                             const char *text, const char *rows, GError **error)
@@ -95,8 +131,8 @@ static struct sql *run_text(const struct writer *writer, const struct script_sta
     if (!sql)
         return NULL;
     sql->copy_data = rows;
-    sql_send(sql, text, NULL);
-    g_autoptr(PGresult) result = sql_await(sql, step_deadline());
+    g_autoptr(PGresult) result =
+        statement->excuses ? run_with_excuses(sql, statement, text) : run_on(sql, text);
     sql->copy_data = NULL;
     if (result && !sql_error_code(result))
         return sql;

@@ -11,6 +11,7 @@ struct scanner {
     unsigned session;
     unsigned opened_on[SESSION_COUNT]; /* the line of a BEGIN that has not been ended, or 0 */
     GPtrArray *statements;
+    bool is_dump;
 };
 
 #define reject(scanner, error, ...)                                                                \
@@ -130,6 +131,9 @@ static bool scan_command(struct scanner *scanner, GError **error)
         follow_transactions(scanner, add_statement(scanner));
     else if (g_regex_match_simple("^\\\\session\\s+[12]$", line, G_REGEX_RAW, 0))
         scanner->session = g_str_has_suffix(line, "2");
+    else if (scanner->is_dump &&
+             g_regex_match_simple("^.(connect|encoding)\\s", line, G_REGEX_RAW, 0))
+        add_statement(scanner)->text = g_strndup(scanner->at, size);
     else if (!sql_is_word(line + 1, "restrict") &&
              !sql_is_word(line + 1, "unrestrict")) /* pg_dump's */
         return reject(scanner, error,
@@ -159,5 +163,13 @@ GPtrArray *script_parse(const char *origin, unsigned first_line, const char *tex
     g_autoptr(GPtrArray) statements = script_new();
     struct scanner scanner = { g_intern_string(origin), text, first_line,
                                .statements = statements };
+    return scan_all(&scanner, error) ? g_steal_pointer(&statements) : NULL;
+}
+
+GPtrArray *script_parse_dump(const char *origin, const char *text, GError **error)
+{
+    g_autoptr(GPtrArray) statements = script_new();
+    struct scanner scanner = { g_intern_string(origin), text, 1, .statements = statements,
+                               .is_dump = true };
     return scan_all(&scanner, error) ? g_steal_pointer(&statements) : NULL;
 }

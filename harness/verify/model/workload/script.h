@@ -12,14 +12,18 @@ enum { SESSION_COUNT = 2 };
 struct script_statement {
     const char *origin; /* interned */
     unsigned line;
-    unsigned session; /* from 0 */
-    char *text;       /* NULL for \sync */
-    char *copy_data;  /* the rows of a COPY FROM STDIN, or NULL */
-    bool leaves_open; /* a transaction is open after it, in some session */
+    unsigned session;    /* from 0 */
+    char *text;          /* NULL for \sync */
+    char *copy_data;     /* the rows of a COPY FROM STDIN, or NULL */
+    bool leaves_open;    /* a transaction is open after it, in some session */
+    const char *excuses; /* the SQLSTATEs with which it may fail, or NULL */
 };
 
 /* Returns an array of struct script_statement. A transaction that is never ended is an error. */
 GPtrArray *script_parse(const char *origin, unsigned first_line, const char *text, GError **error);
+
+/* The same, but \connect and \encoding are statements too, for the caller to take out. */
+GPtrArray *script_parse_dump(const char *origin, const char *text, GError **error);
 
 GPtrArray *script_new(void);
 

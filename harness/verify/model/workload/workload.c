@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "harness/verify/model/settings/placeholders.h"
+#include "harness/verify/model/workload/dump.h"
 
 #define BUILTIN_ORIGIN "the built-in workload"
 
@@ -89,10 +90,12 @@ static void add_builtin_parts(struct workload *workload, const struct settings *
     workload->sentinel_lasts = true;
 }
 
-static GPtrArray *load_script(const char *path, GError **error)
+static GPtrArray *load_script(const char *path, bool is_schema, GError **error)
 {
-    g_autofree char *text = text_file_read(path, error);
-    g_autoptr(GPtrArray) script = text ? script_parse(path, 1, text, error) : NULL;
+    g_autofree char *text = is_schema ? NULL : text_file_read(path, error);
+    g_autoptr(GPtrArray) script = is_schema ? dump_load(path, error)
+                                  : text    ? script_parse(path, 1, text, error)
+                                            : NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_ptr_array_add(names, "token");
     for (guint i = 0; script && i < script->len; i++) {
@@ -110,7 +113,7 @@ static bool add_users_tables(struct workload *workload, const char *path, GError
 {
     GPtrArray *const targets[] = { workload->tables, workload->sink_tables };
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
-        GPtrArray *script = load_script(path, error);
+        GPtrArray *script = load_script(path, true, error);
         if (!script)
             return false;
         g_ptr_array_extend_and_steal(targets[i], script);
@@ -129,7 +132,7 @@ static struct part *add_users_part(struct workload *workload, unsigned line)
 
 static bool add_users_parts(struct workload *workload, const char *path, GError **error)
 {
-    g_autoptr(GPtrArray) script = load_script(path, error);
+    g_autoptr(GPtrArray) script = load_script(path, false, error);
     if (!script)
         return false;
     g_ptr_array_set_free_func(script, NULL);
