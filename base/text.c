@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/secrets.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -109,16 +111,20 @@ void append_indented(GString *out, const char *indent, const char *text)
 
 void append_shortened(GString *out, const char *text, size_t size_max)
 {
-    size_t size = strlen(text);
-    if (size <= size_max) {
+    if (strlen(text) <= size_max) {
         g_string_append(out, text);
         return;
     }
-    size_t kept = size_max;
+    g_autoptr(GString) hidden = g_string_new(text);
+    secrets_hide(hidden);
+    text = hidden->str;
+    size_t size = hidden->len;
+    size_t kept = MIN(size, size_max);
     while (kept > 0 && (text[kept] & 0xC0) == 0x80)
         kept--;
     g_string_append_len(out, text, (gssize)kept);
-    g_string_append_printf(out, "... (%zu more bytes)", size - kept);
+    if (kept < size)
+        g_string_append_printf(out, "... (%zu more bytes)", size - kept);
 }
 
 void append_wrapped(GString *out, const char *first, const char *indent, const char *text)

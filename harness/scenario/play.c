@@ -1,5 +1,6 @@
 #include "harness/scenario/play.h"
 
+#include "base/secrets.h"
 #include "base/units.h"
 #include "harness/scenario/requirements.h"
 #include "harness/scenario/stage/evidence.h"
@@ -121,8 +122,8 @@ static void report(const struct stage *stage, const struct scenario *scenario,
     if (culprit)
         scenario_append_source(scenario, culprit, details);
     append_evidence(stage, details);
-    hide_passwords(stage, message);
-    hide_passwords(stage, details);
+    secrets_hide(message);
+    secrets_hide(details);
     outcome_set(outcome, error_status(error), message->str, details->str);
     outcome->line = culprit ? culprit->line : 0;
     g_string_truncate(message, strcspn(message->str, "\n"));

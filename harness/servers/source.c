@@ -1,5 +1,6 @@
 #include "harness/servers/source.h"
 
+#include "base/secrets.h"
 #include "base/units.h"
 #include "harness/servers/cluster/cluster.h"
 #include "harness/servers/cluster/template.h"
@@ -77,6 +78,7 @@ static void forget_postgres_environment(void)
 static bool prepare_clusters(struct source_set *set, GError **error)
 {
     set->password = template_password();
+    secret_add(set->password);
     for (guint i = 0; i < set->sources->len; i++) {
         if (!cluster_prepare_source(set->sources->pdata[i], error))
             return false;

@@ -1,6 +1,5 @@
 #include "harness/scenario/stage/evidence.h"
 
-#include "harness/clients/login.h"
 #include "harness/scenario/stage/history.h"
 
 void append_evidence(const struct stage *stage, GString *out)
@@ -22,11 +21,4 @@ void append_evidence(const struct stage *stage, GString *out)
         g_autofree char *title = g_strconcat(server->name, " log", NULL);
         log_file_append_section(server->log, title, out);
     }
-}
-
-/* A program may print its DSN or its environment, and a server may quote a connection string. */
-void hide_passwords(const struct stage *stage, GString *text)
-{
-    for (guint i = 0; i < stage->servers->len; i++)
-        hide_password(text, server_login(stage->servers->pdata[i]).password);
 }

@@ -5,5 +5,3 @@
 
 /* Appends the rules' counts, the newest reader's last events, and the end of every log. */
 void append_evidence(const struct stage *stage, GString *out);
-
-void hide_passwords(const struct stage *stage, GString *text);

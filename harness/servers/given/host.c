@@ -1,5 +1,6 @@
 #include "harness/servers/given/host.h"
 
+#include "base/secrets.h"
 #include "harness/system/ports.h"
 
 #include <netdb.h>
@@ -74,6 +75,7 @@ static bool learn_tls(struct host *host, PGconn *pg, GError **error)
         .sslsni = option_value(options, "sslsni"),
         .host = PQhost(pg),
     };
+    secret_add(wanted.sslpassword);
     host->tls = upstream_tls_new(&wanted, error);
     PQconninfoFree(options);
     return host->tls != NULL;
@@ -113,6 +115,7 @@ static bool inspect(struct host *host, GError **error)
     learn_route(&host->route, pg);
     host->user = g_strdup(PQuser(pg));
     host->password = g_strdup(PQpass(pg));
+    secret_add(host->password);
     host->database = g_strdup(PQdb(pg));
     host->version = g_strdup(PQgetvalue(result, 0, 0));
     host->our_address = find_our_address(pg, PQgetvalue(result, 0, 1));

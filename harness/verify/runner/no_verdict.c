@@ -1,5 +1,7 @@
 /* The error for a consumer that got nowhere: how far it came, what it did, and what to try. */
 #include "base/text.h"
+
+#include "base/secrets.h"
 #include "base/units.h"
 #include "harness/verify/runner/runner.h"
 
@@ -104,7 +106,7 @@ void runner_give_up_on_consumer(struct runner *runner)
     for (const GList *node = queries; node; node = node->next)
         g_string_append_printf(message, "%s  > %s\n", node == queries ? "Its last queries:\n" : "",
                                (const char *)node->data);
-    consumer_env_hide_password(runner->env, message);
+    secrets_hide(message);
     set_error(&runner->error, STATUS_NO_VERDICT, "%s",
               g_strchomp(g_string_append(message, output)->str));
     runner->never_started = true;

@@ -1,6 +1,7 @@
 #include "harness/verify/system/consumer.h"
 
 #include "base/linux.h"
+#include "base/secrets.h"
 #include "base/text.h"
 #include "harness/system/processes/strays.h"
 #include "harness/verify/system/hook.h"
@@ -39,11 +40,10 @@ static guint shape_of(const char *line, const char *end)
     return shape;
 }
 
-static void append_line(const struct consumer *consumer, GString *out, const char *line,
-                        const char *end)
+static void append_line(GString *out, const char *line, const char *end)
 {
     g_autoptr(GString) text = g_string_new_len(line, end - line);
-    consumer_env_hide_password(consumer->env, text);
+    secrets_hide(text);
     append_shortened(out, text->str, SHOWN_LINE_SIZE_MAX);
 }
 
@@ -54,7 +54,7 @@ static void note_line(struct consumer *consumer, const char *line, const char *e
     if (line == end || !g_hash_table_add(consumer->shapes, GUINT_TO_POINTER(shape_of(line, end))))
         return;
     g_autoptr(GString) text = g_string_new(NULL);
-    append_line(consumer, text, line, end);
+    append_line(text, line, end);
     RECORD(consumer->recorder, FACT_PRINTED, .text = text->str);
 }
 
@@ -102,7 +102,7 @@ static void append_errors(const struct consumer *consumer, GString *out, const c
         if (!g_hash_table_add(shapes, GUINT_TO_POINTER(shape_of(log + from, log + to))))
             continue;
         g_string_append(out, shown++ ? "  | " : "Errors earlier in the consumer's output:\n  | ");
-        append_line(consumer, out, log + from, log + to);
+        append_line(out, log + from, log + to);
         g_string_append_c(out, '\n');
     }
 }
@@ -122,7 +122,7 @@ char *consumer_last_output(struct consumer *consumer)
     g_string_append(out, line < end ? "The consumer's last output:\n" : "");
     for (const char *next; line < end; line = next + 1) {
         next = MIN((const char *)strchrnul(line, '\n'), end);
-        append_line(consumer, g_string_append(out, "  | "), line, next);
+        append_line(g_string_append(out, "  | "), line, next);
         g_string_append_c(out, '\n');
     }
     return g_string_free(out, false);
@@ -186,7 +186,7 @@ char *consumer_finish(struct consumer *consumer)
     close(consumer->output_fds[0]);
     close(consumer->output_fds[1]);
     g_hash_table_unref(consumer->shapes);
-    consumer_env_hide_password(consumer->env, consumer->log);
+    secrets_hide(consumer->log);
     char *log = g_string_free(consumer->log, false);
     g_free(consumer);
     return log;

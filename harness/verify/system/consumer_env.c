@@ -158,9 +158,3 @@ char **consumer_env_arguments(const struct consumer_env *env)
     }
     return arguments;
 }
-
-void consumer_env_hide_password(const struct consumer_env *env, GString *text)
-{
-    hide_password(text, consumer_env_get(env, "password"));
-    hide_password(text, consumer_env_get(env, "sink_password"));
-}

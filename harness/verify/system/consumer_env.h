@@ -34,5 +34,3 @@ bool consumer_env_finish(struct consumer_env *env, GError **error);
 
 /* Returns the consumer's program and arguments. */
 char **consumer_env_arguments(const struct consumer_env *env);
-
-void consumer_env_hide_password(const struct consumer_env *env, GString *text);

@@ -1,5 +1,6 @@
 #include "harness/verify/system/hook.h"
 
+#include "base/secrets.h"
 #include "base/terminal.h"
 #include "harness/system/log_file.h"
 #include "harness/verify/model/settings/placeholders.h"
@@ -60,7 +61,7 @@ GBytes *hook_run(struct consumer_env *env, const char *option, bool regardless, 
     g_autoptr(GString) message = g_string_new(NULL);
     g_string_printf(message, "`%s` %s\n", given->texts[0], how);
     log_file_append_section(err, "its stderr", message);
-    consumer_env_hide_password(env, message);
+    secrets_hide(message);
     settings_set_error(context->settings, option, error, "%s", g_strchomp(message->str));
     return NULL;
 }

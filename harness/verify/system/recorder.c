@@ -1,5 +1,7 @@
 #include "harness/verify/system/recorder.h"
 
+#include "base/secrets.h"
+
 struct recorder *recorder_new(struct history *history)
 {
     return g_memdup2(&(struct recorder){ history, .checker = checker_new(history) },
@@ -21,6 +23,10 @@ void record_fact(struct recorder *recorder, struct fact fact)
 {
     const uint64_t active = FACTS(STARTED) | FACTS(AWAITING) | FACTS(SENTINEL_AWAITED) |
                             FACTS(WRITING) | FACTS(DISCARDED) | FACTS(DELIVERED);
+    g_autoptr(GString) text = fact.text ? g_string_new(fact.text) : NULL;
+    if (text)
+        secrets_hide(text);
+    fact.text = text ? text->str : NULL;
     fact.at_us = g_get_monotonic_time();
     recorder->activity_us = fact_is(&fact, active) ? fact.at_us : recorder->activity_us;
     history_add(recorder->history, fact);

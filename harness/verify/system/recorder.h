@@ -1,7 +1,7 @@
 /* recorder.h: how every part of a running trial adds to its history, and reads what that adds up
  * to.
  *
- * It gives each fact its time, and hands out the tokens. */
+ * It gives each fact its time, keeps passwords out of its text, and hands out the tokens. */
 #pragma once
 
 #include "harness/verify/check/checker.h"
