@@ -8,11 +8,27 @@
 
 enum { POLL_US_MIN = 1000, POLL_US_MAX = 25000 };
 
+/* Programs such as timeout and sudo can deliver one signal twice. */
+enum { SAME_SIGNAL_US = 300000 };
+
+enum { TELLS_ASKED = SIGUSR1, TELLS_INSISTED = SIGUSR2 };
+
 static void on_signal(evutil_socket_t signal_number, short what G_GNUC_UNUSED, void *context)
 {
     struct loop *loop = context;
-    if (signal_number != SIGCHLD && !loop->interrupted_by)
+    int64_t now_us = g_get_monotonic_time();
+    if (signal_number == SIGCHLD)
+        return;
+    if (signal_number == TELLS_ASKED || signal_number == TELLS_INSISTED) {
+        loop->haste = MAX(loop->haste, signal_number == TELLS_ASKED ? HASTE_ASKED : HASTE_INSISTED);
+        return;
+    }
+    if (!loop->interrupted_by) {
         loop->interrupted_by = signal_number;
+        loop->interrupted_us = now_us;
+    }
+    if (!loop->is_child)
+        loop->haste = now_us - loop->interrupted_us > SAME_SIGNAL_US ? HASTE_INSISTED : HASTE_ASKED;
 }
 
 static void note_events(evutil_socket_t fd G_GNUC_UNUSED, short what, void *events)
@@ -30,7 +46,8 @@ static bool is_ignored(int signal_number)
 
 static void loop_init(struct loop *loop)
 {
-    static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGCHLD };
+    static const int signals[] = { SIGINT,  SIGTERM,     SIGHUP,        SIGQUIT,
+                                   SIGCHLD, TELLS_ASKED, TELLS_INSISTED };
     struct event_config *config = event_config_new();
     event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NOLOCK |
                                       EVENT_BASE_FLAG_NO_CACHE_TIME);
@@ -43,6 +60,8 @@ static void loop_init(struct loop *loop)
     loop->signal_events = g_ptr_array_new_with_free_func((GDestroyNotify)event_free);
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
         if ((signals[i] == SIGHUP || signals[i] == SIGQUIT) && is_ignored(signals[i]))
+            continue;
+        if ((signals[i] == TELLS_ASKED || signals[i] == TELLS_INSISTED) && !loop->is_child)
             continue;
         struct event *event = evsignal_new(loop->base, signals[i], on_signal, loop);
         evsignal_add(event, NULL);
@@ -162,11 +181,18 @@ pid_t loop_fork(struct loop *loop)
         g_random_set_seed(g_rand_int(fresh));
         event_reinit(loop->base);
         loop_clear(loop);
+        loop->is_child = true;
         loop_init(loop);
     }
     sigprocmask(SIG_SETMASK, &previous, NULL);
     errno = failure;
     return pid;
+}
+
+void loop_tell_child(const struct loop *loop, pid_t child)
+{
+    if (loop->haste != HASTE_NONE)
+        kill(child, loop->haste == HASTE_ASKED ? TELLS_ASKED : TELLS_INSISTED);
 }
 
 void die_by_signal(int signal_number)

@@ -3,7 +3,9 @@
  *
  * - Conditions are tested outside the loop's callbacks, so a condition may itself wait.
  * - SIGINT, SIGTERM, SIGHUP and SIGQUIT end every wait, so that callers unwind and clean up as they
- * do after any failure. */
+ * do after any failure.
+ * - A second such signal says that the user will not wait for the clean-up's slow parts. A forked
+ *   child gets signals from its parent too, so it goes by what loop_tell_child tells it. */
 #pragma once
 
 #include "base/clock.h"
@@ -12,11 +14,16 @@
 #include <glib.h>
 #include <stdbool.h>
 
+enum haste { HASTE_NONE, HASTE_ASKED, HASTE_INSISTED };
+
 struct loop {
     struct event_base *base;
     GPtrArray *signal_events;
     struct event *timer;
     int interrupted_by; /* a signal's number, or 0 */
+    int64_t interrupted_us;
+    enum haste haste;
+    bool is_child;
 };
 
 struct loop *loop_new(void);
@@ -45,6 +52,9 @@ void loop_run_until_interrupted(struct loop *loop);
 
 /* Forks. In the child the loop starts empty, and the parent's events must not be touched. */
 pid_t loop_fork(struct loop *loop);
+
+/* Passes the loop's haste on to a child of loop_fork. */
+void loop_tell_child(const struct loop *loop, pid_t child);
 
 /* Ends the process by the signal that interrupted it, as its parent expects. */
 G_GNUC_NORETURN void die_by_signal(int signal_number);

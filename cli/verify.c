@@ -206,6 +206,7 @@ static int verify(const struct settings *settings, const struct source_request *
     g_autoptr(Loop) loop = loop_new();
     g_autoptr(Verification) verification = verify_consumer(loop, settings, servers);
     if (loop->interrupted_by) {
+        write_reports(settings, verification);
         fputs("walfault: interrupted; the consumers and servers have been stopped\n", stderr);
         die_by_signal(loop->interrupted_by);
     }

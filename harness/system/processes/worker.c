@@ -130,11 +130,29 @@ bool worker_has_news(const struct worker *worker)
     return has_news(worker->channel);
 }
 
+struct farewell {
+    const struct loop *loop;
+    struct process *process;
+    enum haste told;
+};
+
+static bool has_left(void *context)
+{
+    struct farewell *farewell = context;
+    if (process_has_exited(farewell->process))
+        return true;
+    if (farewell->told != farewell->loop->haste)
+        loop_tell_child(farewell->loop, farewell->process->pid);
+    farewell->told = farewell->loop->haste;
+    return false;
+}
+
 char *worker_finish(struct worker *worker)
 {
     struct loop *loop = worker->channel->loop;
     channel_free(worker->channel);
-    loop_wait_regardless(loop, process_has_exited, &worker->process, NEVER);
+    loop_wait_regardless(loop, has_left, &(struct farewell){ loop, &worker->process, HASTE_NONE },
+                         NEVER);
     int wait_status = worker->process.wait_status;
     g_free(worker);
     return wait_status ? describe_wait_status(wait_status) : NULL;

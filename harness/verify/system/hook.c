@@ -8,7 +8,7 @@
 #include <signal.h>
 #include <unistd.h>
 
-enum { HOOK_SECONDS_UNTOLD = 15, HOOK_SECONDS_MAX = 300 };
+enum { HOOK_SECONDS_UNTOLD = 15, HOOK_SECONDS_MAX = 300, INTERRUPTED_US_UNTOLD = 500000 };
 
 /* What an earlier hook has left running may still write to that hook's files. */
 static struct log_file *new_hook_file(const struct consumer_env *env, const char *name,
@@ -25,6 +25,57 @@ static GBytes *read_output(const struct log_file *log, GError **error)
     gsize size = 0;
     return g_file_get_contents(log->path, &text, &size, error) ? g_bytes_new_take(text, size)
                                                                : NULL;
+}
+
+struct hook_wait {
+    const struct loop *loop;
+    struct process *process;
+    enum haste ends_at;
+};
+
+static bool is_over(void *context)
+{
+    const struct hook_wait *wait = context;
+    return process_has_exited(wait->process) || wait->loop->haste >= wait->ends_at;
+}
+
+/* Returns whether it ended before the deadline. The user's haste ends the wait too. */
+static bool wait_until_haste(struct loop *loop, struct process *process, enum haste ends_at,
+                             int64_t deadline_us)
+{
+    loop_wait_regardless(loop, is_over, &(struct hook_wait){ loop, process, ends_at }, deadline_us);
+    return process_has_exited(process);
+}
+
+/* A hook that cleans up outlasts one interruption, but not two. */
+static void sit_out(struct loop *loop, struct process *process, const char *title,
+                    int64_t deadline_us)
+{
+    if (wait_until_haste(loop, process, HASTE_ASKED, deadline_in(SECONDS(HOOK_SECONDS_UNTOLD))))
+        return;
+    if (!loop->haste)
+        print_note("Still waiting for %s", title);
+    if (wait_until_haste(loop, process, HASTE_ASKED, deadline_us) || !loop->haste ||
+        wait_until_haste(loop, process, HASTE_INSISTED, deadline_in(INTERRUPTED_US_UNTOLD)))
+        return;
+    if (loop->haste == HASTE_ASKED)
+        print_note("Interrupted. Press Ctrl-C again to stop waiting for %s", title);
+    wait_until_haste(loop, process, HASTE_INSISTED, deadline_us);
+}
+
+/* Returns how it failed, or NULL. */
+static char *await_hook(struct loop *loop, struct process *process, const char *title,
+                        bool regardless)
+{
+    int64_t deadline_us = deadline_in(SECONDS(HOOK_SECONDS_MAX));
+    if (regardless)
+        sit_out(loop, process, title, deadline_us);
+    else if (!loop_wait(loop, process_has_exited, process,
+                        deadline_in(SECONDS(HOOK_SECONDS_UNTOLD))) &&
+             !loop->interrupted_by)
+        print_note("Still waiting for %s", title);
+    struct loop calm = uninterrupted(loop);
+    return process_await(process, regardless ? &calm : loop, regardless ? 0 : deadline_us, SIGKILL);
 }
 
 GBytes *hook_run(struct consumer_env *env, const char *option, bool regardless, GError **error)
@@ -47,14 +98,11 @@ GBytes *hook_run(struct consumer_env *env, const char *option, bool regardless, 
     struct process process;
     if (!process_start(&process, &launch, error))
         return NULL;
-    struct loop calm = uninterrupted(context->loop);
-    struct loop *loop = regardless ? &calm : context->loop;
-    int64_t deadline_us = deadline_in(SECONDS(HOOK_SECONDS_MAX));
+    g_autoptr(GString) title = g_string_new(NULL);
+    g_string_printf(title, "the %s hook: %s", option, given->texts[0]);
+    secrets_hide(title);
     consumer_env_set_hook(env, process.pid);
-    if (!loop_wait(loop, process_has_exited, &process, deadline_in(SECONDS(HOOK_SECONDS_UNTOLD))) &&
-        !loop->interrupted_by)
-        print_note("Still waiting for the %s hook: %s", option, given->texts[0]);
-    g_autofree char *how = process_await(&process, loop, deadline_us, SIGKILL);
+    g_autofree char *how = await_hook(context->loop, &process, title->str, regardless);
     consumer_env_set_hook(env, 0);
     if (!how)
         return read_output(out, error);

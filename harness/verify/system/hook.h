@@ -4,5 +4,5 @@
 #include "harness/verify/system/consumer_env.h"
 
 /* Runs the command of an option such as "setup", if there is one, and returns its stdout. A failure
- * is the user's mistake. Signals do not end the wait if `regardless`. */
+ * is the user's mistake. Only a second signal ends the wait if `regardless`. */
 GBytes *hook_run(struct consumer_env *env, const char *option, bool regardless, GError **error);
