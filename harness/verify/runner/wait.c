@@ -67,6 +67,8 @@ static void poll_all(struct runner *runner, bool reads_sink)
         write_during_handover(runner);
     if (sink->kind->poll)
         sink->kind->poll(sink);
+    if (sink->failure)
+        sink_read(sink, runner_error(runner));
     if (reads_sink && !runner->context->is_batch && sink->kind->is_polled &&
         g_get_monotonic_time() >= sink->next_read_us &&
         (!sink->kind->has_news || sink->kind->has_news(sink)))

@@ -35,7 +35,7 @@ static void reply(const struct http_sink *http, struct evhttp_request *request)
     bool is_json = body && strchr("{[", body[strspn(body, " \t\n")]);
     evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
                       is_json ? "application/json" : "text/plain");
-    if (body)
+    if (body && evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
         evbuffer_add(evhttp_request_get_output_buffer(request), body, strlen(body));
     evhttp_send_reply(request, HTTP_OK, "OK", NULL);
 }
@@ -60,10 +60,13 @@ static bool client_has_left(struct evhttp_request *request)
     return count == 0 || (count < 0 && errno != EAGAIN);
 }
 
-static struct post *post_read(struct evhttp_request *request, const char *dedupe)
+static struct post *post_read(struct evhttp_request *request, const char *dedupe, GError **error)
 {
+    GString *body = request_body(request, error);
+    if (!body)
+        return NULL;
     struct post *post = g_new(struct post, 1);
-    post->text = request_body(request);
+    post->text = body;
     post->key = request_key(request, post->text->str, dedupe);
     g_string_append(g_string_append_c(post->text, '\n'), evhttp_request_get_uri(request));
     return post;
@@ -126,7 +129,13 @@ static void on_request(struct evhttp_request *request, void *data)
         reply(http, request);
         return;
     }
-    g_autoptr(Post) post = post_read(request, sink->settings->dedupe);
+    GError *error = NULL;
+    g_autoptr(Post) post = post_read(request, sink->settings->dedupe, &error);
+    if (!post) {
+        sink_fail(sink, error);
+        evhttp_send_reply(request, HTTP_BADREQUEST, "Bad Request", NULL);
+        return;
+    }
     enum sink_action action = hits_breakpoint(sink, post) ? sink->action : SINK_PASSES;
     if (action == SINK_PASSES || action == SINK_STOPS_AFTER)
         record(http, post);

@@ -1,5 +1,6 @@
 #include "harness/verify/system/sinks/http_key.h"
 
+#include "base/status.h"
 #include "proxy/control/document.h"
 
 #include <event2/buffer.h>
@@ -8,12 +9,13 @@
 
 enum { EITHER_HEADER = 32 + MAX_WBITS, BODY_DEPTH_MAX = 1000 };
 
-static void append_inflated(GString *out, unsigned char *bytes, size_t size)
+/* Returns what is wrong with the bytes, or NULL. */
+static const char *append_inflated(GString *out, unsigned char *bytes, size_t size)
 {
     z_stream stream = { .next_in = bytes, .avail_in = (uInt)size };
     unsigned char buffer[64 << 10];
-    for (int status = inflateInit2(&stream, EITHER_HEADER);
-         status == Z_OK && out->len < HTTP_BODY_SIZE_MAX;) {
+    int status = inflateInit2(&stream, EITHER_HEADER);
+    while (status == Z_OK && out->len <= HTTP_BODY_SIZE_MAX) {
         stream.next_out = buffer;
         stream.avail_out = sizeof buffer;
         status = inflate(&stream, Z_NO_FLUSH);
@@ -22,7 +24,11 @@ static void append_inflated(GString *out, unsigned char *bytes, size_t size)
         if (status == Z_STREAM_END && stream.avail_in)
             status = inflateReset(&stream);
     }
+    const char *complaint = stream.msg ? stream.msg : "it is cut short";
     inflateEnd(&stream);
+    if (out->len > HTTP_BODY_SIZE_MAX)
+        return "it grows past the limit of 256 MB";
+    return status == Z_STREAM_END ? NULL : complaint;
 }
 
 static const char *header(struct evhttp_request *request, const char *name)
@@ -30,17 +36,26 @@ static const char *header(struct evhttp_request *request, const char *name)
     return evhttp_find_header(evhttp_request_get_input_headers(request), name);
 }
 
-GString *request_body(struct evhttp_request *request)
+GString *request_body(struct evhttp_request *request, GError **error)
 {
     struct evbuffer *input = evhttp_request_get_input_buffer(request);
     size_t size = evbuffer_get_length(input);
-    const char *encoding = header(request, "Content-Encoding");
-    GString *body = g_string_new(NULL);
-    if (size && encoding && g_regex_match_simple("(?i)gzip|deflate", encoding, G_REGEX_RAW, 0))
-        append_inflated(body, evbuffer_pullup(input, -1), size);
+    const char *encoding = size ? header(request, "Content-Encoding") : NULL;
+    g_autoptr(GString) body = g_string_new(NULL);
+    const char *complaint = NULL;
+    if (encoding &&
+        g_regex_match_simple("(?i)\\b(br|zstd|snappy|lz4|compress)\\b", encoding, G_REGEX_RAW, 0))
+        complaint = "it knows only gzip and deflate";
+    else if (encoding && g_regex_match_simple("(?i)gzip|deflate", encoding, G_REGEX_RAW, 0))
+        complaint = append_inflated(body, evbuffer_pullup(input, -1), size);
     else if (size)
         g_string_append_len(body, (const char *)evbuffer_pullup(input, -1), (gssize)size);
-    return body;
+    if (complaint)
+        set_error(
+            error, STATUS_NO_VERDICT,
+            "the http sink cannot inflate a body of %zu bytes with Content-Encoding %.40s: %s",
+            size, encoding, complaint);
+    return complaint ? NULL : g_steal_pointer(&body);
 }
 
 static void append_value(GString *out, yajl_val value)

@@ -7,8 +7,8 @@
 
 enum { HTTP_BODY_SIZE_MAX = 256 << 20 };
 
-/* Returns the body, inflated if it was sent with gzip or deflate. */
-GString *request_body(struct evhttp_request *request);
+/* Returns the body, inflated if it was sent with gzip or deflate, or NULL if it cannot be. */
+GString *request_body(struct evhttp_request *request, GError **error);
 
 struct dedupe {
     const char *name; /* NULL for none */

@@ -54,6 +54,7 @@ void sink_free(struct sink *sink)
         return;
     sink->kind->close(sink);
     g_array_unref(sink->held);
+    g_clear_error(&sink->failure);
     g_free(sink);
 }
 
@@ -88,8 +89,17 @@ void sink_release(struct sink *sink, bool finishes)
     sink->kind->release(sink, finishes);
 }
 
+void sink_fail(struct sink *sink, GError *error)
+{
+    g_propagate_error(sink->failure ? NULL : &sink->failure, error);
+}
+
 bool sink_read(struct sink *sink, GError **error)
 {
+    if (sink->failure) {
+        g_propagate_error(error, g_error_copy(sink->failure));
+        return false;
+    }
     if (!sink->kind->read)
         return true;
     int64_t started_us = g_get_monotonic_time();

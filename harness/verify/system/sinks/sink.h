@@ -28,6 +28,7 @@ struct sink {
     GArray *held; /* the tokens in it, as far as they have been recorded */
     int64_t next_read_us;
     int64_t failing_since_us;
+    GError *failure; /* it got something that it cannot read, so there can be no verdict */
 
     enum sink_action action;
     unsigned countdown;  /* the deliveries until the breakpoint is hit, that one included */
@@ -90,6 +91,9 @@ bool sink_read(struct sink *sink, GError **error);
 
 /* The rest is for the kinds. This records one more delivery, and says if it holds any token. */
 bool sink_record(struct sink *sink, struct span text);
+
+/* Takes `error` over. Only the first counts. */
+void sink_fail(struct sink *sink, GError *error);
 
 /* Records how all that the sink holds now differs from before. `tokens` is taken over. */
 void sink_record_contents(struct sink *sink, GArray *tokens);
