@@ -1,5 +1,7 @@
 #include "harness/verify/check/causes.h"
 
+#include "harness/verify/check/triggers.h"
+
 #define LOST (1U << FINDING_LOST)
 #define STALLED (1U << FINDING_STALLED)
 #define WRONG (LOST | 1U << FINDING_CORRUPT)
@@ -17,6 +19,11 @@ static const struct {
     const char *text;
     const char *fix;
 } causes[] = {
+    { "sink-trigger", WRONG | REPEATED | STALLED, SIGN(TRIGGER), SIGN(FAULT),
+      "A trigger fired again in the sink, though the stream already holds what it did on the "
+      "publisher.",
+      "Set session_replication_role = replica on the connection to the sink, as a subscription "
+      "does." },
     { "sender-timeout", STALLED, SIGN(TIMED_OUT), 0,
       "The server ends the stream for wal_sender_timeout, and sends the same transaction again. "
       "Its request for a reply is queued behind that transaction's rows.",
@@ -161,11 +168,13 @@ static const struct {
 struct likely_cause likely_cause(const struct state *state, const struct violation *found)
 {
     guint given_up = 0;
-    uint64_t signs = find_signs(state, found, &given_up);
+    const char *trigger = trigger_to_blame(state, found);
+    uint64_t signs = find_signs(state, found, &given_up) | (trigger ? SIGN(TRIGGER) : 0);
     for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
         if (((causes[i].findings >> found->problem) & 1) && !(causes[i].needs & ~signs) &&
             !(causes[i].unless & signs))
-            return (struct likely_cause){ causes[i].name, causes[i].text, causes[i].fix, given_up };
+            return (struct likely_cause){ causes[i].name, causes[i].text, causes[i].fix, given_up,
+                                          causes[i].needs & SIGN(TRIGGER) ? trigger : NULL };
     }
     return (struct likely_cause){ .given_up = given_up };
 }

@@ -11,6 +11,7 @@ struct likely_cause {
     const char *text;
     const char *fix;
     guint given_up; /* one more than the number of the ACK or start that gave the change up, or 0 */
+    const char *trigger; /* the sink's trigger that it speaks of, or NULL */
 };
 
 struct likely_cause likely_cause(const struct state *state, const struct violation *found);
@@ -60,6 +61,7 @@ enum sign {
     SIGN_ADJACENT,
 
     SIGN_ROWS,          /* the sink is judged by its rows */
+    SIGN_TRIGGER,       /* see triggers.h */
     SIGN_OTHER_TABLE,   /* its row is in the sink, under another table */
     SIGN_TRUNCATED,     /* its table was, and the sink has too many rows */
     SIGN_CHANGED_TWICE, /* its row was, in one transaction */

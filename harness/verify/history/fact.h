@@ -49,6 +49,8 @@
     X(DISCARDED, "discarded", "sink", NULL, NULL)    /* tokens under a key seen before */          \
     X(COMPARED, "compared", "sink", "written", NULL) /* see check/rows.c */                        \
     X(ROW, "row", "sink", "in_sink", "on_publisher") /* `text`, with its newest token */           \
+    X(TRIGGER, "trigger", "sink", "always", NULL)    /* `text` changes rows of table `name` */     \
+    X(TRIGGERS_OFF, "triggers-off", "consumer", NULL, NULL) /* but for those that always fire */   \
     /* What the harness did. */                                                                    \
     X(AWAITING, "awaiting", "harness", NULL, NULL)                 /* the patience starts anew */  \
     X(SENTINEL_AWAITED, "sentinel-awaited", "harness", NULL, NULL) /* any written from now on */   \

@@ -188,6 +188,8 @@ static char *tell_cause(const struct likely_cause *cause, enum problem problem)
     GString *text = g_string_new(NULL);
     if (cause->name) {
         append_wrapped(text, "Likely cause: ", "    ", cause->text);
+        if (cause->trigger)
+            g_string_append_printf(text, "    It is the trigger %s.\n", cause->trigger);
         append_wrapped(text, "Fix: ", "    ", cause->fix);
     } else if (problem == FINDING_STALLED) {
         g_string_append(text, "If the consumer only waits longer than that, raise --patience.\n");

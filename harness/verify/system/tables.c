@@ -77,6 +77,24 @@ bool tables_copy(struct server *from, struct server *to, GError **error)
     return server_execute(to, text, NULL, error);
 }
 
+PGresult *tables_find_triggers(struct server *server, GError **error)
+{
+    /* The two lowest bits of tgtype are those of BEFORE and FOR EACH ROW. */
+    return server_query(
+        server,
+        "select concat_ws('.', nullif(nspname, 'public'), relname),"
+        "  format('%I on %s', tgname, tgrelid::regclass), tgenabled = 'A'"
+        " from pg_trigger join pg_proc p on p.oid = tgfoid,"
+        "  pg_class c join pg_namespace n on n.oid = relnamespace"
+        " where not tgisinternal and relkind = 'r' and " OWN_SCHEMA " and (tgenabled = 'A' or"
+        "  tgenabled = 'O' and current_setting('session_replication_role') <> 'replica')"
+        " and (tgrelid = c.oid and tgtype & 3 = 3 or lower(relname) in ("
+        "  select lower(found[1]) from regexp_matches(prosrc,"
+        "    '(?:into|update|delete\\s+from)\\s+(?:\\S+\\.)?\"?(\\w+)', 'gi') found))"
+        " order by 1, 2",
+        NULL, error);
+}
+
 bool tables_hold(struct server *server, const char *table, const char *token)
 {
     g_autofree char *query = tables_query(server, NULL, NULL);

@@ -22,5 +22,9 @@ PGresult *tables_read(struct server *server, const char *query, GError **error);
 /* Gives each table on `to` the rows that it has on `from`, or none for NULL. */
 bool tables_copy(struct server *from, struct server *to, GError **error);
 
+/* Returns a row for each table that a trigger may change: the table, the trigger's name, and
+ * whether it fires for a replica too. It goes by the words of the trigger's function. */
+PGresult *tables_find_triggers(struct server *server, GError **error);
+
 /* Whether the token is in a row of a table with that name, or with NULL, of any. */
 bool tables_hold(struct server *server, const char *table, const char *token);

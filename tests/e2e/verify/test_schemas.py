@@ -56,13 +56,13 @@ def dump(database, *options):
     return subprocess.run(command, check=True, capture_output=True).stdout
 
 
-def verify_with(folder, schema, *arguments):
+def verify_with(folder, schema, *arguments, **variables):
     if isinstance(schema, str):
         (folder / "schema.sql").write_text(schema)
         schema = "schema.sql"
     (folder / "work.sql").write_text(WORKLOAD)
     own = ("--schema", schema, "--workload", "work.sql", "--only", "kill")
-    return verify(folder, *own, *BRIEF, *arguments)
+    return verify(folder, *own, *BRIEF, *arguments, env=variables)
 
 
 def test_a_dump_of_another_server(shop, tmp_path):
@@ -113,3 +113,27 @@ def test_other_mistakes_are_still_reported(tmp_path, schema, message):
 def test_the_examples_apply_as_a_replica_does(tmp_path, example):
     schema = TRIGGERS + TOUCH + AUDIT
     assert verify_with(tmp_path, schema, *INTO_POSTGRES, "--", example).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("trigger", "name"),
+    [(TOUCH, "touch on t"), (AUDIT + "alter table audit drop constraint audit_pkey", "noted on t")],
+    ids=["touch", "audit"],
+)
+def test_a_trigger_that_fires_in_the_sink_is_named(tmp_path, trigger, name):
+    example = (PYTHON / "to_postgres.py").read_text()
+    (tmp_path / "careless.py").write_text(example.replace("cursor.execute(AS_REPLICA)", ""))
+    consumer = ["--fail-fast", "--", "/usr/bin/python3", "careless.py"]
+    result = verify_with(tmp_path, TRIGGERS + trigger, *INTO_POSTGRES, *consumer, PYTHONPATH=PYTHON)
+    assert [finding["cause"] for finding in result.report["findings"]] == ["sink-trigger"]
+    assert f"It is the trigger {name}." in result.stdout
+
+
+def test_a_trigger_that_was_turned_off_is_not_blamed(tmp_path):
+    example = (PYTHON / "to_postgres.py").read_text()
+    (tmp_path / "wrong.py").write_text(
+        example.replace("if name not in fixed", "if name not in [*fixed, 'changed']")
+    )
+    consumer = ["--fail-fast", "--", "/usr/bin/python3", "wrong.py"]
+    result = verify_with(tmp_path, TRIGGERS + TOUCH, *INTO_POSTGRES, *consumer, PYTHONPATH=PYTHON)
+    assert result.returncode == 1 and "It is the trigger" not in result.stdout

@@ -148,6 +148,17 @@ static void set_busy(struct commits *commits, struct client *client, bool is_bus
     client->is_busy = is_busy;
 }
 
+/* The setting may also stand in the start-up packet. */
+static bool turns_triggers_off(const struct frame *frame)
+{
+    static GRegex *regex;
+    if (!regex)
+        regex =
+            g_regex_new("(?i)session_replication_role|disable\\s+trigger", G_REGEX_RAW, 0, NULL);
+    return g_regex_match_full(regex, (const char *)frame->bytes.at, (gssize)frame->bytes.size, 0, 0,
+                              NULL, NULL);
+}
+
 static void pass_from_client(struct commits *commits, struct client *client,
                              const struct frame *frame)
 {
@@ -156,6 +167,10 @@ static void pass_from_client(struct commits *commits, struct client *client,
         char *name = span_dup(cursor_string(&cursor));
         g_hash_table_replace(client->statements, name ? name : g_strdup(""),
                              GUINT_TO_POINTER(effects_of_text(commits, cursor_string(&cursor))));
+    }
+    if (commits->has_triggers && turns_triggers_off(frame)) {
+        commits->has_triggers = false;
+        RECORD(commits->sink->recorder, FACT_TRIGGERS_OFF);
     }
     unsigned effects = effects_of(commits, client, frame);
     client->is_committing |= is_commit(client, effects);

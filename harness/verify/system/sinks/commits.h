@@ -18,7 +18,8 @@ struct commits {
     unsigned held_id;
     unsigned busy; /* connections that wait for an answer */
     bool has_seen_one;
-    unsigned endings; /* of transactions and connections */
+    bool has_triggers; /* set by the sink, until the consumer is seen to turn them off */
+    unsigned endings;  /* of transactions and connections */
 };
 
 /* Returns NULL, or listens on `*port`. */

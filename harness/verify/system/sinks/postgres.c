@@ -238,6 +238,17 @@ static bool create_tables(struct postgres_sink *postgres, GError **error)
                        servers->sink_server, error);
 }
 
+static bool record_triggers(struct postgres_sink *postgres, GError **error)
+{
+    struct sink *sink = &postgres->sink;
+    g_autoptr(PGresult) triggers = tables_find_triggers(sink->servers->sink_server, error);
+    for (int i = 0; i < PQntuples(triggers); i++)
+        RECORD(sink->recorder, FACT_TRIGGER, .name = PQgetvalue(triggers, i, 0),
+               .text = PQgetvalue(triggers, i, 1), .value = *PQgetvalue(triggers, i, 2) == 't');
+    postgres->commits->has_triggers = PQntuples(triggers) > 0;
+    return triggers != NULL;
+}
+
 static unsigned abilities(const struct sink *sink)
 {
     bool sees_commits = ((const struct postgres_sink *)sink)->commits->has_seen_one;
@@ -253,7 +264,8 @@ static bool open_sink(struct sink *sink, GError **error)
     struct login login = server_login(sink->servers->sink_server);
     login.host = sink->settings->advertise;
     if (!create_tables(postgres, error) ||
-        !(postgres->commits = commits_new(sink, &login.port, error)))
+        !(postgres->commits = commits_new(sink, &login.port, error)) ||
+        (sink->settings->schema && !record_triggers(postgres, error)))
         return false;
     g_autofree char *uri = login_uri(&login, "");
     consumer_env_set(sink->env, "sink", uri);
