@@ -109,7 +109,7 @@ def test_names_take_placeholders_and_a_sinks_server_takes_settings(play, tmp_pat
 
 
 def test_no_verdict_says_what_the_consumer_did(tmp_path):
-    script = "echo Error: early; seq 20; psql -c 'table orders'; mkdir ran || exit 5; exit 4"
+    script = "exec >&2; echo Error: early; seq 20; psql -c 'table orders'; mkdir ran || exit 5; exit 4"
     result = verify(tmp_path, *BRIEF, "--", "sh", "-c", script)
     expected = r"code 4, then exited with code 5.*42P01.*--schema.*> table orders.*\| Error: early"
     assert result.returncode == 3
