@@ -3,7 +3,7 @@
  *
  * - Conditions are tested outside the loop's callbacks, so a condition may itself wait.
  * - SIGINT, SIGTERM, SIGHUP and SIGQUIT end every wait, so that callers unwind and clean up as they
- * do after any failure.
+ *   do after any failure.
  * - A second such signal says that the user will not wait for the clean-up's slow parts. A forked
  *   child gets signals from its parent too, so it goes by what loop_tell_child tells it. */
 #pragma once

@@ -19,7 +19,8 @@ CLAIM = """
 # What the publisher's triggers and foreign keys did is in the stream, so it must not happen again.
 AS_REPLICA = """
     do $$ begin set session_replication_role = replica;
-    exception when insufficient_privilege then raise warning 'triggers will fire: %', sqlerrm; end $$
+    exception when insufficient_privilege then raise warning 'triggers will fire: %', sqlerrm;
+    end $$
 """
 
 ALWAYS_GENERATED = """

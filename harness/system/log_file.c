@@ -112,9 +112,8 @@ off_t log_file_end(const struct log_file *log)
 static void count_if_matching(const char *line, void *context)
 {
     struct log_search *search = context;
-    g_autofree char *repaired =
-        g_utf8_validate(line, -1, NULL) ? NULL : g_utf8_make_valid(line, -1);
-    line = repaired ? repaired : line;
+    g_autofree char *valid = g_utf8_make_valid(line, -1);
+    line = valid;
     g_autofree char *unpadded = lsn_unpad_all(line);
     if (unpadded && g_regex_match(search->regex, unpadded, 0, NULL))
         line = unpadded;

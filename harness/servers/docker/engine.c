@@ -59,10 +59,10 @@ static bool sweep(const struct loop *loop, const char *const list[2], const char
                   GError **error)
 {
     enum { ATTEMPTS = 3 };
+    static const char filter[] = "--filter=label=" OWNER_LABEL;
     for (int attempt = 1;; attempt++) {
         g_autofree char *table =
-            ENGINE_ASK(loop, error, list[0], list[1], "--filter=label=" OWNER_LABEL,
-                       "--format={{.ID}} {{.Labels}}");
+            ENGINE_ASK(loop, error, list[0], list[1], filter, "--format={{.ID}} {{.Labels}}");
         if (!table)
             return false;
         g_autoptr(GStrvBuilder) builder = g_strv_builder_new();

@@ -19,7 +19,7 @@ static const struct {
     const char *text;
     const char *fix;
 } causes[] = {
-    { "sink-trigger", WRONG | REPEATED | STALLED, SIGN(TRIGGER), SIGN(FAULT),
+    { "sink-trigger", LOST | REPEATED | STALLED, SIGN(TRIGGER), SIGN(FAULT),
       "A trigger fired again in the sink, though the stream already holds what it did on the "
       "publisher.",
       "Set session_replication_role = replica on the connection to the sink, as a subscription "
