@@ -1,7 +1,10 @@
 #include "base/linux.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -245,6 +248,57 @@ size_t pipe_unread_bytes(int read_fd)
 {
     int size = 0;
     return ioctl(read_fd, FIONREAD, &size) == 0 ? (size_t)size : 0;
+}
+
+char *descriptor_path(pid_t pid, int fd)
+{
+    return g_strdup_printf("/proc/%d/fd/%d", pid, fd);
+}
+
+int descriptor_flags(pid_t pid, int fd)
+{
+    static const char label[] = "flags:";
+    g_autofree char *path = g_strdup_printf("/proc/%d/fdinfo/%d", pid, fd);
+    g_autofree char *text = NULL;
+    const char *line = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+    return line ? (int)strtol(line + strlen(label), NULL, 8) : 0;
+}
+
+/* A message that carries one descriptor. */
+union descriptor_message {
+    struct cmsghdr header;
+    char space[CMSG_SPACE(sizeof(int))];
+};
+
+bool filter_own_calls(GBytes *program, int socket_fd)
+{
+    /* From Linux 5.19 on, no signal interrupts a call that has been reported. */
+    enum { WAIT_KILLABLE_RECV = 1 << 5 };
+    gsize size = 0;
+    struct sock_fprog filter = { .filter = (struct sock_filter *)g_bytes_get_data(program, &size) };
+    filter.len = (unsigned short)(size / sizeof(struct sock_filter));
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    int fd = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                          SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE_RECV, &filter);
+    if (fd < 0 && errno == EINVAL)
+        fd = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
+                          &filter);
+    union descriptor_message control = { .space = { 0 } };
+    control.header = (struct cmsghdr){ CMSG_LEN(sizeof fd), SOL_SOCKET, SCM_RIGHTS };
+    memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
+    const struct msghdr message = { .msg_control = &control, .msg_controllen = sizeof control };
+    return fd >= 0 && sendmsg(socket_fd, &message, 0) == 0;
+}
+
+int receive_descriptor(int socket_fd)
+{
+    int fd = -1;
+    union descriptor_message control;
+    struct msghdr message = { .msg_control = &control, .msg_controllen = sizeof control };
+    if (recvmsg(socket_fd, &message, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) == 0 &&
+        CMSG_FIRSTHDR(&message))
+        memcpy(&fd, CMSG_DATA(&control.header), sizeof fd);
+    return fd;
 }
 
 char *program_path(void)

@@ -57,6 +57,19 @@ size_t pipe_resize(int fd, size_t size);
 
 size_t pipe_unread_bytes(int read_fd);
 
+/* Returns a path that leads to what a process has open. */
+char *descriptor_path(pid_t pid, int fd);
+
+/* Returns the flags with which it was opened, or 0. */
+int descriptor_flags(pid_t pid, int fd);
+
+/* Puts a seccomp program on this process, and sends the descriptor that reports its calls over a
+ * Unix socket. Safe between fork and exec. */
+bool filter_own_calls(GBytes *program, int socket_fd);
+
+/* Returns a descriptor that has been sent already, or -1. */
+int receive_descriptor(int socket_fd);
+
 /* Returns the path of the running program, or NULL. */
 char *program_path(void);
 

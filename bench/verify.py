@@ -51,13 +51,10 @@ class Catch:
         return self.cause not in [None, *self.case.causes]
 
 
-def folder_for(subject: Subject) -> Path:
-    return OUT / re.sub(r"[^\w.]+", "-", str(subject))
-
-
 def verify(subject: Subject, *flags: str) -> Run:
-    shutil.rmtree(folder_for(subject), ignore_errors=True)
-    return subject.verify(WALFAULT, folder_for(subject), *flags)
+    folder = OUT / re.sub(r"[^\w.]+", "-", " ".join([str(subject), *flags]))
+    shutil.rmtree(folder, ignore_errors=True)
+    return subject.verify(WALFAULT, folder, *flags)
 
 
 def log(is_right: bool, subject: Subject, run: Run, *details: object) -> None:
@@ -72,7 +69,8 @@ def choose(items: Sequence[Item], options: argparse.Namespace) -> list[Item]:
     by_consumer: dict[str, list[Item]] = {}
     for item in items:
         if re.search(options.match, str(item)):
-            by_consumer.setdefault(item.consumer, []).append(item)
+            advice = item.advice if isinstance(item, Case) else None
+            by_consumer.setdefault(f"{item.consumer} {advice}", []).append(item)
     if options.one_sink:
         return [group[turn % len(group)] for turn, group in enumerate(by_consumer.values())]
     return [item for group in by_consumer.values() for item in group]
@@ -176,7 +174,8 @@ def advise(options: argparse.Namespace, case: Case) -> tuple[bool, bool]:
     """Returns whether the advice went to the consumer that earns it, and not to its twin."""
     verdicts = []
     for subject, earns_it in (case.wrong, True), (case.twins[0], False):
-        run = verify(subject, f"--budget={options.budget}")
+        only = [f"--only={case.only}"] if case.only and options.aimed else []
+        run = verify(subject, f"--budget={options.budget}", *only)
         for advice in run.report.get("advice", []):
             if earns_it and advice["kind"] == case.advice:
                 save_histories(options, case, advice)
@@ -239,6 +238,7 @@ def parse_options() -> argparse.Namespace:
     add("--repeats", type=int, default=20, metavar="N", help="of each replay (default: 20)")
     add("--budget", default="10min", help="of each correct consumer (default: its whole plan)")
     add("--rounds", type=int, default=3, metavar="N", help="of each speed run (default: 3)")
+    add("--aimed", action="store_true", help="for advice, try only the faults that show it")
     add("--save-histories", action="store_true", help="in tests/consumers/histories")
     add("--busy", action="store_true", help="keep every core busy meanwhile")
     add("--jobs", type=int, default=1, metavar="N", help="runs at once, which spoils their times")

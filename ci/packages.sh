@@ -37,8 +37,8 @@ install_packages() {
 # What it takes to build walfault, and the packages named.
 install_build_packages() {
     install_packages gcc libc6-dev cmake ninja-build pkg-config libevent-dev libglib2.0-dev \
-        libpcap-dev libpq-dev libprotobuf-c-dev libssl-dev libyajl-dev libyaml-dev \
-        protobuf-c-compiler zlib1g-dev "$@"
+        libpcap-dev libpq-dev libprotobuf-c-dev libseccomp-dev libssl-dev libyajl-dev \
+        libyaml-dev protobuf-c-compiler zlib1g-dev "$@"
 }
 
 # Prints the packages that the files named packages.txt under tests/ list, one a line. There, #

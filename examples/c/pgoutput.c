@@ -38,8 +38,11 @@ const char *setting(const char *name)
 
 struct stream *stream_open(void)
 {
-    const char *names[] = { "dbname", "replication", "client_encoding", "connect_timeout", NULL };
-    const char *values[] = { setting("WALFAULT_DSN"), "database", "UTF8", "15", NULL };
+    /* The server prints values by the settings of this connection. */
+    const char *options = "-c datestyle=ISO -c intervalstyle=postgres -c extra_float_digits=3";
+    const char *names[] = { "dbname",          "replication", "client_encoding",
+                            "connect_timeout", "options",     NULL };
+    const char *values[] = { setting("WALFAULT_DSN"), "database", "UTF8", "15", options, NULL };
     PGconn *connection = PQconnectdbParams(names, values, true);
     if (PQstatus(connection) != CONNECTION_OK)
         errx(1, "%s", PQerrorMessage(connection));

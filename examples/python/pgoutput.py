@@ -17,6 +17,9 @@ import psycopg2.extras
 PING_SECONDS = 5
 SILENCE_SECONDS = 15
 
+# The server prints values by the settings of this connection, whatever the database's own are.
+OUTPUT_SETTINGS = "-c datestyle=ISO -c intervalstyle=postgres -c extra_float_digits=3"
+
 Row = dict[str, str | None]
 
 
@@ -93,6 +96,7 @@ class Stream:
         connection = psycopg2.connect(
             os.environ["WALFAULT_DSN"],
             client_encoding="UTF8",
+            options=OUTPUT_SETTINGS,
             connect_timeout=SILENCE_SECONDS,
             connection_factory=psycopg2.extras.LogicalReplicationConnection,
         )

@@ -61,6 +61,7 @@ class Case:
     findings: Sequence[str]
     causes: Sequence[str]
     advice: str | None
+    only: str | None
 
     def __str__(self) -> str:
         return f"{self.wrong} {self.mistake}"
@@ -125,7 +126,7 @@ def subjects_of(consumer: str, entry: dict[str, Any]) -> Iterator[Subject]:
 def case_of(mistake: str, wrong: Subject, entry: dict[str, Any]) -> Case:
     twins = [replace(wrong, consumer=twin) for twin in entry.get("twins", ["acks.AckAfter"])]
     findings = entry.get("finding", ["lost"]) + (["corrupt"] if wrong.sink == "postgres" else [])
-    return Case(mistake, wrong, twins, findings, entry.get("cause", []), entry.get("advice"))
+    return Case(mistake, wrong, twins, findings, entry.get("cause", []), entry.get("advice"), entry.get("only"))
 
 
 TABLES = tomllib.loads((FOLDER / "manifest.toml").read_text())
@@ -136,5 +137,5 @@ CASES = [
     for consumer, entry in entries.items()
     for wrong in subjects_of(consumer, entry)
 ]
-TWINS = [twin for case in CASES if not case.advice for twin in case.twins]
+TWINS = [twin for case in CASES if case.only or not case.advice for twin in case.twins]
 CORRECT = list(dict.fromkeys(TWINS + OTHER_CORRECT))

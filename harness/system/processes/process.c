@@ -25,6 +25,8 @@ static void set_up_child(void *context)
     if (setup->launch->account && !account_assume(setup->launch->account))
         _exit(EXIT_CANNOT_START);
     signal_on_parent_death(setup->parent, setup->launch->orphan_signal);
+    if (setup->launch->exec)
+        setup->launch->exec(setup->launch);
 }
 
 char **environment_with(const char *const *variables)

@@ -22,6 +22,9 @@ struct launch {
     int stderr_fd;
     int orphan_signal;  /* what it gets if we are killed */
     bool reads_signals; /* it stands in for another, and takes their numbers as lines on stdin */
+    /* Runs in the child in place of the exec, and does not return. May be NULL. */
+    void (*exec)(const struct launch *launch);
+    const void *data; /* for that */
 };
 
 /* Returns this process's environment with more variables: names and values in turn, then NULL. */

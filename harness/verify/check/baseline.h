@@ -11,6 +11,7 @@ struct measures {
     unsigned sink_abilities;
     bool is_tagged; /* a message's type shows before it has passed */
     bool acks_promptly;
+    const char *file_obstacle; /* why its files cannot be given faults, or NULL */
     int64_t startup_us;
     int64_t latency_us;        /* from a commit to its delivery */
     int64_t sentinel_pause_us; /* after which one sentinel alone will not be delivered */

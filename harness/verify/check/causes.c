@@ -17,6 +17,17 @@ static const struct {
     const char *text;
     const char *fix;
 } causes[] = {
+    { "file-rewritten", WRONG | REPEATED | STALLED, SIGN(TORN_FILE), 0,
+      "The consumer was killed between emptying or removing one of its files and writing it anew.",
+      "Write a new file, sync it, and rename it over the old one." },
+    { "async-commit", WRONG, SIGN(LOST_IN_CRASH), SIGN(ARRIVED),
+      "The sink had reported the commit, and lost it in its crash, as it may with "
+      "synchronous_commit=off or in an unlogged table.",
+      "Commit synchronously before each ACK, or acknowledge only what the sink has flushed." },
+    { "late-commit", REPEATED, SIGN(LANDED_LATE) | SIGN(TOO_OFTEN), 0,
+      "The killed process's last commit landed after its successor had started, and the successor "
+      "delivered that transaction again.",
+      "Store the position in the same transaction as the data, and lock it as it is read." },
     { "sender-timeout", STALLED, SIGN(TIMED_OUT), 0,
       "The server ends the stream for wal_sender_timeout, and sends the same transaction again. "
       "Its request for a reply is queued behind that transaction's rows.",

@@ -23,7 +23,9 @@ enum sign {
     SIGN_BOUNDARY,
     SIGN_GAP,
     SIGN_LOST_REPLY,
-    SIGN_WENT_ON, /* the sink failed a delivery, and the consumer did not exit */
+    SIGN_WENT_ON,   /* the sink failed a delivery, and the consumer did not exit */
+    SIGN_TORN_FILE, /* the kill came between emptying or removing a file and replacing it */
+    SIGN_LANDED_LATE,
     SIGN_TIMED_OUT,
     SIGN_KEEPS_EXITING,
     SIGN_NO_STREAM,     /* the last one ended, and the consumer lives */
@@ -42,8 +44,9 @@ enum sign {
     SIGN_ALL_OVERWRITTEN, /* or deleted, and the sink is one that may hold rows */
     SIGN_SENT_AFTER_RESTART,
     SIGN_SENT_ONCE,
-    SIGN_REPLAYED,  /* it was sent again after it had been delivered or committed */
-    SIGN_KEPT_ROWS, /* one process got it twice, and delivered it only then */
+    SIGN_REPLAYED,      /* it was sent again after it had been delivered or committed */
+    SIGN_KEPT_ROWS,     /* one process got it twice, and delivered it only then */
+    SIGN_LOST_IN_CRASH, /* the sink had committed it, and then crashed */
     SIGN_DISCARDED,
     SIGN_ABORTED,
     SIGN_ARRIVED, /* its token is in the sink */

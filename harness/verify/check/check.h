@@ -11,7 +11,7 @@
 /* A change or a row that shows the problem. */
 struct bad_change {
     unsigned token;    /* NO_TOKEN for a row that holds none */
-    guint row;         /* one more than the number of its FACT_ROW, or 0 */
+    guint row;         /* one more than the number of its FACT_ROW or FACT_WRONG_FORM, or 0 */
     unsigned expected; /* deliveries */
     unsigned after;    /* for order: the token that it came after */
     bool is_stale;     /* it should have been overwritten or deleted */
@@ -19,10 +19,11 @@ struct bad_change {
 
 struct violation {
     enum problem problem;
-    GArray *bad;         /* in the order of the workload; NULL if there are none */
-    bool is_final;       /* waiting cannot mend it */
-    int64_t amount;      /* how long the consumer was given, or for memory how many bytes */
-    unsigned duplicates; /* that the promise allows */
+    GArray *bad;          /* in the order of the workload; NULL if there are none */
+    enum problem finding; /* that this advice would be, if the promise covered it */
+    bool is_final;        /* waiting cannot mend it */
+    int64_t amount;       /* how long the consumer was given, or for memory how many bytes */
+    unsigned duplicates;  /* that the promise allows */
 };
 
 void violation_add(struct violation *found, enum problem problem, struct bad_change bad);

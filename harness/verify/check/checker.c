@@ -4,7 +4,7 @@
 #include "harness/verify/model/timing.h"
 
 extern const struct check rollback_check, loss_check, stale_check, repeats_check, rows_check,
-    order_check, memory_check, probe_check;
+    order_check, values_check, memory_check, probe_check;
 
 /* Of the sink's contents. The first that finds something is heard. */
 static const struct check *const token_checks[] = { &rollback_check, &loss_check, &stale_check,
@@ -12,7 +12,8 @@ static const struct check *const token_checks[] = { &rollback_check, &loss_check
 static const struct check *const row_checks[] = { &rows_check, NULL };
 
 /* For a trial that has passed. */
-static const struct check *const advice_checks[] = { &order_check, &memory_check, NULL };
+static const struct check *const advice_checks[] = { &order_check, &values_check, &memory_check,
+                                                     NULL };
 
 void violation_add(struct violation *found, enum problem problem, struct bad_change bad)
 {
@@ -87,6 +88,22 @@ static bool may_have_missed_closed_stdout(const struct state *state)
     return false;
 }
 
+/* A consumer may fairly stop at a refusal, or send a whole batch again. */
+static void turn_into_advice(const struct state *state, struct judgement *judgement)
+{
+    struct violation *found = &judgement->finding;
+    enum problem advice = state->fault_advice ? state->fault_advice : state->terms->advice;
+    if (!found->problem || !is_advice(advice))
+        return;
+    if (advice == ADVICE_REFUSED && found->problem != FINDING_LOST) {
+        violation_clear(found);
+        return;
+    }
+    found->finding = found->problem;
+    found->problem = advice;
+    advise(judgement, found);
+}
+
 static void decide(struct checker *checker)
 {
     const struct state *state = checker->state;
@@ -102,6 +119,8 @@ static void decide(struct checker *checker)
         judgement->doubt = DOUBT_FILE_LIMIT;
     if (judgement->doubt)
         violation_clear(found);
+    bool has_kept_promise = !found->problem;
+    turn_into_advice(state, judgement);
     judgement->decision = judgement->doubt ? DECISION_UNKNOWN
                           : found->problem ? DECISION_FAIL
                                            : DECISION_PASS;
@@ -109,7 +128,7 @@ static void decide(struct checker *checker)
     if (found->problem)
         judgement->cause = likely_cause(state, found);
     for (const struct check *const *check = advice_checks;
-         *check && judgement->decision == DECISION_PASS; check++) {
+         *check && has_kept_promise && !judgement->doubt; check++) {
         struct violation advice = { 0 };
         (*check)->run(state, &advice);
         advise(judgement, &advice);

@@ -11,10 +11,25 @@ static bool has_printed_between(const struct state *state, guint first, guint en
     return first < end;
 }
 
+/* The last step is the one before which the consumer was killed. */
+static bool has_torn_file(const struct state *state)
+{
+    const struct fact *fault = state_last(state, FACT_FAULT);
+    guint number = state->last[FACT_STEP] ? state->last[FACT_STEP] - 1 : 0;
+    while (number && history_fact(state->history, number - 1)->kind != FACT_STEP)
+        number--;
+    enum place before = number ? history_fact(state->history, number - 1)->place : PLACE_START;
+    return fault && g_str_equal(fault->name, "file-kill") &&
+           ((before == PLACE_TRUNCATE && fault->place == PLACE_WRITE) ||
+            (before == PLACE_UNLINK && fault->place != PLACE_SYNC));
+}
+
 static uint64_t signs_of_faults(const struct state *state)
 {
     uint64_t signs = SIGN_IF(state->counts[FACT_FAULT], FAULT) |
                      SIGN_IF(state->counts[FACT_GAP], GAP) |
+                     SIGN_IF(has_torn_file(state), TORN_FILE) |
+                     SIGN_IF(state->fault_traits & FAULT_LANDS_LATE, LANDED_LATE) |
                      SIGN_IF(state->fault_traits & FAULT_CROSSES_BOUNDARY, BOUNDARY);
     /* A file is held by failing its writes. Only a complaint shows that one was tried. */
     signs |= SIGN_IF(
@@ -133,6 +148,9 @@ static uint64_t signs_of_sendings(const struct state *state, unsigned token)
         is_written |= fact->kind == FACT_WRITING && fact_has_token(fact, token);
         is_delivered |= (fact->kind == FACT_DELIVERED && fact_has_token(fact, token)) ||
                         (fact->kind == FACT_SINK_COMMIT && is_written);
+        signs |= SIGN_IF(is_delivered && fact->kind == FACT_FAULT &&
+                             g_str_equal(fact->name, "sink-crash"),
+                         LOST_IN_CRASH);
         if (fact->kind != FACT_SENT || !fact_has_token(fact, token))
             continue;
         first_stream = first_stream ? first_stream : streams;
@@ -245,5 +263,8 @@ uint64_t find_signs(const struct state *state, const struct violation *found, gu
              signs_of_sendings(state, first->token);
     if (found->problem == FINDING_LOST)
         signs |= signs_of_positions(state, state_change(state, first->token), given_up);
-    return signs;
+    /* What was acknowledged and never delivered is lost whatever became of a file. */
+    bool is_never_stored =
+        (signs & SIGN(EARLY_ACK)) && !state_change(state, first->token)->most_delivered;
+    return is_never_stored ? signs & ~SIGN(TORN_FILE) : signs;
 }

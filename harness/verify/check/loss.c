@@ -20,7 +20,8 @@ static bool is_owed(const struct state *state, const struct change *change)
     if (state->terms->copies_rows &&
         ((change->flags & WAS_COPIED) || (change->expected.flags & FLAG_COPIED)))
         return true;
-    return change->state == TXN_COMMITTED || (change->expected.flags & FLAG_COMMITTED) ||
+    return change->state == TXN_COMMITTED ||
+           ((change->flags | change->expected.flags) & FLAG_COMMITTED) ||
            (owes_older_rows(state) && (change->flags & OLDER_THAN_SLOT));
 }
 

@@ -330,7 +330,9 @@ static void take_sink_set(struct state *state, const struct fact *fact G_GNUC_UN
 
 static void take_fault(struct state *state, const struct fact *fact)
 {
-    state->fault_traits |= fault_kind_find(fact->name, NULL)->traits;
+    const struct fault_kind *kind = fault_kind_find(fact->name, NULL);
+    state->fault_traits |= kind->traits;
+    state->fault_advice = kind->advice ? kind->advice : state->fault_advice;
 }
 
 const struct fact *state_take(struct state *state)

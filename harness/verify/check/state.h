@@ -109,6 +109,7 @@ struct state {
     int64_t run_us;             /* the longest */
     unsigned crashes;           /* exits, but for a batch job's with 0 */
     bool has_streamed;          /* rather than only polled */
+    enum problem fault_advice;  /* that a finding becomes under them, if any */
     unsigned fault_traits;      /* of all that were injected */
 };
 

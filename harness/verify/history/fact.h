@@ -24,6 +24,8 @@
     X(PRINTED, "printed", "consumer", NULL, NULL)   /* a line unlike all before */                 \
     X(LAST_OUTPUT, "last-output", "consumer", NULL, NULL)                                          \
     X(SPOOL, "spool", "consumer", "found", NULL) /* a token, in its own store */                   \
+    X(STEP, "step", "consumer", NULL, NULL) /* at `place`, on the file `name` if it has one */     \
+    X(UNSYNCED, "unsynced", "consumer", NULL, NULL) /* the file `name` lost something */           \
     /* Between it and the publisher. */                                                            \
     X(CONNECTED, "connected", "consumer", NULL, NULL)                                              \
     X(COMMAND, "command", "consumer", NULL, NULL) /* on a replication connection */                \
@@ -47,6 +49,7 @@
     X(DELIVERED, "delivered", "sink", NULL, NULL)    /* tokens, in their order */                  \
     X(REMOVED, "removed", "sink", NULL, NULL)        /* tokens; the last, if in order */           \
     X(DISCARDED, "discarded", "sink", NULL, NULL)    /* tokens under a key seen before */          \
+    X(WRONG_FORM, "wrong-form", "sink", NULL, NULL)  /* `text`, of the value `name` */             \
     X(COMPARED, "compared", "sink", "written", NULL) /* see check/rows.c */                        \
     X(ROW, "row", "sink", "in_sink", "on_publisher") /* `text`, with its newest token */           \
     /* What the harness did. */                                                                    \
@@ -80,7 +83,7 @@ enum fact_kind {
 enum fact_flag {
     FLAG_MAYBE_UNPUBLISHED = 1 << 0, /* written: not the first token of a repeated statement */
     FLAG_OVERWRITTEN = 1 << 1,       /* written: a later change replaces it */
-    FLAG_COMMITTED = 1 << 2,         /* expected: what became of it without faults */
+    FLAG_COMMITTED = 1 << 2, /* expected: what became of it without faults; written: it is owed */
     FLAG_ABORTED = 1 << 3,
     FLAG_COPIED = 1 << 4,
     FLAG_SHARES_LSN = 1 << 5,    /* sent: with the insert before it */

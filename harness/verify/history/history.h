@@ -20,6 +20,7 @@ struct terms {
     const char *sink;
     const char *postgres;
     enum promise promise;
+    enum problem advice; /* that a finding becomes, by the trial's parts */
     int64_t patience_us;
     int64_t grace_us; /* 0 leaves it to the checker */
     bool is_builtin;  /* the workload */

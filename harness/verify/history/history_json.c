@@ -9,7 +9,7 @@
 /* Over a century. Sums of a few such numbers cannot overflow. */
 #define NUMBER_MAX (INT64_C(1) << 52)
 
-enum field_type { TEXT, NUMBER, SMALL, BOOLEAN, POSITION, PROMISE, OP, PLACE };
+enum field_type { TEXT, NUMBER, SMALL, BOOLEAN, POSITION, PROMISE, OP, PLACE, PROBLEM };
 
 struct json_field {
     const char *name;
@@ -32,6 +32,7 @@ static const struct json_field term_fields[] = {
     TERM(sink, TEXT),
     TERM(postgres, TEXT),
     TERM(promise, PROMISE),
+    TERM(advice, PROBLEM),
     TERM(patience_us, NUMBER),
     TERM(grace_us, NUMBER),
     TERM(is_builtin, BOOLEAN),
@@ -91,6 +92,8 @@ G_STATIC_ASSERT(1 << G_N_ELEMENTS(flag_names) == FLAG_NEXT);
 /* Returns NULL past the last one. */
 static const char *word_of(enum field_type type, unsigned value)
 {
+    if (type == PROBLEM)
+        return value < PROBLEM_COUNT ? problems[value].name : NULL;
     if (type == OP)
         return value < EVENT_TYPE_COUNT ? event_type_name(value) : NULL;
     return type == PROMISE ? promise_names[value] : value < PLACE_COUNT ? place_names[value] : NULL;

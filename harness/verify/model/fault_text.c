@@ -4,7 +4,9 @@
 #include "base/suggest.h"
 
 const char *const place_names[PLACE_COUNT] = {
-    "at start", "after", "inside", "inside-header", "at ack", "at delivery", "holding delivery",
+    "at start",        "after",         "inside",           "inside-header",
+    "at ack",          "at delivery",   "holding delivery", "before write",
+    "before truncate", "before rename", "before unlink",    "before sync",
 };
 
 static const char *message_word(enum event_type type)
@@ -58,10 +60,30 @@ static bool parse_message(struct fault *fault, const char *word, GError **error)
     return bad_input(error, "%s", message);
 }
 
+static bool parse_part(struct fault *fault, const char *word, const struct workload *workload,
+                       GError **error)
+{
+    if (g_str_equal(word, EXISTING_ROWS))
+        return true;
+    fault->part = g_str_equal(word, recovery_part.name) ? &recovery_part
+                                                        : workload_find(workload, word, error);
+    return fault->part;
+}
+
+static bool check_step(const struct fault *fault, GError **error)
+{
+    bool is_survey = fault->kind->traits & FAULT_IS_SURVEY;
+    bool is_step = places_include(PLACES_AT_FILE | PLACES(DELIVERY), fault->place) ||
+                   (fault->place == PLACE_AFTER && fault->message == EVENT_QUERY);
+    return fault->part != &recovery_part || is_step || is_survey ||
+           bad_input(error, "in a recovery, a fault comes \"after query N\", \"at delivery N\" or "
+                            "before a call on a file, as in \"before write N\"");
+}
+
 bool fault_parse(struct fault *fault, const char *text, const struct workload *workload,
                  GError **error)
 {
-    static const char grammar[] = "^(\\S+) ((?:at |holding )?\\S+)(?: ([a-z_]+))?"
+    static const char grammar[] = "^(\\S+) ((?:at |holding |before )?\\S+)(?: ([a-z_]+))?"
                                   "(?: ([1-9]\\d{0,6}))? in (\\S+)( patiently|)$";
     enum { KIND = 1, PLACE, MESSAGE, NTH, PART, PATIENTLY };
     g_autofree char *lower = g_strstrip(g_ascii_strdown(text, -1));
@@ -79,7 +101,6 @@ bool fault_parse(struct fault *fault, const char *text, const struct workload *w
         .is_patient = *found[PATIENTLY],
     };
     return fault->kind && parse_place(fault, found[PLACE], error) &&
-           (g_str_equal(found[PART], EXISTING_ROWS) ||
-            (fault->part = workload_find(workload, found[PART], error))) &&
-           parse_message(fault, found[MESSAGE], error);
+           parse_part(fault, found[PART], workload, error) &&
+           parse_message(fault, found[MESSAGE], error) && check_step(fault, error);
 }

@@ -1,10 +1,12 @@
 /* faults.h: the kinds of fault, the places where one is injected, and a fault as a line of text:
  *
  *     KIND after|inside|inside-header MESSAGE N in PART
+ *     KIND before write|truncate|rename|unlink|sync N in PART
  *     KIND at ack N|at delivery N|holding delivery N|at start in PART [patiently]
  *
  * - Messages, commits and deliveries are counted from 1, from where the part begins on a
  * connection.
+ * - The part "recovery" is all that the consumer does after the fault before.
  * - For a consumer that polls, `after query 1` is after the result that holds the part.
  * - Every kind is something that really happens. None drops, reorders or changes a message on a
  *   connection that lives on, since no consumer could be expected to survive that. */
@@ -23,6 +25,11 @@ enum place {
     PLACE_ACK,      /* as a commit is acknowledged, with the next message withheld */
     PLACE_DELIVERY, /* just after one, before the consumer can do anything else */
     PLACE_HOLDING,  /* while the sink keeps one from finishing */
+    PLACE_WRITE,    /* before a call on the consumer's files, as are the rest */
+    PLACE_TRUNCATE,
+    PLACE_RENAME,
+    PLACE_UNLINK,
+    PLACE_SYNC,
     PLACE_COUNT
 };
 
@@ -30,6 +37,7 @@ enum place {
 #define PLACES_IN_MESSAGE (PLACES(INSIDE) | PLACES(HEADER))
 #define PLACES_OF_MESSAGE (PLACES(AFTER) | PLACES_IN_MESSAGE)
 #define PLACES_AT_SINK (PLACES(DELIVERY) | PLACES(HOLDING))
+#define PLACES_AT_FILE (PLACES(COUNT) - PLACES(WRITE))
 
 static inline bool places_include(unsigned set, enum place place)
 {
@@ -55,6 +63,11 @@ enum fault_trait {
     FAULT_NEEDS_DAEMON = 1 << 13,
     FAULT_NEEDS_BATCH = 1 << 14,
     FAULT_KEEPS_OPEN = 1 << 15, /* a transaction of its own, across a restart */
+    FAULT_WATCHES_FILES = 1 << 16,
+    FAULT_IS_SURVEY = 1 << 17, /* it only records the steps at which later trials aim */
+    FAULT_CRASHES_SINK = 1 << 18,
+    FAULT_LANDS_LATE = 1 << 19,
+    FAULT_NEEDS_INSERT = 1 << 20, /* one of the workload's that can be repeated */
 };
 
 /* What a sink can do to a delivery. */
@@ -65,7 +78,23 @@ enum sink_ability {
     CAN_REFUSE = 1 << 3,
     CAN_CUT = 1 << 4,
     CAN_COUNT = 1 << 5, /* it can tell one delivery from the next */
+    CAN_ANSWER_HTTP = 1 << 6,
+    CAN_ANSWER_BODY = 1 << 7, /* that of --sink-refusal */
+    CAN_RAISE_ERROR = 1 << 8,
+    CAN_LAND_LATE = 1 << 9,
+    CAN_CRASH = 1 << 10,
 };
+
+/* To count deliveries across a start of the consumer, the sink has to be a server. */
+#define STEP_SINK_NEEDS (CAN_STOP_AFTER | CAN_CUT | CAN_COUNT)
+
+/* What a sink says as it refuses a delivery: an HTTP status or a SQLSTATE, and its text. */
+struct sink_refusal {
+    const char *code;
+    const char *message;
+};
+
+extern const struct part recovery_part;
 
 struct fault_kind {
     const char *name;
@@ -74,6 +103,9 @@ struct fault_kind {
     unsigned places;
     unsigned traits;
     unsigned sink_needs;
+    enum problem advice; /* that a finding becomes under it, if any */
+    int failure;         /* the errno of a call on a file */
+    struct sink_refusal refusal;
 };
 
 /* Ends with one that has no name. */
@@ -106,6 +138,9 @@ static inline unsigned count_of_types(const unsigned counts[EVENT_TYPE_COUNT], e
 
 /* The abilities that the sink has to have for it. */
 unsigned fault_sink_needs(const struct fault *fault);
+
+/* Whether it can share a trial with any other such fault. */
+bool fault_can_be_combined(const struct fault *fault);
 
 void fault_append(GString *out, const struct fault *fault);
 bool fault_parse(struct fault *fault, const char *text, const struct workload *workload,

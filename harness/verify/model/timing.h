@@ -49,11 +49,14 @@ enum timing {
     SLOW_START_US = 1000000,  /* a consumer that takes longer gets several faults in a trial */
     SERVER_STEP_US = 5000000, /* for a server to apply an ACK, free a slot or see a client go */
 
+    STEPS_AIMED_AT_MAX = 8, /* of each kind that a survey shows */
+
     /* The faults themselves. */
-    SPLIT_PAUSE_US = 70000,       /* longer than a busy consumer polls */
-    LONG_PAUSE_US = 1200000,      /* longer than the usual timeout of one second */
-    TERM_GRACE_US = 3000000,      /* between SIGTERM and SIGKILL */
-    SHUTDOWN_US = 500000,         /* after which `restart` ends the connection that holds it up */
+    LATE_COMMIT_US = 500000, /* and three starts: a successor that waits for the commit gets it */
+    SPLIT_PAUSE_US = 70000,  /* longer than a busy consumer polls */
+    LONG_PAUSE_US = 1200000, /* longer than the usual timeout of one second */
+    TERM_GRACE_US = 3000000, /* between SIGTERM and SIGKILL */
+    SHUTDOWN_US = 500000,    /* after which `restart` ends the connection that holds it up */
     RESTART_PAUSE_US_MIN = 20000, /* it doubles while starts of the consumer bring no progress */
     RESTART_PAUSE_US_MAX = 1000000,
 };

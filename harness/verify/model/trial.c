@@ -61,6 +61,22 @@ void trial_drop_parts_left_out(struct trial *trial)
     }
 }
 
+guint trial_part_index(const struct trial *trial, const struct part *part)
+{
+    guint index = 0;
+    g_ptr_array_find(trial->parts, part, &index);
+    return index;
+}
+
+const struct part *trial_advised_part(const struct trial *trial)
+{
+    for (guint i = 0; i < trial->parts->len; i++) {
+        if (trial_part(trial, i)->advice)
+            return trial_part(trial, i);
+    }
+    return NULL;
+}
+
 bool trial_has_fault_in(const struct trial *trial, const struct part *part)
 {
     for (guint i = 0; i < trial->faults->len; i++) {
@@ -99,7 +115,9 @@ char *trial_title(const struct trial *trial)
     GString *title = g_string_new(NULL);
     for (guint i = 0; i < trial->faults->len; i++)
         fault_append(g_string_append(title, i ? THEN : ""), trial_fault(trial, i));
-    if (trial->faults->len == 0)
+    if (trial->faults->len == 0 && trial_advised_part(trial))
+        g_string_append_printf(title, "no fault, in %s", trial_advised_part(trial)->name);
+    else if (trial->faults->len == 0)
         g_string_append(title, trial->is_live ? "no fault" : "no fault, on a backlog");
     return g_string_free(title, false);
 }

@@ -44,6 +44,12 @@ void trial_add_part(struct trial *trial, const struct workload *workload, const 
 
 void trial_drop_parts_left_out(struct trial *trial);
 
+/* Returns 0 for one that it does not have. */
+guint trial_part_index(const struct trial *trial, const struct part *part);
+
+/* Returns a part in which a finding is only advice, or NULL. */
+const struct part *trial_advised_part(const struct trial *trial);
+
 bool trial_has_fault_in(const struct trial *trial, const struct part *part);
 
 /* The union of the traits of its faults, of those in one part, and of its parts. */

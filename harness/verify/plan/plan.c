@@ -12,22 +12,56 @@ struct planner {
     const struct part *typical;
 };
 
+static bool is_too_slow_for(const struct plan_input *input, int64_t rows)
+{
+    int64_t row_us = input->baseline->measures.workload_us / (int64_t)input->settings->large_rows;
+    return row_us * rows > input->settings->budget_us || input->settings->sink_delay_us;
+}
+
 static const char *memory_obstacle(const struct plan_input *input)
 {
     const struct part *large = workload_find(input->workload, "large-at-once", NULL);
-    int64_t takes_us =
-        input->baseline->measures.workload_us / (int64_t)input->settings->large_rows * MEMORY_ROWS;
     if (!large || large->left_out || input->settings->kill)
         return input->settings->kill ? "not our child" : "no large part";
-    return takes_us > input->settings->budget_us || input->settings->sink_delay_us ? "too slow"
-                                                                                   : NULL;
+    return is_too_slow_for(input, MEMORY_ROWS) ? "too slow" : NULL;
+}
+
+const char *plan_part_obstacle(const struct plan_input *input, const struct part *part)
+{
+    const char *const *only = input->settings->only;
+    if (part->left_out || words_include(only, part->name))
+        return part->left_out;
+    if (only[0])
+        return "--only";
+    return (part->traits & PART_PAST_BATCH) && is_too_slow_for(input, 2 * PAST_BATCH_ROWS)
+               ? "too slow for this --budget"
+               : NULL;
+}
+
+/* A survey is wanted if a fault that it leads to is. */
+static bool is_asked_for(const char *const *only, const struct fault_kind *kind)
+{
+    static const char *const after_file_survey[] = { "file-kill", "file-full", "file-sync-error",
+                                                     "power-loss" };
+    bool is_asked = words_include(only, kind->name);
+    for (size_t i = 0;
+         g_str_equal(kind->name, "file-survey") && i < G_N_ELEMENTS(after_file_survey); i++)
+        is_asked |= words_include(only, after_file_survey[i]);
+    return is_asked;
+}
+
+/* To aim at a recovery takes kills. */
+static bool is_implied(const char *const *only, const struct fault_kind *kind)
+{
+    return (g_str_equal(kind->name, "kill") || g_str_equal(kind->name, "file-kill")) &&
+           words_include(only, "recovery-survey");
 }
 
 const char *plan_obstacle(const struct plan_input *input, const struct fault_kind *kind)
 {
     const struct settings *settings = input->settings;
-    bool is_named = words_include(settings->only, kind->name);
-    if (settings->only[0] && !is_named)
+    bool is_named = is_asked_for(settings->only, kind);
+    if (settings->only[0] && !is_named && !is_implied(settings->only, kind))
         return "--only";
     if (words_include(settings->without, kind->name))
         return "--without";
@@ -39,7 +73,9 @@ const char *plan_obstacle(const struct plan_input *input, const struct fault_kin
         return "not for a poller";
     if ((kind->traits & FAULT_NEEDS_BATCH) && !input->baseline->is_batch)
         return "only for a batch job";
-    if ((kind->traits & FAULT_KEEPS_OPEN) && !input->workload->sentinel_lasts)
+    if ((kind->traits & FAULT_WATCHES_FILES) && input->baseline->measures.file_obstacle)
+        return input->baseline->measures.file_obstacle;
+    if ((kind->traits & FAULT_NEEDS_INSERT) && !input->workload->sentinel_lasts)
         return "no insert in the workload can be repeated";
     if (kind->sink_needs & ~input->baseline->measures.sink_abilities)
         return "not with this sink";
@@ -99,11 +135,10 @@ static bool is_possible(const struct planner *planner, const struct fault *fault
            (!fault->is_patient || !planner->input.is_hurried);
 }
 
-static void add_fault(const struct planner *planner, struct trial *trial, const struct fault *fault)
+void plan_add_parts_for(struct trial *trial, const struct workload *workload,
+                        const struct fault *fault)
 {
-    const struct workload *workload = planner->input.workload;
     const struct part *first = workload->parts->pdata[0];
-    g_array_append_val(trial->faults, *fault);
     if (!first->left_out)
         trial_add_part(trial, workload, first);
     if (fault->part)
@@ -113,15 +148,27 @@ static void add_fault(const struct planner *planner, struct trial *trial, const 
         trial_add_part(trial, workload, workload->parts->pdata[workload->parts->len - 1]);
 }
 
+static void add_fault(const struct planner *planner, struct trial *trial, const struct fault *fault)
+{
+    g_array_append_val(trial->faults, *fault);
+    plan_add_parts_for(trial, planner->input.workload, fault);
+}
+
 static void add_trial(struct planner *planner, const struct plan_rule *rule, struct fault fault)
 {
     g_autoptr(Trial) trial = trial_new();
-    if (!is_possible(planner, &fault))
+    /* To name a part is to ask for its faults. */
+    bool is_named = fault.part && (fault.part->traits & PART_PAST_BATCH) &&
+                    words_include(planner->input.settings->only, fault.part->name);
+    if (is_named ? fault_sink_needs(&fault) & ~planner->input.baseline->measures.sink_abilities
+                 : !is_possible(planner, &fault))
         return;
     add_fault(planner, trial, &fault);
     if (rule->then.kind) {
-        const struct fault then = { fault_kind_find(rule->then.kind, NULL), rule->then.place,
-                                    EVENT_RAW, rule->then.nth, .part = fault.part };
+        const struct fault_kind *kind = fault_kind_find(rule->then.kind, NULL);
+        const struct fault then = { kind, rule->then.place, EVENT_RAW, rule->then.nth,
+                                    .part = kind->traits & FAULT_IS_SURVEY ? &recovery_part
+                                                                           : fault.part };
         if (!is_possible(planner, &then))
             return;
         add_fault(planner, trial, &then);
@@ -174,6 +221,8 @@ static void add_in_part(struct planner *planner, const struct plan_rule *rule,
         add_picks(planner, rule, fault, 1);
     else if (rule->place == PLACE_ACK)
         add_picks(planner, rule, fault, commits);
+    else if (is_at_sink && part && (part->traits & PART_PAST_BATCH))
+        add_picks(planner, rule, fault, PICKS_MAX);
     else if (is_at_sink)
         add_picks(planner, rule, fault, MIN(PICKS_MAX, changes_in(planner, part)));
     else
@@ -202,6 +251,9 @@ static void add_rule(struct planner *planner, const struct plan_rule *rule)
 {
     if (rule->scope == SCOPE_COPY && planner->input.settings->copies_rows)
         add_in_part(planner, rule, NULL);
+    const struct part *large = workload_find(planner->input.workload, "large-batch", NULL);
+    if (rule->scope == SCOPE_PAST_BATCH && large && !plan_part_obstacle(&planner->input, large))
+        add_in_part(planner, rule, large);
     if (rule->scope == SCOPE_TYPICAL || rule->scope == SCOPE_ONCE)
         add_in_part(planner, rule, planner->typical);
     for (guint i = 0; i < planner->parts->len; i++) {
@@ -224,6 +276,19 @@ static void add_backlog(struct planner *planner)
             g_ptr_array_remove_index(trial->parts, i);
     }
     g_ptr_array_add(planner->trials, trial);
+}
+
+static void add_advised_parts(struct planner *planner)
+{
+    const struct workload *workload = planner->input.workload;
+    for (guint i = 0; i < workload->parts->len; i++) {
+        const struct part *part = workload->parts->pdata[i];
+        if (!part->advice || plan_part_obstacle(&planner->input, part))
+            continue;
+        struct trial *trial = trial_new();
+        plan_add_parts_for(trial, workload, &(struct fault){ .part = part });
+        g_ptr_array_add(planner->trials, trial);
+    }
 }
 
 static void add_memory_probe(struct planner *planner)
@@ -251,20 +316,14 @@ static void shuffle_from(GPtrArray *trials, guint first, GRand *random)
 
 static bool can_be_chained(const struct trial *trial)
 {
-    const unsigned alone = FAULT_IS_PROBE | FAULT_REFUSES | FAULT_NEEDS_OWN_SERVER |
-                           FAULT_LEAVES_GAP | FAULT_KEEPS_OPEN;
-    const struct fault *fault = trial->faults->len == 1 ? trial_fault(trial, 0) : NULL;
-    return fault && fault->part && !fault->is_patient && !(fault->kind->traits & alone) &&
-           !(fault->part->traits & PART_ON_REQUEST);
+    return trial->faults->len == 1 && fault_can_be_combined(trial_fault(trial, 0)) &&
+           !(trial_fault_traits(trial) & FAULT_REFUSES);
 }
 
-static int compare_by_part(const void *a, const void *b, void *parts)
+static int compare_by_part(const void *a, const void *b, void *trial)
 {
-    guint first = 0;
-    guint second = 0;
-    g_ptr_array_find(parts, ((const struct fault *)a)->part, &first);
-    g_ptr_array_find(parts, ((const struct fault *)b)->part, &second);
-    return (int)first - (int)second;
+    return (int)trial_part_index(trial, ((const struct fault *)a)->part) -
+           (int)trial_part_index(trial, ((const struct fault *)b)->part);
 }
 
 /* Each start of a slow starter then ends one fault and leads to the next. Cuts cost it a back-off
@@ -285,7 +344,7 @@ static void chain(const struct planner *planner)
                 g_ptr_array_remove_index(trials, j--);
             }
         }
-        g_array_sort_with_data(head->faults, compare_by_part, head->parts);
+        g_array_sort_with_data(head->faults, compare_by_part, head);
     }
 }
 
@@ -317,6 +376,8 @@ GPtrArray *plan_trials(struct plan_input input)
         for (const struct plan_rule *rule = rule_tiers[tier]; rule->kind; rule++)
             add_rule(&planner, rule);
         first_tier_size = tier ? first_tier_size : planner.trials->len;
+        if (tier == ADVISED_PARTS_TIER)
+            add_advised_parts(&planner);
         if (tier == MEMORY_TIER)
             add_memory_probe(&planner);
         if (input.settings->seed)

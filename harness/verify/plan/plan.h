@@ -22,5 +22,12 @@ static inline bool budget_is_short(const struct settings *settings)
 /* Returns an array of struct trial. */
 GPtrArray *plan_trials(struct plan_input input);
 
+/* Adds what a trial with that fault needs to be written. */
+void plan_add_parts_for(struct trial *trial, const struct workload *workload,
+                        const struct fault *fault);
+
+/* Returns why a part that has trials of its own is not tried, or NULL. */
+const char *plan_part_obstacle(const struct plan_input *input, const struct part *part);
+
 /* Returns why a kind of fault is not tried at all, or NULL. */
 const char *plan_obstacle(const struct plan_input *input, const struct fault_kind *kind);

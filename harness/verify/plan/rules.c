@@ -12,6 +12,11 @@
 #define IN(traits) .scope = SCOPE_TRAITS, .part_traits = (traits)
 #define POSITIONS (PART_SHARES_LSN | PART_ADJACENT | PART_INTERLEAVED)
 
+#define REFUSAL(name)                                                                              \
+    {                                                                                              \
+        "sink-refuse-" name, PLACE_HOLDING, FIRST, ONCE                                            \
+    }
+
 #define ROWS .messages = EVENTS_ROW
 #define COMMITS .messages = EVENTS_SETTLING
 #define RESULTS .messages = EVENTS(QUERY) /* of a poll */
@@ -37,6 +42,11 @@ static const struct plan_rule classics[] = {
     { "cut", PLACE_AFTER, PICK_MIDWAY, TYPICAL, .messages = EVENTS(INSERT) },
     { "kill", PLACE_AFTER, PICK_MIDWAY, ONCE, .messages = EVENTS(INSERT) },
     { "kill", PLACE_ACK, FIRST, ONCE, .traits = RULE_PATIENT | RULE_FOR_SLOW_ACKS },
+    { "power-loss", PLACE_ACK, FIRST, ONCE },
+    { "file-survey", PLACE_START, FIRST, ONCE },
+    { "sink-crash", PLACE_ACK, PICK_LAST, ONCE },
+    { "sink-late", PLACE_HOLDING, FIRST, TYPICAL },
+    { "sink-refuse-body", PLACE_HOLDING, FIRST, ONCE },
     { "open-kill", PLACE_START, FIRST, ONCE },
     { "open-term", PLACE_START, FIRST, ONCE },
     { "new-slot", PLACE_ACK, FIRST, ONCE },
@@ -48,6 +58,8 @@ static const struct plan_rule classics[] = {
 static const struct plan_rule slow[] = {
     { "kill", PLACE_HOLDING, FIRST, ONCE, .traits = RULE_PATIENT },
     { "sink-error", PLACE_HOLDING, FIRST, ONCE, .traits = RULE_PATIENT },
+    { "power-loss", PLACE_ACK, FIRST, ONCE, .traits = RULE_PATIENT | RULE_FOR_SLOW_ACKS },
+    { "sink-crash", PLACE_ACK, PICK_LAST, ONCE, .traits = RULE_PATIENT | RULE_FOR_SLOW_ACKS },
     { "error", PLACE_AFTER, FIRST, ONCE, COMMITS },
     { "split", PLACE_INSIDE, FIRST, ONCE, .messages = EVENTS(INSERT) },
     { "restart", PLACE_ACK, FIRST, ONCE },
@@ -57,6 +69,28 @@ static const struct plan_rule slow[] = {
     { "busy", PLACE_HOLDING, FIRST, ONCE },
     { "shutdown", PLACE_START, FIRST, .scope = SCOPE_FIRST },
     { "kill", PLACE_ACK, FIRST, IN(PART_ADJACENT), .traits = RULE_PATIENT | RULE_FOR_SLOW_ACKS },
+    { 0 },
+};
+
+/* Conditions that few trials set up, and real bugs need. */
+static const struct plan_rule rare[] = {
+    { "kill", PLACE_DELIVERY, FIRST, TYPICAL, .then = { "recovery-survey", PLACE_START, 1 } },
+    { "kill", PLACE_DELIVERY, FIRST, .scope = SCOPE_PAST_BATCH },
+    { "kill", PLACE_HOLDING, FIRST, IN(PART_ENDS_EMPTY) },
+    { "kill", PLACE_ACK, PICK_SECOND, IN(PART_ENDS_EMPTY) },
+    REFUSAL("400"),
+    REFUSAL("constraint"),
+    REFUSAL("429"),
+    REFUSAL("column"),
+    REFUSAL("409"),
+    REFUSAL("serialization"),
+    REFUSAL("404"),
+    REFUSAL("table"),
+    REFUSAL("413"),
+    REFUSAL("read-only"),
+    REFUSAL("401"),
+    REFUSAL("redirect"),
+    { "read-back", PLACE_START, FIRST, ONCE },
     { 0 },
 };
 
@@ -122,6 +156,11 @@ static const struct plan_rule other_points[] = {
     { "term", PLACE_AFTER, FIRST, TYPICAL, ANY },
     { "term", PLACE_DELIVERY, FIRST, TYPICAL },
     { "term", PLACE_ACK, FIRST, ONCE },
+    { "power-loss", PLACE_ACK, PICK_LAST, TYPICAL },
+    { "power-loss", PLACE_AFTER, PICK_MIDWAY, ONCE, .messages = EVENTS(INSERT) },
+    { "sink-crash", PLACE_ACK, FIRST, ONCE },
+    { "sink-refuse-body", PLACE_HOLDING, PICK_SECOND, ONCE },
+    { "kill", PLACE_HOLDING, PICK_SECOND, .scope = SCOPE_PAST_BATCH },
     { "term", PLACE_AFTER, PICK_MIDWAY, IN_COPY, .messages = EVENTS(COPY) },
     { "split", PLACE_INSIDE, FIRST, ONCE, ANY },
     { "split", PLACE_HEADER, FIRST, ONCE, .messages = EVENTS(BEGIN) | EVENTS(COMMIT) },
@@ -143,6 +182,10 @@ static const struct plan_rule other_points[] = {
 
 /* A second fault, while the consumer recovers from the first. */
 static const struct plan_rule pairs[] = {
+    { "lost-acks-kill", PLACE_AFTER, PICK_LAST, ONCE, COMMITS,
+      .then = { "recovery-survey", PLACE_START, 1 } },
+    { "kill", PLACE_AFTER, PICK_MIDWAY, ONCE, .messages = EVENTS(INSERT),
+      .then = { "recovery-survey", PLACE_START, 1 } },
     { "wal-boundary", PLACE_START, FIRST, ONCE, .then = { "lost-acks-kill", PLACE_ACK, 1 } },
     { "lost-acks-kill", PLACE_AFTER, PICK_LAST, TYPICAL, COMMITS,
       .then = { "kill", PLACE_ACK, 1 } },
@@ -158,5 +201,5 @@ static const struct plan_rule pairs[] = {
 };
 
 const struct plan_rule *const rule_tiers[TIER_COUNT] = {
-    classics, slow, each_kind, kills, cuts, other_points, pairs,
+    classics, slow, rare, each_kind, kills, cuts, other_points, pairs,
 };

@@ -9,6 +9,7 @@ enum scope {
     SCOPE_TYPICAL, /* that, and one that shows a repeat in a table */
     SCOPE_TRAITS,  /* those with one of `part_traits` */
     SCOPE_ALL,
+    SCOPE_PAST_BATCH,
     SCOPE_COPY, /* the copy of existing rows */
 };
 
@@ -21,7 +22,7 @@ enum pick {
     PICK_EACH = 1 << 4, /* up to PICKS_MAX */
 };
 
-enum { PICKS_MAX = 12, TIER_COUNT = 7, MEMORY_TIER = 3 };
+enum { PICKS_MAX = 12, TIER_COUNT = 8, ADVISED_PARTS_TIER = 2, MEMORY_TIER = 4 };
 
 enum rule_trait {
     RULE_PATIENT = 1 << 0,

@@ -15,6 +15,7 @@ struct teller {
     GArray *sentences;
     uint64_t flush;
     unsigned delivered; /* the tokens in the last sentence, if that is about the sink */
+    const char *file;   /* of the last step, or NULL */
     bool has_started;
     bool is_sentinel; /* the last token that was sent */
 };
@@ -89,9 +90,21 @@ static char *tell_error(struct teller *teller G_GNUC_UNUSED, const struct fact *
                                     : NULL;
 }
 
+static char *tell_unsynced(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
+{
+    return g_strdup_printf("lost what it had not synced, as in \"%s\".",
+                           fact->name ? fact->name : "");
+}
+
 static char *tell_sink_set(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
 {
-    bool refuses = fault_kind_find(fact->name, NULL)->traits & FAULT_REFUSES;
+    const struct fault_kind *kind = fault_kind_find(fact->name, NULL);
+    if (kind->refusal.code)
+        return g_strdup_printf(
+            "was set to refuse from delivery %" PRId64 " on, for a while, with %s %s.", fact->value,
+            kind->refusal.code,
+            kind->advice ? kind->refusal.message : "and the body of --sink-refusal");
+    bool refuses = kind->traits & FAULT_REFUSES;
     if (fact->place != PLACE_HOLDING)
         return NULL;
     return g_strdup_printf(
@@ -99,7 +112,7 @@ static char *tell_sink_set(struct teller *teller G_GNUC_UNUSED, const struct fac
         fact->value, refuses && (fact->flags & FLAG_PATIENT) ? ", and all others for a while" : "");
 }
 
-static char *tell_fault(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
+static char *tell_fault(struct teller *teller, const struct fact *fact)
 {
     const char *sentence = fault_kind_find(fact->name, NULL)->sentence;
     if (!sentence)
@@ -107,13 +120,18 @@ static char *tell_fault(struct teller *teller G_GNUC_UNUSED, const struct fact *
     if ((fact->flags & (FLAG_OURS | FLAG_MISSED_PLACE)) || fact->place == PLACE_HOLDING ||
         !fact->part)
         return g_strconcat(sentence, ".", NULL);
+    if (places_include(PLACES_AT_FILE, fact->place))
+        return g_strdup_printf(
+            "%s, %s %" PRId64 " in \"%s\"%s%s.", sentence, place_names[fact->place], fact->value,
+            fact->part, teller->file ? ", on the file " : "", teller->file ? teller->file : "");
     if (fact->place == PLACE_START)
         return g_strdup_printf("%s, before \"%s\".", sentence, fact->part);
     if (!places_include(PLACES_OF_MESSAGE, fact->place))
         return g_strconcat(
             sentence,
             fact->place == PLACE_ACK ? ", as that ACK left." : ", just after that delivery.", NULL);
-    if (fact->op == EVENT_QUERY && !g_str_equal(fact->part, EXISTING_ROWS))
+    if (fact->op == EVENT_QUERY && !g_str_equal(fact->part, EXISTING_ROWS) &&
+        !g_str_equal(fact->part, recovery_part.name))
         return g_strdup_printf("%s, after the result that held \"%s\".", sentence, fact->part);
     return g_strdup_printf("%s, %s %s %" PRId64 " of \"%s\".", sentence,
                            fact->place == PLACE_AFTER ? "after" : "inside",
@@ -149,6 +167,7 @@ static const struct {
     [FACT_DELIVERED] = { SINK, ARROW(CONSUMER, SINK, NULL), .tell = tell_delivery },
     [FACT_SINK_COMMIT] = { SINK, ARROW(CONSUMER, SINK, NULL), .tell = tell_delivery },
     [FACT_EXITED] = { CONSUMER, { MOMENT_NOTE, .from = PARTY_CONSUMER }, .tell = tell_exit },
+    [FACT_UNSYNCED] = { CONSUMER, { MOMENT_FAULT, .from = PARTY_CONSUMER }, .tell = tell_unsynced },
     [FACT_ERROR] = { SERVER, { MOMENT_NOTE, .from = PARTY_PUBLISHER }, .tell = tell_error },
     [FACT_TIMED_OUT] = { SERVER,
                          { MOMENT_NOTE, .from = PARTY_PUBLISHER },
@@ -182,6 +201,7 @@ GArray *course_tell(const struct state *state)
     g_array_set_clear_func(teller.sentences, sentence_clear);
     for (guint i = 0; i < state->facts; i++) {
         const struct fact *fact = history_fact(state->history, i);
+        teller.file = fact->kind == FACT_STEP ? fact->name : teller.file;
         teller.has_started |= fact->kind == FACT_STARTED;
         if (fact->kind == FACT_SENT && fact->count)
             teller.is_sentinel = state_change(state, fact->token)->part == state->sentinels;
@@ -201,11 +221,11 @@ GArray *course_tell(const struct state *state)
 static enum party party_hit_by(const struct fact *fault)
 {
     unsigned traits = fault_kind_find(fault->name, NULL)->traits;
-    if (traits & (FAULT_KILLS | FAULT_ASKS_TO_STOP))
+    if (traits & (FAULT_KILLS | FAULT_ASKS_TO_STOP | FAULT_WATCHES_FILES))
         return PARTY_CONSUMER;
-    return traits & FAULT_AT_SINK            ? PARTY_SINK
-           : traits & FAULT_NEEDS_OWN_SERVER ? PARTY_PUBLISHER
-                                             : PARTY_PROXY;
+    return traits & (FAULT_AT_SINK | FAULT_CRASHES_SINK) ? PARTY_SINK
+           : traits & FAULT_NEEDS_OWN_SERVER             ? PARTY_PUBLISHER
+                                                         : PARTY_PROXY;
 }
 
 void course_draw(const struct state *state, struct timeline *timeline)

@@ -12,6 +12,7 @@ struct kind_totals {
 struct coverage {
     unsigned missed; /* faults whose place never came */
     unsigned loud_stops;
+    GHashTable *parts; /* that a trial with a verdict had */
     bool has_discarded;
     bool has_exited;
     struct kind_totals kinds[]; /* in the order of fault_kinds */
@@ -20,13 +21,17 @@ struct coverage {
 struct coverage *coverage_new(void)
 {
     g_autoptr(GPtrArray) names = fault_kind_names();
-    return g_malloc0(sizeof(struct coverage) + names->len * sizeof(struct kind_totals));
+    struct coverage *coverage =
+        g_malloc0(sizeof(struct coverage) + names->len * sizeof(struct kind_totals));
+    coverage->parts = g_hash_table_new(NULL, NULL);
+    return coverage;
 }
 
 void coverage_free(struct coverage *coverage)
 {
     for (size_t i = 0; fault_kinds[i].name; i++)
         g_free(coverage->kinds[i].drawn.history);
+    g_hash_table_unref(coverage->parts);
     g_free(coverage);
 }
 
@@ -36,6 +41,8 @@ void coverage_count(struct coverage *coverage, const struct trial *trial,
     coverage->has_discarded |= result->totals.has_discarded;
     coverage->has_exited |= result->totals.has_exited;
     coverage->loud_stops += result->totals.stopped_loudly;
+    for (guint i = 0; i < trial->parts->len && !result->error; i++)
+        g_hash_table_add(coverage->parts, trial->parts->pdata[i]);
     for (guint i = 0; i < trial->faults->len; i++) {
         struct kind_totals *kind = &coverage->kinds[trial_fault(trial, i)->kind - fault_kinds];
         kind->has_finding |= result->totals.finding != NO_PROBLEM;
@@ -87,6 +94,10 @@ static void report_faults(const struct coverage *coverage, const struct plan_inp
         const char *reason = totals->injected ? NULL : plan_obstacle(input, kind);
         if (!totals->injected && !reason)
             reason = has_ended_early ? "the run ended first" : "no place for it";
+        /* Every sink lacks most refusals, which are those of another. */
+        if (reason && kind->refusal.code &&
+            (kind->sink_needs & ~input->baseline->measures.sink_abilities))
+            continue;
         if (reason)
             add_pair(untried, kind->name, reason);
         else
@@ -105,15 +116,22 @@ static void report_faults(const struct coverage *coverage, const struct plan_inp
     note_by_reason(verification, "Faults", untried);
 }
 
-static void report_parts(const struct trial_context *context, struct verification *verification)
+static void report_parts(const struct coverage *coverage, const struct trial_context *context,
+                         struct verification *verification)
 {
     g_autoptr(GPtrArray) untried = g_ptr_array_new();
+    const struct plan_input input = context_plan_input(context);
     const GPtrArray *parts = context->workload->parts;
     for (guint i = 0; i < parts->len; i++) {
         const struct part *part = parts->pdata[i];
         unsigned unseen =
             part->traits & (PART_SHARES_LSN | PART_ADJACENT) & ~context->baseline->seen_traits;
-        if (part->left_out && !(part->traits & PART_ON_REQUEST))
+        const char *obstacle = plan_part_obstacle(&input, part);
+        if ((part->advice || (part->traits & PART_PAST_BATCH)) &&
+            !g_hash_table_contains(coverage->parts, part))
+            add_pair(untried, part->name,
+                     obstacle ? obstacle : "the run ended first, or the consumer would not start");
+        else if (part->left_out && !(part->traits & PART_ON_REQUEST))
             add_pair(untried, part->name, part->left_out);
         else if (unseen)
             add_pair(untried, part->name,
@@ -137,6 +155,10 @@ static void report_plan(const struct coverage *coverage, struct plan_totals plan
         verification_note(verification, "%u of %u planned trials were not run%s.", plan.left,
                           plan.planned,
                           plan.budget_ended ? "; a longer --budget would run them" : "");
+    if (context->settings->explore_us)
+        verification_note(verification,
+                          "Explored %u random trial%s, of which %u showed something new.",
+                          plan.explored, plural(plan.explored), plan.novel);
     if (budget_is_short(context->settings))
         verification_note(
             verification,
@@ -191,8 +213,10 @@ static void report_limits(const struct coverage *coverage, const struct trial_co
             verification,
             "Without faults a token reached the sink up to %u times; that counted as one delivery.",
             context->baseline->greatest_unit);
-    verification_note(verification, "Not checked: %sfsync, which no process kill can test.",
-                      sink->compare ? "" : "values other than the tokens, and ");
+    if (!sink->compare)
+        verification_note(
+            verification,
+            "Not checked: values other than the tokens, but for a few known wrong forms.");
 }
 
 void coverage_report(const struct coverage *coverage, struct plan_totals plan,
@@ -202,7 +226,7 @@ void coverage_report(const struct coverage *coverage, struct plan_totals plan,
     if (verification->names_postgres)
         verification_note(verification, "On PostgreSQL %s:", verification->postgres);
     report_faults(coverage, &input, plan.left, verification);
-    report_parts(context, verification);
+    report_parts(coverage, context, verification);
     report_plan(coverage, plan, context, verification);
     if (!verification->findings->len)
         report_limits(coverage, context, verification);

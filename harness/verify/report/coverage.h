@@ -5,8 +5,11 @@
 
 /* What became of the plan, as the schedule tells it. */
 struct plan_totals {
-    unsigned planned; /* for this budget */
-    unsigned left;    /* of those, never run */
+    unsigned planned;  /* for this budget */
+    unsigned left;     /* of those, never run */
+    unsigned explored; /* trials of --explore */
+    unsigned novel;    /* those of them whose histories showed something new */
+    bool has_faults;   /* not only trials without any */
     bool was_serialised;
     bool budget_ended;
 };

@@ -43,6 +43,7 @@ static struct result *result_of_history(struct history *history)
         .has_discarded = checker->state->counts[FACT_DISCARDED],
         .was_quiet = checker->state->crashes < 2 && !checker->state->counts[FACT_TIMED_OUT],
         .longest_wait_us = checker->state->longest_wait_us,
+        .novelty = novelty_of(history),
         .stopped_loudly = judgement->has_stopped_loudly,
     };
     for (enum problem problem = FINDING_LOST; problem < PROBLEM_COUNT; problem++)

@@ -1,6 +1,7 @@
 /* result.h: how one trial ended, as plain data that travels from a worker to the main process. */
 #pragma once
 
+#include "harness/verify/plan/explore.h"
 #include "harness/verify/runner/play.h"
 
 /* What is needed to count the trial, and to choose the next. */
@@ -20,6 +21,7 @@ struct totals {
     bool was_quiet;      /* the consumer neither crashed nor was timed out */
     int64_t longest_wait_us;
     int64_t duration_us;
+    struct novelty novelty;
 };
 
 /* Owns its strings. Any may be NULL. */

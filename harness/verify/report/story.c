@@ -120,6 +120,11 @@ static void append_change(GString *out, const struct state *state, unsigned toke
 
 static void append_row(GString *out, const struct fact *row)
 {
+    if (row->kind == FACT_WRONG_FORM) {
+        g_string_append_printf(out, "%s became %s", row->name ? row->name : "",
+                               row->text ? row->text : "");
+        return;
+    }
     if (row->value && row->other)
         g_string_append_printf(out, "%" PRId64 " time%s in the sink, not %" PRId64, row->value,
                                plural((uint64_t)row->value), row->other);
@@ -150,9 +155,9 @@ static void append_details(GString *out, const struct telling *telling)
     const struct violation *found = telling->found;
     if (!found->bad)
         return;
-    g_string_append_printf(out, "%s:\n",
-                           violation_bad(found, 0)->row ? "Differences"
-                                                        : problems[found->problem].heading);
+    enum problem problem = found->finding ? found->finding : found->problem;
+    bool are_rows = violation_bad(found, 0)->row && !is_advice(problem);
+    g_string_append_printf(out, "%s:\n", are_rows ? "Differences" : problems[problem].heading);
     for (guint i = 0; i < MIN(found->bad->len, DETAILS_MAX); i++)
         append_bad(out, telling, violation_bad(found, i));
     g_string_append(out, found->bad->len > DETAILS_MAX ? "    and more\n" : "");
@@ -164,7 +169,7 @@ static char *summarise(const struct state *state, const struct violation *found)
     if (state->terms->compares_rows && found->problem < FINDING_STALLED)
         return g_strdup_printf("%u row%s between the sink and the publisher.", count,
                                count == 1 ? " differs" : "s differ");
-    if (count && violation_bad(found, 0)->is_stale)
+    if (count && violation_bad(found, 0)->is_stale && !is_advice(found->problem))
         return g_strdup_printf(
             "The sink still has %u token%s that later changes overwrote or deleted.", count,
             plural(count));
@@ -218,12 +223,17 @@ struct story *story_tell(const struct result *result, enum problem problem)
         cause.given_up ? history_fact(history, cause.given_up - 1) : NULL, sentences
     };
     g_assert(telling.found->problem == problem);
-    GString *text = g_string_new("What happened:\n");
+    struct violation finding = *telling.found;
+    finding.problem = finding.finding;
+    g_autofree char *broken = finding.problem ? summarise(state, &finding) : NULL;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s%sWhat happened:\n", broken ? broken : "", broken ? "\n" : "");
     append_course(text, &telling);
     append_details(text, &telling);
     const struct fact *output = state_last(state, FACT_LAST_OUTPUT);
     if (output && output->text &&
-        (problem == FINDING_STALLED || state->crashes || !state->counts[FACT_FAULT]))
+        (problem == FINDING_STALLED || finding.problem == FINDING_STALLED || state->crashes ||
+         !state->counts[FACT_FAULT]))
         g_string_append(text, output->text);
     struct story story = { problem,
                            g_strdup(history->terms.title),

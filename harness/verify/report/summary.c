@@ -22,7 +22,8 @@ static void append_reported(GString *out, const struct verification *verificatio
     const struct story *story = reported->story;
     bool fails = settings_fail_on(verification->settings, story->problem);
     g_autofree char *details = reported_details(
-        reported, fails && (!is_advice(story->problem) || problems[story->problem].heading));
+        reported, fails && (!is_advice(story->problem) || story->problem >= ADVICE_VALUE ||
+                            problems[story->problem].heading));
     g_autofree char *label = g_strdup_printf("Advice (%s): ", problems[story->problem].name);
     g_autoptr(GString) printable = g_string_new(NULL);
     append_printable(printable, details, true);

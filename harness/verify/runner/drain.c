@@ -2,7 +2,7 @@
 
 #include "harness/verify/runner/batch.h"
 #include "harness/verify/runner/sentinel.h"
-#include "harness/verify/system/consumer_files.h"
+#include "harness/verify/system/files/consumer_files.h"
 #include "harness/verify/system/tables.h"
 
 enum { LOOK_PAUSE_US_MIN = 10000, LOOK_PAUSE_US_MAX = 250000 };

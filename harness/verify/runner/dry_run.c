@@ -111,7 +111,7 @@ static bool start_afresh(const struct writer *writer, GError **error)
     if (!servers_prepare(writer->servers, needs, error))
         return false;
     servers_name_publication(writer->servers, "dry_run");
-    return writer_create_tables(writer, error) &&
+    return writer_create_tables(writer, &(GPtrArray){ 0 }, error) &&
            writer_create_slot(writer, writer->recorder->history->terms.nonce, "pgoutput", error);
 }
 

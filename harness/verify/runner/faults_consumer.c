@@ -1,4 +1,4 @@
-/* Faults of the consumer, its connection and its sink. */
+/* Faults of the consumer and its connection. */
 #include "harness/verify/runner/inject.h"
 #include "harness/verify/system/links.h"
 
@@ -29,13 +29,18 @@ static bool end_consumer(struct runner *runner, int signal_number, int64_t wait_
     return has_gone;
 }
 
+void kill_consumer(struct runner *runner)
+{
+    if (!end_consumer(runner, SIGKILL, runner->settings->patience_us) && !runner_is_over(runner))
+        settings_set_error(runner->settings, "kill", runner_error(runner),
+                           "the consumer was still connected after its SIGKILL");
+}
+
 void inject_kill(struct runner *runner, const struct fault *fault)
 {
     if (!fault)
         RECORD(runner->recorder, FACT_FAULT, .flags = FLAG_OURS, .name = "kill");
-    if (!end_consumer(runner, SIGKILL, runner->settings->patience_us) && !runner_is_over(runner))
-        settings_set_error(runner->settings, "kill", runner_error(runner),
-                           "the consumer was still connected after its SIGKILL");
+    kill_consumer(runner);
     sink_release(runner->sink, false);
 }
 
@@ -84,31 +89,11 @@ static void inject_held_slot(struct runner *runner, const struct fault *fault G_
     source_proxy_close(runner->source, id);
 }
 
-/* In these two, the pause itself is the fault. */
+/* The pause itself is the fault. */
 static void inject_split(struct runner *runner, const struct fault *fault)
 {
     WAIT(runner, .for_us = fault->is_patient ? LONG_PAUSE_US : SPLIT_PAUSE_US);
     runner_wait_idle(runner);
-}
-
-static void inject_sink_stall(struct runner *runner, const struct fault *fault G_GNUC_UNUSED)
-{
-    source_proxy_request_ack(runner->source);
-    WAIT(runner, runner_consumer_is_down, .for_us = LONG_PAUSE_US);
-}
-
-static void inject_sink_cut(struct runner *runner, const struct fault *fault G_GNUC_UNUSED)
-{
-    sink_release(runner->sink, false);
-}
-
-/* A consumer whose stdout has been closed gets another only with a new start. */
-static void inject_sink_error(struct runner *runner, const struct fault *fault G_GNUC_UNUSED)
-{
-    const struct state *state = runner_state(runner);
-    if (state->last[FACT_STDOUT_CLOSED] > state->last[FACT_STARTED] &&
-        !WAIT(runner, runner_consumer_is_down, .quiet_us = runner_reaction_us(runner)))
-        inject_kill(runner, NULL);
 }
 
 const struct injector consumer_faults[] = {
@@ -121,9 +106,5 @@ const struct injector consumer_faults[] = {
     { "lost-acks", inject_disconnect },
     { "held-slot", inject_held_slot },
     { "split", inject_split },
-    { "sink-stall", inject_sink_stall },
-    { "sink-error", inject_sink_error },
-    { "sink-cut", inject_sink_cut },
-    { "sink-lost-reply", inject_sink_cut },
     { 0 },
 };

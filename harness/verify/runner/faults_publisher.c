@@ -81,8 +81,47 @@ static void inject_failover(struct runner *runner, const struct fault *fault G_G
     source_proxy_listen(runner->source, runner->servers->publisher, runner_error(runner));
 }
 
+static bool set_standby_names(struct runner *runner, const char *statement)
+{
+    struct server *publisher = runner->servers->publisher;
+    return server_execute(publisher, statement, NULL, runner_error(runner)) &&
+           server_execute(publisher, "select pg_reload_conf()", NULL, runner_error(runner));
+}
+
+/* A commit waits once the server has read the setting, and until then it does not. */
+static bool commit_waits(struct runner *runner, struct sql *session)
+{
+    g_autofree char *text = writer_fill(&runner->writer, runner->context->workload->sentinel);
+    sql_send(session, text, NULL);
+    g_autoptr(PGresult) result = sql_await(session, deadline_in(REACTION_US));
+    if (result && sql_error_code(result))
+        set_error(runner_error(runner), STATUS_NO_VERDICT, "%s", PQresultErrorMessage(result));
+    return !result;
+}
+
+static void inject_read_back(struct runner *runner, const struct fault *fault G_GNUC_UNUSED)
+{
+    source_proxy_set_breakpoint(runner->source, LET_ALL_PASS);
+    struct sql *session = servers_session(runner->servers, 0, runner_error(runner));
+    if (!session ||
+        !set_standby_names(runner, "alter system set synchronous_standby_names = 'wf_absent'"))
+        return;
+    int64_t deadline_us = deadline_in(SERVER_STEP_US);
+    while (!runner_is_over(runner) && !commit_waits(runner, session) &&
+           g_get_monotonic_time() < deadline_us)
+        continue;
+    RECORD(runner->recorder, FACT_AWAITING);
+    WAIT(runner, .quiet_us = 2 * runner_reaction_us(runner));
+    if (set_standby_names(runner, "alter system reset synchronous_standby_names") && session->busy)
+        PQclear(sql_await(session, step_deadline()));
+}
+
 const struct injector publisher_faults[] = {
-    { "restart", inject_restart },   { "crash", inject_crash },
-    { "shutdown", probe_shutdown },  { "new-slot", inject_new_slot },
-    { "failover", inject_failover }, { 0 },
+    { "read-back", inject_read_back },
+    { "restart", inject_restart },
+    { "crash", inject_crash },
+    { "shutdown", probe_shutdown },
+    { "new-slot", inject_new_slot },
+    { "failover", inject_failover },
+    { 0 },
 };

@@ -1,6 +1,7 @@
 #include "harness/verify/runner/inject.h"
 
 #include "decoder/events/scalars.h"
+#include "harness/verify/runner/steps.h"
 
 enum { KEEPALIVE_PAUSE_US = 200000 };
 
@@ -50,13 +51,6 @@ static bool run_to_breakpoint(struct runner *runner, const struct fault *fault)
     return runner->source->breakpoint.state == BREAKPOINT_HIT;
 }
 
-static int64_t place_wait_us(const struct runner *runner, bool is_patient)
-{
-    return is_patient || runner->trial->awaits_places
-               ? runner->settings->patience_us / SLOW_TIMER_DIVISOR
-               : runner_reaction_us(runner);
-}
-
 static bool has_acknowledged(struct runner *runner, void *data G_GNUC_UNUSED)
 {
     /* A batch job may acknowledge in its next run. */
@@ -69,7 +63,7 @@ static bool run_to_ack(struct runner *runner, const struct fault *fault)
 {
     if (!WAIT(runner, has_acknowledged, .quiet_us = runner_reaction_us(runner) / 4)) {
         source_proxy_request_ack(runner->source);
-        WAIT(runner, has_acknowledged, .quiet_us = place_wait_us(runner, fault->is_patient));
+        WAIT(runner, has_acknowledged, .quiet_us = runner_place_wait_us(runner, fault->is_patient));
     }
     /* Not to acknowledge that commit may be the very fix that a replay is run to check. */
     return runner->source->has_ack || runner->trial->awaits_places;
@@ -94,6 +88,15 @@ static bool has_given_up_undelivered(struct runner *runner, void *data G_GNUC_UN
     return !runner->consumer->group;
 }
 
+static struct stream_breakpoint
+before_next_part(const struct runner *runner, const struct fault *fault, const struct fault *next)
+{
+    const struct part_range *later =
+        next && next->part != fault->part ? part_of(runner, next) : NULL;
+    return (struct stream_breakpoint){ later ? BREAKPOINT_SET : BREAKPOINT_NONE, PLACE_START, later,
+                                       .types = EVENTS(RAW) };
+}
+
 static bool run_to_delivery(struct runner *runner, const struct fault *fault,
                             const struct fault *next)
 {
@@ -102,13 +105,10 @@ static bool run_to_delivery(struct runner *runner, const struct fault *fault,
     runner_wait_idle(runner);
     consumer_allow_start(runner->consumer, false);
     sink_set_breakpoint(sink, fault);
-    const struct part_range *later =
-        next && next->part != fault->part ? part_of(runner, next) : NULL;
-    source_proxy_set_breakpoint(
-        runner->source,
-        (struct stream_breakpoint){ later ? BREAKPOINT_SET : BREAKPOINT_NONE, PLACE_START, later,
-                                    EVENTS(RAW), .requests_acks = sink->action == SINK_HOLDS });
-    WAIT(runner, has_hit_sink, .quiet_us = place_wait_us(runner, false));
+    struct stream_breakpoint stream = before_next_part(runner, fault, next);
+    stream.requests_acks = sink->action == SINK_HOLDS;
+    source_proxy_set_breakpoint(runner->source, stream);
+    WAIT(runner, has_hit_sink, .quiet_us = runner_place_wait_us(runner, false));
     if (sink->action != SINK_STOPS_AFTER) {
         struct wait wait = { .until = !sink->kind->is_polled || fault->nth == 1
                                           ? has_given_up_undelivered
@@ -128,6 +128,12 @@ static bool run_to_delivery(struct runner *runner, const struct fault *fault,
 static bool run_to_place(struct runner *runner, const struct fault *fault, const struct fault *next)
 {
     bool loses_acks = fault->kind->traits & FAULT_LOSES_ACKS;
+    if (fault_is_at_step(fault) && fault->part != &recovery_part) {
+        runner_await_deliveries(runner);
+        runner_wait_idle(runner);
+    }
+    if (fault_is_at_step(fault))
+        return run_to_step(runner, fault, before_next_part(runner, fault, next));
     if (places_include(PLACES_AT_SINK, fault->place))
         return run_to_delivery(runner, fault, next);
     if (loses_acks || fault->place == PLACE_START)
@@ -158,15 +164,15 @@ static void await_ack_applied(const struct runner *runner)
 
 static void inject(struct runner *runner, guint index, bool is_at_place)
 {
-    static const struct injector *const tables[] = { consumer_faults, open_faults, publisher_faults,
-                                                     probes };
+    static const struct injector *const tables[] = { consumer_faults, open_faults,      file_faults,
+                                                     sink_faults,     publisher_faults, probes };
     const struct fault *fault = trial_fault(runner->trial, index);
     /* A batch job may have exited, and a poller may have closed its connection. */
     if (fault->kind->traits & (FAULT_KILLS | FAULT_ASKS_TO_STOP))
-        is_at_place &= runner->consumer->group != 0;
+        is_at_place &= runner->consumer->group || runner->sink->is_hit;
     else if ((fault->kind->traits & (FAULT_DISCONNECTS | FAULT_NEEDS_OWN_SERVER)) ==
              FAULT_DISCONNECTS)
-        is_at_place &= source_proxy_target(runner->source) != 0;
+        is_at_place &= source_proxy_target(runner->source) || runner->sink->is_hit;
     if (fault->kind->traits & FAULT_KILLS)
         freeze_consumer(runner);
     await_ack_applied(runner);
@@ -202,7 +208,7 @@ guint inject_faults(struct runner *runner, guint first, bool only_in_copy)
             ((fault->kind->traits & FAULT_LEAVES_GAP) && fault->part &&
              !runner->context->is_batch && !restart_once(runner)))
             break;
-        bool is_hit = run_to_breakpoint(runner, fault);
+        bool is_hit = fault->part == &recovery_part || run_to_breakpoint(runner, fault);
         /* A consumer that is stuck would keep each later fault waiting just as long. */
         if (!is_hit && runner_has_lost_patience(runner))
             break;
@@ -210,8 +216,11 @@ guint inject_faults(struct runner *runner, guint first, bool only_in_copy)
             continue;
         bool is_at_place =
             run_to_place(runner, fault, index + 1 < trial->faults->len ? fault + 1 : NULL);
-        if (!runner_is_over(runner) && (is_at_place || !(fault->kind->traits & FAULT_AT_SINK)))
+        bool needs_place =
+            fault_is_at_step(fault) || (fault->kind->traits & (FAULT_AT_SINK | FAULT_LANDS_LATE));
+        if (!runner_is_over(runner) && (is_at_place || !needs_place))
             inject(runner, index, is_at_place);
+        file_calls_release(runner->files);
         sink_release(runner->sink, true);
         consumer_allow_start(runner->consumer, true);
     }

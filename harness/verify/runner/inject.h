@@ -18,11 +18,15 @@ struct injector {
     void (*inject)(struct runner *runner, const struct fault *fault);
 };
 
-extern const struct injector consumer_faults[], open_faults[], publisher_faults[], probes[];
+extern const struct injector consumer_faults[], open_faults[], file_faults[], sink_faults[],
+    publisher_faults[], probes[];
 
 /* With NULL, each is recorded as a fault that is not one of the trial's faults. */
 void inject_kill(struct runner *runner, const struct fault *fault);
 void inject_term(struct runner *runner, const struct fault *fault);
+
+/* Kills it, and leaves the sink as it is. */
+void kill_consumer(struct runner *runner);
 
 /* A probe is the time between these two. */
 void probe_begin(struct runner *runner, const struct fault *fault, int64_t limit_us, uint64_t goal);

@@ -1,6 +1,7 @@
 #include "harness/verify/runner/measure.h"
 
 #include "harness/verify/runner/sentinel.h"
+#include "harness/verify/system/files/consumer_files.h"
 
 /* With NULL, of any part of the workload. */
 static bool has_sent_token_of(const struct state *state, const struct part_range *part)
@@ -18,6 +19,8 @@ static const char *reason_unsent(const struct runner *runner, const struct part 
                                  const struct part_range *range)
 {
     const struct state *state = runner_state(runner);
+    if (part->traits & PART_ON_REQUEST)
+        return NULL;
     if (!range)
         return part->traits & PART_LIVE & ~runner->source->asked_traits ? "not asked for" : NULL;
     /* A stream that broke off, or stands before the part, has not shown what it would carry. */
@@ -75,6 +78,16 @@ static void measure_daemon(struct runner *runner, struct measures *measures, int
                                    .quiet_us = MIN(PROMPT_US + measures->latency_us, SECONDS(1)));
 }
 
+static const char *file_obstacle(const struct runner *runner)
+{
+    g_autoptr(GPtrArray) files = files_under(consumer_env_get(runner->env, "state_dir"));
+    if (runner->settings->kill)
+        return "not our child";
+    if (!files->len && !g_str_has_prefix(consumer_env_get(runner->env, "sink"), runner->directory))
+        return "it has no files in {state_dir}";
+    return file_calls_obstacle();
+}
+
 struct baseline *measure_consumer(struct runner *runner, struct measures measures, int64_t pace_us)
 {
     if (!has_sent_token_of(runner_state(runner), NULL))
@@ -87,6 +100,7 @@ struct baseline *measure_consumer(struct runner *runner, struct measures measure
                                       .latency_us = runner_state(runner)->run_us / 2 };
     else
         measure_daemon(runner, &measures, pace_us);
+    measures.file_obstacle = file_obstacle(runner);
     measures.messages = runner->source->messages;
     measures.sink_abilities = runner->sink->kind->abilities(runner->sink);
     measures.is_tagged = runner->source->is_tagged;

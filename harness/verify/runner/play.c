@@ -41,6 +41,7 @@ static struct history *history_for(const struct trial_context *context, const st
         .sink = context->sink->name,
         .postgres = context->source->version,
         .promise = context->settings->promise,
+        .advice = trial_advised_part(trial) ? trial_advised_part(trial)->advice : NO_PROBLEM,
         .patience_us = context->settings->patience_us * (trial->is_patient ? SECOND_PATIENCES : 1),
         .grace_us = context->settings->grace_us,
         .is_builtin = context->workload->is_builtin,
@@ -66,7 +67,8 @@ static bool await_first_stream(struct runner *runner)
     bool has_stream = runner_await_stream(runner, 0);
     if (!has_stream && !runner_state(runner)->counts[FACT_FAULT])
         runner_give_up_on_consumer(runner);
-    if (trial_part_traits(runner->trial) & PART_ON_REQUEST)
+    if (runner->trial->faults->len &&
+        g_str_equal(trial_fault(runner->trial, 0)->kind->name, "memory"))
         RECORD(runner->recorder, FACT_MEMORY,
                .value = (int64_t)group_peak_bytes(runner->consumer->group));
     return has_stream;
@@ -154,7 +156,8 @@ static void run_phases(struct play *play)
     const struct trial_context *context = runner->context;
     bool is_live =
         runner->settings->own_slot ||
-        (!context->is_batch && (trial->is_live || (trial_part_traits(trial) & PART_LIVE)));
+        (!context->is_batch &&
+         (trial->is_live || (trial_part_traits(trial) & (PART_LIVE | PART_AFTER_START))));
     bool is_in_steps = context->is_batch || (context->baseline && context->baseline->only_polls);
     bool goes_on = (is_live ? start_live : is_in_steps ? start_in_steps : start_on_backlog)(play);
     int64_t written_us = g_get_monotonic_time();

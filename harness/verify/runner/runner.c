@@ -12,6 +12,7 @@ static unsigned needs_of(const struct runner *runner)
     unsigned traits = trial_fault_traits(runner->trial);
     return (traits & FAULT_NEEDS_STANDBY ? NEEDS_STANDBY : 0) |
            (traits & FAULT_CROSSES_BOUNDARY ? NEEDS_NEAR_BOUNDARY : 0) |
+           (traits & FAULT_CRASHES_SINK ? NEEDS_LAZY_SINK : 0) |
            (runner->context->sink->needs_server ? NEEDS_SINK_SERVER : 0);
 }
 
@@ -36,7 +37,7 @@ static bool name_trial(struct runner *runner, GError **error)
 static bool write_older_rows(struct runner *runner, GError **error)
 {
     const struct workload *workload = runner->context->workload;
-    if (!writer_create_tables(&runner->writer, error) ||
+    if (!writer_create_tables(&runner->writer, runner->trial->parts, error) ||
         (!runner_sends_older_rows(runner) &&
          !writer_prepare_parts(&runner->writer, runner->trial->parts, error)))
         return false;
@@ -69,6 +70,13 @@ static bool open_source(struct runner *runner, GError **error)
     return source_proxy_demand_tls(runner->source, root, error);
 }
 
+static bool watches_files(const struct runner *runner)
+{
+    unsigned traits = trial_fault_traits(runner->trial);
+    return (traits & FAULT_WATCHES_FILES) ||
+           ((traits & FAULT_IS_SURVEY) && !runner->context->baseline->measures.file_obstacle);
+}
+
 struct runner *runner_open(struct servers *servers, const struct trial *trial,
                            struct history *history, struct idle_listener listener)
 {
@@ -86,7 +94,7 @@ struct runner *runner_open(struct servers *servers, const struct trial *trial,
     GError **error = &runner->error;
     if (!servers_prepare(servers, needs_of(runner), error) || !name_trial(runner, error) ||
         !write_older_rows(runner, error) ||
-        !(runner->sink = sink_open(servers, runner->env, runner->recorder, error)))
+        !(runner->sink = sink_open(servers, runner->env, runner->recorder, trial->parts, error)))
         return runner;
     RECORD(runner->recorder, FACT_SET_UP);
     log_file_mark(servers->publisher->log);
@@ -94,7 +102,11 @@ struct runner *runner_open(struct servers *servers, const struct trial *trial,
               open_source(runner, error) && consumer_env_finish(runner->env, error)))
         return runner;
     g_autoptr(GBytes) output = hook_run(runner->env, "setup", false, error);
-    runner->consumer = output ? consumer_new(runner->env, runner->recorder, error) : NULL;
+    if (output && watches_files(runner))
+        runner->files =
+            file_calls_new(runner->context->loop, runner->recorder, runner->directory, error);
+    if (!runner->error)
+        runner->consumer = consumer_new(runner->env, runner->recorder, runner->files, error);
     return runner;
 }
 
@@ -131,6 +143,7 @@ char *runner_close(struct runner *runner, GError **error)
     }
     if (runner->needs_teardown && settings_given(runner->settings, "setup"))
         kill_marked_processes("WALFAULT_TRIAL", consumer_env_get(runner->env, "trial"));
+    file_calls_free(runner->files);
     source_proxy_free(runner->source);
     sink_free(runner->sink);
     consumer_env_free(runner->env);

@@ -36,6 +36,7 @@ struct runner {
     struct consumer_env *env;
     struct source_proxy *source;
     struct sink *sink;
+    struct file_calls *files; /* NULL unless the trial needs to watch them */
     struct consumer *consumer;
     bool needs_teardown;
     struct log_search timeouts;
@@ -112,6 +113,15 @@ static inline bool runner_sends_older_rows(const struct runner *runner)
 
 /* How long this consumer may take over a delivery or an ACK, when nothing is wrong. */
 int64_t runner_reaction_us(const struct runner *runner);
+
+/* How long a fault waits for an ACK, a delivery or a step that is its place. */
+int64_t runner_place_wait_us(const struct runner *runner, bool is_patient);
+
+/* Whether the consumer is up, and streams or polls. */
+static inline bool runner_is_reading(const struct runner *runner)
+{
+    return runner->consumer->group && source_proxy_is_read(runner->source);
+}
 
 /* Each records what the publisher says: where the slot stands, and if it has timed a stream out. */
 void runner_record_slot(struct runner *runner);

@@ -159,6 +159,13 @@ int64_t runner_reaction_us(const struct runner *runner)
                runner->settings->patience_us / SLOW_TIMER_DIVISOR);
 }
 
+int64_t runner_place_wait_us(const struct runner *runner, bool is_patient)
+{
+    return is_patient || runner->trial->awaits_places
+               ? runner->settings->patience_us / SLOW_TIMER_DIVISOR
+               : runner_reaction_us(runner);
+}
+
 void runner_wait_idle(struct runner *runner)
 {
     /* Whether a consumer that is not our child is asleep cannot be seen. */

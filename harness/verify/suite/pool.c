@@ -39,7 +39,7 @@ static void work(struct channel *channel, void *data)
         g_autoptr(Trial) trial = trial_unpack(job, context->workload);
         g_autoptr(Result) result = result_of_played(
             trial_play(&servers, trial, (struct idle_listener){ say_idle, channel }),
-            context->settings->html);
+            context->settings->html || (trial_fault_traits(trial) & FAULT_IS_SURVEY));
         if (!context->loop->interrupted_by)
             channel_send(channel, result_pack(result));
     }

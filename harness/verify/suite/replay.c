@@ -50,7 +50,8 @@ static bool read_faults(const struct replay *replay, const struct node *lines, G
             return node_locate(line, error);
         if (!fault.part && !replay->settings->copies_rows)
             return node_reject(line, error, "there are " EXISTING_ROWS " only with own-slot: true");
-        if (fault.part && !add_part(replay, fault.part, line, error))
+        if (fault.part && fault.part != &recovery_part &&
+            !add_part(replay, fault.part, line, error))
             return false;
         g_array_append_val(replay->trial->faults, fault);
     }
@@ -110,6 +111,10 @@ static struct result *check_faults(const struct trial_context *context, const st
         const struct fault *fault = trial_fault(trial, i);
         if ((fault->kind->traits & FAULT_NEEDS_OWN_SERVER) && context->source->is_given)
             return refusal("cannot be tried on a given server", fault, true);
+        if ((fault->kind->traits & FAULT_WATCHES_FILES) &&
+            (context->settings->kill || file_calls_obstacle()))
+            return refusal("cannot be tried, since the consumer's calls cannot be watched", fault,
+                           false);
         if (fault_sink_needs(fault) & ~context->baseline->measures.sink_abilities)
             return refusal("cannot be tried with this sink and consumer", fault, false);
     }
@@ -147,7 +152,8 @@ static struct result *play_with_faults(const struct replay *replay, struct serve
         const struct fault *missed = missed_fault(replay, result);
         if (!missed)
             return g_steal_pointer(&result);
-        if (trial->awaits_places || !places_include(PLACES_AT_SINK | PLACES(ACK), missed->place))
+        if (trial->awaits_places ||
+            !places_include(PLACES_AT_SINK | PLACES_AT_FILE | PLACES(ACK), missed->place))
             return refusal("was not tested, since its place did not come", missed, false);
     }
 }

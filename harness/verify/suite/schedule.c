@@ -2,11 +2,16 @@
 
 #include "base/terminal.h"
 #include "base/units.h"
+#include "harness/verify/plan/follow_up.h"
 #include "harness/verify/report/progress.h"
 
 enum { TRIALS_MIN = 4, FAILURES_MAX = 3, IDLING_PER_KIND_MAX = 7, REDRAW_US = 100000 };
 
 struct schedule {
+    const struct trial_context *context;
+    struct plan_input input;
+    GPtrArray *trials;         /* all of the plan, and those of --explore while they run */
+    struct explorer *explorer; /* NULL until the plan has ended */
     struct verification *verification;
     struct coverage *coverage;
     struct failures *failures;
@@ -101,18 +106,41 @@ static void note_error(struct schedule *schedule, const struct trial *trial,
     schedule->has_to_stop = true;
 }
 
+/* They go first, but for those of a later survey, which are less likely to find anything. */
+static void add_follow_ups(struct schedule *schedule, const struct trial *survey,
+                           const struct result *result)
+{
+    g_autoptr(History) history = history_parse("history", span_of_text(result->history), NULL);
+    GPtrArray *trials = follow_up_trials(&schedule->input, survey, history);
+    bool is_late = survey->faults->len > 1 && trial_fault(survey, 0)->place != PLACE_DELIVERY;
+    for (guint i = 0; i < trials->len; i++)
+        g_queue_push_nth(&schedule->waiting, trials->pdata[i], is_late ? -1 : (gint)i);
+    schedule->totals.planned += trials->len;
+    g_ptr_array_extend_and_steal(schedule->trials, trials);
+}
+
+/* A consumer may refuse to start on such tables, and one that needs sudo cannot under a filter. */
+static bool may_not_start(const struct trial *trial)
+{
+    return trial_advised_part(trial) ||
+           (trial_fault_traits(trial) & (FAULT_WATCHES_FILES | FAULT_IS_SURVEY));
+}
+
 static void take_result(struct schedule *schedule, const struct trial *trial,
                         const struct result *result)
 {
     struct verification *verification = schedule->verification;
     enum problem finding = result->totals.finding;
-    if (result->error && !result->totals.is_void) {
+    if (result->error && !result->totals.is_void &&
+        !(result->totals.never_started && may_not_start(trial))) {
         note_error(schedule, trial, result);
         return;
     }
     schedule->ended++;
     verification_count(verification, result);
     coverage_count(schedule->coverage, trial, result);
+    if (!result->error && !finding && (trial_fault_traits(trial) & FAULT_IS_SURVEY))
+        add_follow_ups(schedule, trial, result);
     if (finding == FINDING_STALLED && trial->faults->len == 1 && result_injected(result, 0))
         drop_trials_that_stall(schedule, trial_fault(trial, 0)->kind);
     int64_t found_us = g_get_monotonic_time() - verification->started_us;
@@ -124,44 +152,80 @@ static void take_result(struct schedule *schedule, const struct trial *trial,
     }
     schedule->has_to_stop |= finding && verification->settings->fail_fast;
     failures_add(schedule->failures, trial, result, found_us);
+    if (schedule->explorer) {
+        schedule->totals.explored++;
+        schedule->totals.novel +=
+            explorer_learn(schedule->explorer, trial, &result->totals.novelty);
+        g_hash_table_remove(schedule->retried, trial);
+        g_ptr_array_remove_fast(schedule->trials, (void *)trial);
+    }
 }
 
-struct plan_totals schedule_run(const struct trial_context *context, struct pool *pool,
-                                struct verification *verification, struct coverage *coverage,
-                                struct failures *failures)
+/* Even the smallest budget buys the first few, and what has been begun is seen through. */
+static const struct trial *choose(struct schedule *schedule, bool is_in_time)
 {
-    g_autoptr(GPtrArray) trials = plan_trials(context_plan_input(context));
-    g_autoptr(GHashTable) retried = g_hash_table_new(NULL, NULL);
-    struct schedule schedule = { verification, coverage, failures, pool, .retried = retried };
-    for (guint i = 0; i < trials->len; i++)
-        g_queue_push_tail(&schedule.waiting, trials->pdata[i]);
-    schedule.totals.planned = trials->len;
+    const struct trial *first = g_queue_peek_head(&schedule->waiting);
+    if (!pool_has_room(schedule->pool) ||
+        !(is_in_time || g_hash_table_contains(schedule->retried, first) ||
+          schedule->ended + pool_running(schedule->pool) < TRIALS_MIN))
+        return NULL;
+    if (first || !schedule->explorer)
+        return take_next(schedule);
+    struct trial *trial = explorer_next(schedule->explorer);
+    g_ptr_array_add(schedule->trials, trial);
+    return trial;
+}
+
+static void run_for(struct schedule *schedule, int64_t length_us)
+{
+    struct pool *pool = schedule->pool;
     int64_t started_us = g_get_monotonic_time();
-    while (!context->loop->interrupted_by && !schedule.has_to_stop) {
+    while (!schedule->context->loop->interrupted_by && !schedule->has_to_stop) {
         int64_t elapsed_us = g_get_monotonic_time() - started_us;
-        /* Even the smallest budget buys the first few, and what has been begun is seen through. */
-        const struct trial *first = g_queue_peek_head(&schedule.waiting);
-        bool may_start = elapsed_us < context->settings->budget_us ||
-                         g_hash_table_contains(retried, first) ||
-                         schedule.ended + pool_running(pool) < TRIALS_MIN;
-        const struct trial *trial = may_start && pool_has_room(pool) ? take_next(&schedule) : NULL;
+        const struct trial *trial = choose(schedule, elapsed_us < length_us);
         if (trial) {
             pool_submit(pool, trial);
             continue;
         }
         if (!pool_running(pool))
             break;
-        progress_draw(MAX((double)schedule.ended / trials->len,
-                          (double)elapsed_us / (double)MAX(1, context->settings->budget_us)),
-                      "%u of %u trials, %u running, %u found", schedule.ended, trials->len,
-                      pool_running(pool), schedule.findings);
+        double spent = (double)elapsed_us / (double)MAX(1, length_us);
+        if (schedule->explorer)
+            progress_draw(spent, "%u random trials, %u found", schedule->totals.explored,
+                          schedule->findings);
+        else
+            progress_draw(MAX((double)schedule->ended / schedule->totals.planned, spent),
+                          "%u of %u trials, %u running, %u found", schedule->ended,
+                          schedule->totals.planned, pool_running(pool), schedule->findings);
         g_autoptr(Result) result = pool_collect(pool, deadline_in(REDRAW_US), &trial);
         if (result)
-            take_result(&schedule, trial, result);
+            take_result(schedule, trial, result);
     }
+}
+
+struct plan_totals schedule_run(const struct trial_context *context, struct pool *pool,
+                                struct verification *verification, struct coverage *coverage,
+                                struct failures *failures)
+{
+    const struct plan_input input = context_plan_input(context);
+    g_autoptr(GPtrArray) trials = plan_trials(input);
+    g_autoptr(GHashTable) retried = g_hash_table_new(NULL, NULL);
+    struct schedule schedule = { context,  input,        trials,
+                                 NULL,     verification, coverage,
+                                 failures, pool,         .retried = retried };
+    for (guint i = 0; i < trials->len; i++) {
+        g_queue_push_tail(&schedule.waiting, trials->pdata[i]);
+        schedule.totals.has_faults |= ((struct trial *)trials->pdata[i])->faults->len > 0;
+    }
+    schedule.totals.planned = trials->len;
+    run_for(&schedule, context->settings->budget_us);
     schedule.totals.budget_ended = schedule.waiting.length && !schedule.has_to_stop;
     schedule.totals.left += schedule.waiting.length + pool_running(pool);
+    g_queue_clear(&schedule.waiting);
+    if (context->settings->explore_us && (schedule.explorer = explorer_new(&input, trials)))
+        run_for(&schedule, context->settings->explore_us);
     pool_abandon(pool);
+    explorer_free(schedule.explorer);
     g_queue_clear(&schedule.waiting);
     progress_clear();
     return schedule.totals;

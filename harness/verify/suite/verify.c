@@ -85,13 +85,17 @@ static const struct part *report_failures(struct verification *verification,
                                           const struct failures *failures)
 {
     const struct part *unsupported = NULL;
+    bool has_finding = false;
     for (enum problem problem = FINDING_LOST;
          problem < PROBLEM_COUNT && !context->loop->interrupted_by; problem++) {
         const struct failure *first =
             failures->of[problem] ? failures->of[problem]->pdata[0] : NULL;
+        has_finding |= first && !is_advice(problem);
         if (first && !is_advice(problem))
             unsupported = report_finding(verification, context, pool, failures->of[problem]);
-        else if (first && !verification_count_of(verification, problem))
+        /* What breaks the promise anyway would break it under those conditions too. */
+        else if (first && !verification_count_of(verification, problem) &&
+                 (problem < ADVICE_POWER_LOSS || !has_finding))
             save_and_report(verification, context, first,
                             (struct reported){ .story = story_tell(first->result, problem) });
     }
@@ -157,8 +161,8 @@ static void verify_on_source(struct verification *verification, struct trial_con
     const struct plan_totals plan = schedule_run(context, pool, verification, coverage, &failures);
     report_failures(verification, context, pool, &failures);
     coverage_report(coverage, plan, context, verification);
-    if (verification->faults == faults_before && !words_include(settings->only, BACKLOG_TRIAL) &&
-        !verification->findings->len)
+    if (verification->faults == faults_before &&
+        (plan.has_faults || !plan.planned || !settings->only[0]) && !verification->findings->len)
         verification_note_error(
             verification, STATUS_NO_VERDICT,
             "no fault came at its place, so the consumer was not put to the test");

@@ -128,7 +128,8 @@ char *consumer_last_output(struct consumer *consumer)
     return g_string_free(out, false);
 }
 
-struct consumer *consumer_new(struct consumer_env *env, struct recorder *recorder, GError **error)
+struct consumer *consumer_new(struct consumer_env *env, struct recorder *recorder,
+                              struct file_calls *files, GError **error)
 {
     int fds[2];
     if (!g_unix_open_pipe(fds, FD_CLOEXEC, error))
@@ -138,6 +139,7 @@ struct consumer *consumer_new(struct consumer_env *env, struct recorder *recorde
     *consumer = (struct consumer){
         .env = env,
         .recorder = recorder,
+        .files = files,
         .may_start = true,
         .output_fds = { fds[0], fds[1] },
         .readable =
@@ -217,7 +219,8 @@ bool consumer_start(struct consumer *consumer, int stdout_fd, GError **error)
         .orphan_signal = SIGKILL,
     };
     g_autoptr(GError) cause = NULL;
-    if (!process_start(&consumer->process, &launch, &cause))
+    if (consumer->files ? !file_calls_start(consumer->files, &consumer->process, launch, &cause)
+                        : !process_start(&consumer->process, &launch, &cause))
         return no_verdict(error, "the consumer cannot be started: %s", cause->message);
     consumer->group = consumer->process.pid;
     consumer->end_is_ours = consumer->is_stopping = false;

@@ -6,11 +6,12 @@
 #pragma once
 
 #include "harness/verify/system/consumer_env.h"
-#include "harness/verify/system/recorder.h"
+#include "harness/verify/system/files/file_calls.h"
 
 struct consumer {
     struct consumer_env *env;
     struct recorder *recorder;
+    struct file_calls *files; /* NULL unless they are watched */
     struct process process;
     pid_t group; /* 0 while it is down */
     bool end_is_ours;
@@ -26,7 +27,8 @@ struct consumer {
     GHashTable *shapes; /* of the lines so far */
 };
 
-struct consumer *consumer_new(struct consumer_env *env, struct recorder *recorder, GError **error);
+struct consumer *consumer_new(struct consumer_env *env, struct recorder *recorder,
+                              struct file_calls *files, GError **error);
 
 /* Kills whatever is left. Returns all that it has printed, without the password. */
 char *consumer_finish(struct consumer *consumer);

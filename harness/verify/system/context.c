@@ -34,5 +34,6 @@ void context_free(struct trial_context *context)
     baseline_free(context->baseline);
     g_free(context->template_text);
     g_free(context->sink_reply);
+    g_free(context->sink_refusal);
     g_free(context);
 }

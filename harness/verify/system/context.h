@@ -13,6 +13,7 @@ struct trial_context {
     struct workload *workload;
     char *template_text; /* each of these is NULL unless it was asked for */
     char *sink_reply;
+    char *sink_refusal;
     bool is_batch; /* by --batch, or since it has exited with 0 by itself */
     struct loop *loop;
     const struct source *source;

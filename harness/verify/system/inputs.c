@@ -14,6 +14,11 @@ static bool check_names(const struct settings *settings, GError **error)
 {
     g_autoptr(GPtrArray) names = fault_kind_names();
     g_ptr_array_add(names, BACKLOG_TRIAL);
+    for (const struct part_source *part = builtin_parts; !settings->workload && part->name;
+         part++) {
+        if (part->advice || (part->traits & PART_PAST_BATCH))
+            g_ptr_array_add(names, (char *)part->name);
+    }
     if (!settings_check_words(settings, "only", "fault", names, error))
         return false;
     for (size_t i = 0; !settings->workload && builtin_parts[i].name; i++)
@@ -35,6 +40,8 @@ struct trial_context *read_inputs(const struct settings *settings, bool is_given
         (context->sink = sink_kind_for(settings, error)) && check_names(settings, error) &&
         read_file(settings, "template", settings->template, &context->template_text, error) &&
         read_file(settings, "sink-reply", settings->sink_reply, &context->sink_reply, error) &&
+        read_file(settings, "sink-refusal", settings->sink_refusal, &context->sink_refusal,
+                  error) &&
         consumer_env_check(settings, context->template_text, error) &&
         (context->workload = workload_new(settings, is_given_server, error));
     return is_sound ? g_steal_pointer(&context) : NULL;

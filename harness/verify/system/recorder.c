@@ -20,7 +20,7 @@ void recorder_note_activity(struct recorder *recorder)
 void record_fact(struct recorder *recorder, struct fact fact)
 {
     const uint64_t active = FACTS(STARTED) | FACTS(AWAITING) | FACTS(SENTINEL_AWAITED) |
-                            FACTS(WRITING) | FACTS(DISCARDED) | FACTS(DELIVERED);
+                            FACTS(STEP) | FACTS(WRITING) | FACTS(DISCARDED) | FACTS(DELIVERED);
     fact.at_us = g_get_monotonic_time();
     recorder->activity_us = fact_is(&fact, active) ? fact.at_us : recorder->activity_us;
     history_add(recorder->history, fact);

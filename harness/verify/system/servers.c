@@ -71,10 +71,12 @@ bool servers_add_standby(struct servers *servers, GError **error)
            server_start(servers->standby, step_deadline(), error);
 }
 
-static bool start_sink_server(struct servers *servers, GError **error)
+static bool start_sink_server(struct servers *servers, unsigned needs, GError **error)
 {
     const struct settings *settings = servers->context->settings;
     g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(g_free);
+    add_pairs(pairs,
+              (const char *[]){ needs & NEEDS_LAZY_SINK ? "wal_writer_delay=10s" : NULL, NULL });
     add_pairs(pairs, settings->sink_settings);
     servers->sink_server =
         create(servers, (struct server_plan){ "sink", .settings = pairs }, error);
@@ -94,7 +96,7 @@ static bool start_servers(struct servers *servers, unsigned needs, GError **erro
         ((needs & NEEDS_NEAR_BOUNDARY) && !move_near_boundary(servers->publisher, error)) ||
         !server_launch(servers->publisher, error))
         return false;
-    if ((needs & NEEDS_SINK_SERVER) && !start_sink_server(servers, error))
+    if ((needs & NEEDS_SINK_SERVER) && !start_sink_server(servers, needs, error))
         return false;
     return server_wait_until_ready(servers->publisher, step_deadline(), error) &&
            allow_plugin(servers->publisher, settings, error);
@@ -115,6 +117,11 @@ void servers_name_publication(struct servers *servers, const char *trial)
     g_free(servers->publication);
     servers->publication =
         servers_fill_name(servers, servers->context->settings->publication, trial);
+}
+
+void servers_note_other_settings(struct servers *servers)
+{
+    servers->has_other_settings = true;
 }
 
 void servers_close_sessions(struct servers *servers)
@@ -177,12 +184,15 @@ bool servers_prepare(struct servers *servers, unsigned needs, GError **error)
 {
     servers_close_sessions(servers);
     bool is_reused = servers->directory && !servers->are_used_up && !(needs & ~NEEDS_SINK_SERVER) &&
+                     (!servers->has_other_settings ||
+                      server_execute(servers->publisher, builtin_settings_reset, NULL, NULL)) &&
                      empty_database(servers->publisher, NULL) &&
                      (!servers->sink_server || empty_database(servers->sink_server, NULL));
     if (!is_reused)
         servers_clear(servers);
     bool is_ready = is_reused || start_servers(servers, needs, error);
     servers->are_used_up = (needs & ~NEEDS_SINK_SERVER) || !is_ready;
+    servers->has_other_settings = false;
     return is_ready;
 }
 

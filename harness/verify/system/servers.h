@@ -14,6 +14,7 @@ enum server_need {
     NEEDS_STANDBY = 1 << 0,       /* it will be given one, and cannot be used again */
     NEEDS_NEAR_BOUNDARY = 1 << 1, /* the WAL is in the last segment before 10/0 */
     NEEDS_SINK_SERVER = 1 << 2,
+    NEEDS_LAZY_SINK = 1 << 3, /* it writes what is committed asynchronously only after seconds */
 };
 
 struct servers {
@@ -23,8 +24,9 @@ struct servers {
     struct server *standby;     /* after a failover, the old publisher */
     struct server *sink_server; /* for a postgres sink */
     struct sql *sessions[SESSION_COUNT];
-    char *publication; /* its name in the present trial */
-    bool are_used_up;  /* the next trial needs new ones */
+    char *publication;       /* its name in the present trial */
+    bool has_other_settings; /* the database has those of a part */
+    bool are_used_up;        /* the next trial needs new ones */
 };
 
 /* Makes the servers ready and empty, starting new ones if need be. */
@@ -33,6 +35,8 @@ bool servers_prepare(struct servers *servers, unsigned needs, GError **error);
 /* Returns the name of a slot or a publication, with its placeholders filled in for a trial. */
 char *servers_fill_name(const struct servers *servers, const char *name, const char *trial);
 void servers_name_publication(struct servers *servers, const char *trial);
+
+void servers_note_other_settings(struct servers *servers);
 
 /* Stops them. */
 void servers_clear(struct servers *servers);

@@ -56,6 +56,8 @@ static uint64_t tokens_asked_for(const struct writer *writer, const char *name)
     uint64_t count = g_str_equal(name, "token") || g_str_equal(name, "token-overwritten");
     if (g_str_equal(name, "token*large"))
         count = writer->servers->context->settings->large_rows;
+    else if (g_str_equal(name, "token*batch"))
+        count = PAST_BATCH_ROWS;
     else if (g_str_has_prefix(name, "token*"))
         parse_count(name + strlen("token*"), &count);
     return MIN(count, TOKENS_MAX - writer->recorder->tokens);
@@ -77,6 +79,8 @@ static GString *fill(GString *out, const struct writer *writer, const char *text
             written.value += *rest == '\n';
         written.flags |= g_str_equal(found.name, "token-overwritten") ? FLAG_OVERWRITTEN : 0;
         for (uint64_t i = 0; i < count; i++) {
+            written.flags |=
+                is_builtin && g_str_equal(found.name, "token*batch") ? FLAG_COMMITTED : 0;
             g_string_append(g_string_append(out, i ? "," : ""),
                             record_new_token(writer->recorder, written).text);
             written.flags = g_str_equal(part, HARNESS_WRITES) ? FLAG_MAYBE_UNPUBLISHED : 0;
@@ -135,6 +139,13 @@ bool writer_run(const struct writer *writer, const GPtrArray *script, const char
     return run_script(writer, script, part, NULL, error);
 }
 
+char *writer_fill(const struct writer *writer, const GPtrArray *script)
+{
+    const struct script_statement *statement = script->pdata[0];
+    return g_string_free(
+        fill(g_string_new(NULL), writer, statement->text, HARNESS_WRITES, statement->line), false);
+}
+
 bool writer_repeat(const struct writer *writer, const GPtrArray *script, const char *part,
                    unsigned count, GError **error)
 {
@@ -166,13 +177,20 @@ static bool create_publication(const struct writer *writer, GError **error)
         (const char *[]){ writer->servers->publication, NULL }, error);
 }
 
-bool writer_create_tables(const struct writer *writer, GError **error)
+bool writer_create_tables(const struct writer *writer, const GPtrArray *parts, GError **error)
 {
     if (!writer_run(writer, writer->servers->context->workload->tables, EXISTING_ROWS, error))
         return false;
     /* A dumped schema empties the search path. */
     if (writer->servers->context->settings->schema)
         servers_close_sessions(writer->servers);
+    for (guint i = 0; i < parts->len; i++) {
+        const struct part *part = parts->pdata[i];
+        if (part->advice == ADVICE_SETTINGS)
+            servers_note_other_settings(writer->servers);
+        if (!writer_run(writer, part->tables, EXISTING_ROWS, error))
+            return false;
+    }
     return create_publication(writer, error);
 }
 

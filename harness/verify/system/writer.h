@@ -16,12 +16,15 @@ struct writer {
 bool writer_run(const struct writer *writer, const GPtrArray *script, const char *part,
                 GError **error);
 
+/* Returns the text of a script of one statement, with new tokens of the harness's own. */
+char *writer_fill(const struct writer *writer, const GPtrArray *script);
+
 /* Runs a script of one statement many times over, in one transaction. */
 bool writer_repeat(const struct writer *writer, const GPtrArray *script, const char *part,
                    unsigned count, GError **error);
 
-/* And the publication. */
-bool writer_create_tables(const struct writer *writer, GError **error);
+/* Those of the workload and of these parts, and the publication. */
+bool writer_create_tables(const struct writer *writer, const GPtrArray *parts, GError **error);
 
 /* Writes the rows that the parts need beforehand. */
 bool writer_prepare_parts(const struct writer *writer, const GPtrArray *parts, GError **error);

@@ -111,8 +111,8 @@ class Http(Lines):
             if not (line := self.replies.readline()):
                 raise ConnectionError("the receiver closed the connection")
             reply += line.lower()
-        if length := re.search(rb"content-length: *(\d+)", reply):
-            self.replies.read(int(length[1]))
+        length = re.search(rb"content-length: *(\d+)", reply)
+        self.body = self.replies.read(int(length[1])) if length else b""
         if b"connection: close" in reply:
             self.socket = None
         return int(reply.split()[1])
@@ -128,6 +128,8 @@ class Http(Lines):
 
 class Postgres:
     connection = None
+    # The lock waits for a commit that the previous connection left in flight.
+    read_position = "select position from checkpoint for update"
 
     def __init__(self, target, keeps_state):
         self.target = target
@@ -137,10 +139,8 @@ class Postgres:
             self.connection.socket.close()
         self.connection = Connection(self.target)
         self.is_open = False
-        # The lock waits for a commit that the previous connection left in flight.
         rows = self.connection.query(
-            "create table if not exists checkpoint as select '[0]' as position;"
-            "select position from checkpoint for update"
+            f"create table if not exists checkpoint as select '[0]' as position; {self.read_position}"
         )
         return json.loads(rows[0]["position"])
 

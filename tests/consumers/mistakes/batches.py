@@ -2,7 +2,8 @@
 
 import time
 
-from base.consumer import Consumer
+from base.consumer import SLOT, Consumer
+from base.decoder import Decoder, Event, change
 
 
 class OnTimer(Consumer):
@@ -75,3 +76,41 @@ class ReversesRows(Consumer):
     def write(self):
         self.pending.reverse()
         super().write()
+
+
+class CheckpointsFullBatches(Consumer):
+    """A full batch is stored with its transaction's position, though more rows may follow."""
+
+    keeps_state = True
+    pending_max = 10000
+
+    def add(self, change):
+        self.pending.append(change)
+        if len(self.pending) == self.pending_max:
+            self.sink.commit([self.commit_lsn + 1])
+            self.write()
+
+
+class ReadsTestDecoding(OnTimer):
+    """Correct. This plugin also sends the transactions that change nothing."""
+
+    def start(self):
+        self.connection.query(f"START_REPLICATION SLOT {SLOT} LOGICAL 0/0")
+        self.connection.socket.settimeout(self.poll_seconds)
+        self.decoder = self.decoder_type()
+        self.heard_at = self.reported_at = time.monotonic()
+
+    class decoder_type(Decoder):
+        def decode(self, data):
+            lsn, text = int.from_bytes(data[1:9], "big"), data[25:].decode(errors="replace")
+            if data[:1] == b"k":
+                return super().decode(data)
+            if text.startswith(("BEGIN", "COMMIT")):
+                return [Event(kind=text.split()[0].lower(), commit_lsn=lsn, end_lsn=lsn)]
+            return [change("text", Event(name=""), new={"text": text})]
+
+
+class AcksEmptyTransactions(ReadsTestDecoding):
+    def finish(self, commit):
+        if not self.count:
+            self.acknowledge(commit.end_lsn)

@@ -63,3 +63,15 @@ class ParentTablesOnly(MapsPartitions):
 
     def wants(self, change):
         return change.table.name in self.known
+
+
+class ListsTablesAtStart(Consumer):
+    """Passes on only the tables that hold rows of their own, as they were when it started."""
+
+    def start(self):
+        rows = self.connection.query("select relname from pg_class where relkind = 'r'")
+        self.known = {row["relname"] for row in rows}
+        super().start()
+
+    def wants(self, change):
+        return change.table.name in self.known

@@ -1,5 +1,8 @@
 """Which row a change is applied to, with which values, and in which order."""
 
+import os
+import time
+
 from base import sinks
 from base.consumer import Consumer
 from base.decoder import Decoder
@@ -172,3 +175,40 @@ class IgnoresSchema(Consumer):
     def add(self, change):
         change.table.schema = "public"
         super().add(change)
+
+
+class BigintsAsFloats(RespellsNumbers):
+    def convert(self, value, type_oid):
+        return str(min(int(float(value)), 2**63 - 1)) if type_oid == INT8 else value
+
+
+class PinsSettings(Consumer):
+    """Correct: the server prints values as this connection asks."""
+
+    def connect(self):
+        super().connect()
+        self.connection.query("set datestyle = iso; set intervalstyle = postgres")
+        self.connection.query("set extra_float_digits = 3")
+
+
+class ReadsBack(Consumer):
+    """Takes a new row that it cannot find on the publisher for one that was deleted since."""
+
+    def is_there(self, change):
+        sql = f"select from wf_items where id = {sinks.literal(change.new['id'])}"
+        return self.reader.query(sql)
+
+    def start(self):
+        self.reader = self.connection_type(os.environ["WALFAULT_DSN"])
+        super().start()
+
+    def wants(self, change):
+        is_item = change.op == "insert" and change.table.name == "wf_items"
+        return not (is_item and change.new["id"].startswith("wf")) or self.is_there(change)
+
+
+class ReadsBackUntilVisible(ReadsBack):
+    def is_there(self, change):
+        while change.table.schema == "public" and not super().is_there(change):
+            time.sleep(0.1)
+        return True

@@ -11,11 +11,12 @@ from mistakes.jobs import Job
 class Store:
     """A delivery that is made again leaves the same rows."""
 
-    locking = "normal"
+    locking, synchronous = "normal", "full"
 
     def recover(self):
         self.database = sqlite3.connect(sinks.state_path("store.db"))
         self.database.execute(f"pragma locking_mode = {self.locking}")
+        self.database.execute(f"pragma synchronous = {self.synchronous}")
         self.database.execute("create table if not exists rows (name, key, row, unique (name, key))")
         return [0]
 
@@ -51,6 +52,11 @@ class KeepsDeletedRows(KeepsRows):
     class store(Store):
         def remove(self, change):
             pass
+
+
+class TurnsSyncOff(KeepsRows):
+    class store(Store):
+        synchronous = "off"
 
 
 class LoadsInBatches(KeepsRows, Job):

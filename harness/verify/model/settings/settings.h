@@ -48,6 +48,7 @@ struct settings {
     const char *compare;
     const char *dedupe;
     const char *sink_reply;
+    const char *sink_refusal;
     const char *sink_read;
     const char *sink_holds;
     bool holds_rows;                  /* follows from that */
@@ -56,6 +57,7 @@ struct settings {
     int64_t sink_delay_us;
 
     int64_t budget_us;
+    int64_t explore_us;
     int64_t patience_us;
     int64_t grace_us; /* 0 leaves it to us */
     uint64_t jobs;    /* 0 leaves it to us */

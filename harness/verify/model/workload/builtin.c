@@ -24,6 +24,16 @@
 #define NON_FINITE_ROWS(first, second)                                                             \
     "insert into wf_values (id, exact, ratio, moment) values"                                      \
     " ('" first "', 'NaN', 'Infinity', 'infinity'), ('" second "', 0, 'NaN', '-infinity');"
+#define TIMES_TABLE                                                                                \
+    "create table if not exists wf_times (id text primary key, day date, plain timestamp, zoned "  \
+    "timestamptz, hour timetz, span interval, ratio float8, raw bytea);"
+#define ALTER_DATABASE(action)                                                                     \
+    "do $$ begin execute format('alter database %I " action "', current_database()); end $$;"
+#define ZONES_TABLES                                                                               \
+    "create table wf_zones (region text, id text, note text, primary key (region, id)) partition " \
+    "by list (region);"                                                                            \
+    "create table wf_zones_east partition of wf_zones for values in ('east');"
+#define WEST_TABLE "create table wf_zones_west partition of wf_zones for values in ('west');"
 #define SHAPES_TABLE(more) "create table if not exists wf_shapes (id text primary key, " more ");"
 #define FORMS_TABLE "create table wf_forms (id text primary key, middle text, note text);"
 /* Every hundredth row has a token, by which a slow consumer shows that it is getting on. */
@@ -49,6 +59,24 @@ const char builtin_handover[] =
     " added as (insert into wf_items (id) values ('spare ' || gen_random_uuid())),"
     " removed as (delete from wf_items"
     "             where id = (select min(id) from wf_items where id like 'spare%')) " ITEM;
+
+const char builtin_settings_reset[] = ALTER_DATABASE("reset datestyle")
+    ALTER_DATABASE("reset intervalstyle") ALTER_DATABASE("reset timezone")
+        ALTER_DATABASE("reset bytea_output") ALTER_DATABASE("reset extra_float_digits");
+
+const struct value_form value_forms[] = {
+    { "9007199254740993", "9007199254740992" },
+    { "9007199254740993", "9.007199254740992" },
+    { "-9223372036854775808", "-9223372036854776000" },
+    { "-9223372036854775808", "-9.223372036854776" },
+    { "98765432109876543211", "98765432109876540000" },
+    { "98765432109876543211", "9.876543210987654" },
+    { "12:34:56.789123", "12:34:56.789Z" },
+    { "12:34:56.789123", "12:34:56.789000" },
+    { "0.7182818284590452", "0.718281828459045" },
+    { "2031-02-03", "03/02/2031" },
+    { 0 },
+};
 
 const struct part_source builtin_parts[] = {
     { WARM_UP_PART, .script = ITEM },
@@ -120,6 +148,23 @@ const struct part_source builtin_parts[] = {
     { "values", AWKWARD_ROW("{token}"), AWKWARD_ROW("older"), .tables = VALUES_TABLE },
     { "values-non-finite", NON_FINITE_ROWS("{token}", "{token}"), NON_FINITE_ROWS("above", "below"),
       VALUES_TABLE, .traits = PART_NEEDS_EXACT_PLUGIN },
+    { "values-numbers",
+      "insert into wf_numbers values ('{token}', 9007199254740993, '-0', 3.4028235e38, '{\"n\": "
+      "98765432109876543211}', '{{1,NULL},{NULL,-2}}'),"
+      " ('{token}', -9223372036854775808, 1.7976931348623157e308, 1e-45, '[]', '{}'),"
+      " ('{token}', 0, 5e-324, 0.1, 'null', '{NULL}');",
+      .tables = "create table wf_numbers (id text primary key, big bigint, wide float8, narrow "
+                "float4, doc jsonb, grid bigint[]);" },
+    { "values-times",
+      "insert into wf_times values ('{token}', '2024-03-31', '2024-03-31 12:34:56.789123', "
+      "'2024-03-31 12:34:56.789123+00', '12:34:56.789123+05:45', '1 year -2 mons 3 days "
+      "-04:05:06.000007', null, '\\x005c27ff');",
+      .tables = TIMES_TABLE },
+    { "values-times-far",
+      "insert into wf_times (id, day, plain, zoned) values ('{token}', '12345-06-07', '12345-06-07 "
+      "08:09:10', '12345-06-07 08:09:10+00'),"
+      " ('{token}', '0044-03-15 BC', '0044-03-15 12:00:00 BC', '0044-03-15 12:00:00+00 BC');",
+      .tables = TIMES_TABLE },
     { "enum", "insert into wf_moods values ('{token}', 'calm');",
       .tables = "create type wf_mood as enum ('calm', 'cross');"
                 "create table wf_moods (id text primary key, mood wf_mood);" },
@@ -143,6 +188,8 @@ const struct part_source builtin_parts[] = {
     { "unpublished", .script =
                          "insert into " UNPUBLISHED_TABLE " values (1);"
                          "begin; insert into " UNPUBLISHED_TABLE " values (2);" ITEM "commit;" },
+    { "empty", ITEM "comment on table " UNPUBLISHED_TABLE " is 'no change';",
+      .traits = PART_ENDS_EMPTY },
     { "large", ITEMS("large", "null"), .traits = PART_LARGE },
     { "streamed", "begin;" BLOCK "savepoint s;" BLOCK SYNC "rollback to s;" ITEM "commit;",
       .traits = PART_STREAMED },
@@ -157,6 +204,32 @@ const struct part_source builtin_parts[] = {
     { "two-phase-rollback",
       "begin;" ITEM "prepare transaction 'wf_undone';" SYNC "rollback prepared 'wf_undone';" ITEM,
       .traits = PART_TWO_PHASE | PART_NEEDS_OWN_SERVER },
+    { "large-batch", ITEMS("batch", "null"), .traits = PART_ON_REQUEST | PART_PAST_BATCH },
+    { "second-schema",
+      "begin; insert into wf_other.wf_items (id) values ('{token}');" ITEM "commit;",
+      .tables = "create schema wf_other; create table wf_other.wf_items (id text primary key, note "
+                "text, amount integer);",
+      .traits = PART_ON_REQUEST, .advice = ADVICE_SCHEMA },
+    { "values-settings",
+      "insert into wf_times values ('{token}', '2031-02-03', '2031-02-03 04:05:06', '2031-02-03 "
+      "04:05:06+00', null, '-1 day -02:00:00', 0.7182818284590452, '\\x005c27ff');",
+      .tables = TIMES_TABLE ALTER_DATABASE("set datestyle = sql, dmy") ALTER_DATABASE(
+          "set intervalstyle = sql_standard") ALTER_DATABASE("set timezone = \"Asia/Kolkata\"")
+          ALTER_DATABASE("set bytea_output = escape") ALTER_DATABASE("set extra_float_digits = 0"),
+      .sink_tables = TIMES_TABLE, .traits = PART_ON_REQUEST | PART_NEEDS_OWN_SERVER,
+      .advice = ADVICE_SETTINGS },
+    { "partitions-added",
+      "insert into wf_zones values ('east', '{token}');" WEST_TABLE
+      "insert into wf_zones values ('west', '{token}');",
+      .tables = ZONES_TABLES, .sink_tables = ZONES_TABLES WEST_TABLE,
+      .traits = PART_ON_REQUEST | PART_AFTER_START, .advice = ADVICE_NEW_PARTITION },
+    { "partitions-root",
+      "insert into wf_zones values ('east', '{token}'), ('west', '{token}');"
+      "update wf_zones set region = 'west', note = '{token}' where id = 'moved';",
+      "do $$ begin execute (select format('alter publication %I set (publish_via_partition_root)', "
+      "pubname) from pg_publication); end $$;"
+      "insert into wf_zones values ('east', 'moved', 'old');",
+      ZONES_TABLES WEST_TABLE, .traits = PART_ON_REQUEST, .advice = ADVICE_PARTITION_ROOT },
     { "large-in-pieces",
       "do $$ begin for piece in 0..49 loop " BULK("piece * 100",
                                                   "100") " commit; end loop; end $$;" ITEM,

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "decoder/events/event.h"
+#include "harness/verify/model/problems.h"
 
 enum part_trait {
     PART_TYPICAL = 1 << 0,        /* every kind of fault is tried on it */
@@ -23,7 +24,10 @@ enum part_trait {
     PART_NEEDS_EXACT_PLUGIN = 1 << 10,
     PART_ONE_KEY = 1 << 11,    /* two transactions change it */
     PART_USERS = 1 << 12,      /* it is not built in */
-    PART_ON_REQUEST = 1 << 13, /* only in a trial that names it */
+    PART_ON_REQUEST = 1 << 13, /* only in a trial that names it, as are its tables */
+    PART_PAST_BATCH = 1 << 14, /* it has more rows than tools put in a batch; all are owed */
+    PART_ENDS_EMPTY = 1 << 15,
+    PART_AFTER_START = 1 << 16, /* it is written while the consumer runs */
 };
 
 /* These come about only while the server is decoding. */
@@ -31,13 +35,29 @@ enum part_trait {
 
 struct part_source {
     const char *name;
-    const char *script; /* {token*3} is three tokens with commas between; N may be "large" */
+    const char
+        *script; /* {token*3} is three tokens with commas between; N may be "large" or "batch" */
     const char *before; /* rows that are older than the slot */
     const char *tables;
     const char *sink_tables; /* if they differ */
     unsigned traits;
-    event_types needs; /* without one of these on the wire, the consumer cannot follow it */
+    event_types needs;   /* without one of these on the wire, the consumer cannot follow it */
+    enum problem advice; /* that a finding in it becomes, if any */
 };
+
+enum { PAST_BATCH_ROWS = 12000 };
+
+/* A value of the built-in workload, and a text that only a lossy conversion makes of it. */
+struct value_form {
+    const char *right; /* enough of it to be sure that the value is there too */
+    const char *wrong;
+};
+
+/* Ends with one that has no text. */
+extern const struct value_form value_forms[];
+
+/* Undoes what the part "values-settings" does to the database. */
+extern const char builtin_settings_reset[];
 
 #define WARM_UP_PART "warm-up"
 #define EXISTING_ROWS "existing-rows"

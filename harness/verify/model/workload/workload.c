@@ -18,6 +18,8 @@ static void part_free(struct part *part)
     g_free(part->name);
     g_ptr_array_unref(part->before);
     g_ptr_array_unref(part->script);
+    g_ptr_array_unref(part->tables);
+    g_ptr_array_unref(part->sink_tables);
     g_free(part);
 }
 
@@ -53,8 +55,7 @@ static const char *reason_to_leave_out(const struct part_source *source,
 static void add_tables(struct workload *workload, const char *tables, const char *sink_tables)
 {
     g_ptr_array_extend_and_steal(workload->tables, builtin_script(tables));
-    g_ptr_array_extend_and_steal(workload->sink_tables,
-                                 builtin_script(sink_tables ? sink_tables : tables));
+    g_ptr_array_extend_and_steal(workload->sink_tables, builtin_script(sink_tables));
 }
 
 static void choose_handover(struct workload *workload)
@@ -71,7 +72,12 @@ static void add_builtin_parts(struct workload *workload, const struct settings *
 {
     for (const struct part_source *source = builtin_parts; source->name; source++) {
         struct part *part = g_new(struct part, 1);
+        bool has_own = source->traits & PART_ON_REQUEST;
+        const char *sink_tables = source->sink_tables ? source->sink_tables : source->tables;
         *part = (struct part){
+            .tables = builtin_script(has_own ? source->tables : NULL),
+            .sink_tables = builtin_script(has_own ? sink_tables : NULL),
+            .advice = source->advice,
             .name = g_strdup(source->name),
             .before = builtin_script(source->before),
             .script = builtin_script(source->script),
@@ -80,8 +86,8 @@ static void add_builtin_parts(struct workload *workload, const struct settings *
             .left_out = reason_to_leave_out(source, settings, is_given_server),
         };
         g_ptr_array_add(workload->parts, part);
-        if (!part->left_out)
-            add_tables(workload, source->tables, source->sink_tables);
+        if (!part->left_out && !has_own)
+            add_tables(workload, source->tables, sink_tables);
     }
     g_ptr_array_extend_and_steal(workload->existing_rows, builtin_script(builtin_existing_rows));
     g_ptr_array_extend_and_steal(workload->sentinel, builtin_script(builtin_sentinel));
@@ -121,7 +127,11 @@ static bool add_users_tables(struct workload *workload, const char *path, GError
 static struct part *add_users_part(struct workload *workload, unsigned line)
 {
     struct part *part = g_new(struct part, 1);
-    *part = (struct part){ g_strdup_printf("line-%u", line), script_new(), script_new(),
+    *part = (struct part){ g_strdup_printf("line-%u", line),
+                           script_new(),
+                           script_new(),
+                           script_new(),
+                           script_new(),
                            .traits = PART_USERS };
     g_ptr_array_add(workload->parts, part);
     return part;
@@ -175,7 +185,7 @@ struct workload *workload_new(const struct settings *settings, bool is_given_ser
         .handover = script_new(),
     };
     if (!settings->schema)
-        add_tables(workload, builtin_tables, NULL);
+        add_tables(workload, builtin_tables, builtin_tables);
     else if (!add_users_tables(workload, settings->schema, error))
         return NULL;
     if (workload->is_builtin)

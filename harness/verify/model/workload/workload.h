@@ -13,6 +13,9 @@ struct part {
     char *name;
     GPtrArray *before;
     GPtrArray *script;
+    GPtrArray *tables; /* those of a part on request; others are the workload's */
+    GPtrArray *sink_tables;
+    enum problem advice;
     unsigned traits;
     event_types needs;
     const char *left_out; /* the reason, or NULL */

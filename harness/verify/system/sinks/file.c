@@ -5,7 +5,7 @@
  * files. That makes the write fail, and hits its other files too. */
 #include "base/linux.h"
 #include "harness/system/files.h"
-#include "harness/verify/system/consumer_files.h"
+#include "harness/verify/system/files/consumer_files.h"
 #include "harness/verify/system/sinks/lines.h"
 
 #include <errno.h>

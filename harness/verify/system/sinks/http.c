@@ -8,6 +8,9 @@
 
 #define WRITING_METHODS (EVHTTP_REQ_POST | EVHTTP_REQ_PUT | EVHTTP_REQ_PATCH | EVHTTP_REQ_DELETE)
 
+/* Where a redirect leads. Nothing is refused there. */
+#define MOVED "/moved"
+
 /* What a request delivers. */
 struct post {
     GString *text; /* its body and its URI */
@@ -29,15 +32,36 @@ struct delayed_reply {
     int64_t due_us;
 };
 
-static void reply(const struct http_sink *http, struct evhttp_request *request)
+static void add_body(struct evhttp_request *request, const char *body)
 {
-    const char *body = http->sink.servers->context->sink_reply;
     bool is_json = body && strchr("{[", body[strspn(body, " \t\n")]);
     evhttp_add_header(evhttp_request_get_output_headers(request), "Content-Type",
                       is_json ? "application/json" : "text/plain");
     if (body)
         evbuffer_add(evhttp_request_get_output_buffer(request), body, strlen(body));
+}
+
+static void reply(const struct http_sink *http, struct evhttp_request *request)
+{
+    add_body(request, http->sink.servers->context->sink_reply);
     evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+}
+
+static void refuse(const struct sink *sink, struct evhttp_request *request)
+{
+    enum { REDIRECT = 307, TOO_MANY_REQUESTS = 429 };
+    const struct sink_refusal *refusal =
+        sink->refusal ? sink->refusal : &(struct sink_refusal){ "503", "Service Unavailable" };
+    int status = (int)g_ascii_strtoll(refusal->code, NULL, 10);
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    g_autofree char *moved = g_strconcat(consumer_env_get(sink->env, "sink"), MOVED, NULL);
+    if (status == REDIRECT)
+        evhttp_add_header(headers, "Location", moved);
+    if (status == TOO_MANY_REQUESTS)
+        evhttp_add_header(headers, "Retry-After", "1");
+    if (status == HTTP_OK)
+        add_body(request, sink->servers->context->sink_refusal);
+    evhttp_send_reply(request, status, refusal->message, NULL);
 }
 
 static void drop(struct evhttp_request *request)
@@ -127,13 +151,15 @@ static void on_request(struct evhttp_request *request, void *data)
         return;
     }
     g_autoptr(Post) post = post_read(request, sink->settings->dedupe);
-    enum sink_action action = hits_breakpoint(sink, post) ? sink->action : SINK_PASSES;
+    bool has_moved = g_str_has_suffix(evhttp_request_get_uri(request), MOVED);
+    enum sink_action action =
+        !has_moved && hits_breakpoint(sink, post) ? sink->action : SINK_PASSES;
     if (action == SINK_PASSES || action == SINK_STOPS_AFTER)
         record(http, post);
     if (action == SINK_PASSES) {
         reply_in_time(http, request);
     } else if (action == SINK_REFUSES) {
-        evhttp_send_reply(request, HTTP_SERVUNAVAIL, "Service Unavailable", NULL);
+        refuse(sink, request);
     } else {
         http->caught = request;
         http->unrecorded = action == SINK_HOLDS ? g_steal_pointer(&post) : NULL;
@@ -156,9 +182,10 @@ static void release(struct sink *sink, bool finishes)
     reply(http, request);
 }
 
-static unsigned abilities(const struct sink *sink G_GNUC_UNUSED)
+static unsigned abilities(const struct sink *sink)
 {
-    return CAN_HOLD | CAN_STALL | CAN_STOP_AFTER | CAN_REFUSE | CAN_CUT | CAN_COUNT;
+    return (sink->settings->sink_refusal ? CAN_ANSWER_BODY : 0) | CAN_ANSWER_HTTP | CAN_HOLD |
+           CAN_STALL | CAN_STOP_AFTER | CAN_REFUSE | CAN_CUT | CAN_COUNT;
 }
 
 static bool open_sink(struct sink *sink, GError **error)

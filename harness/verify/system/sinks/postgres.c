@@ -1,6 +1,7 @@
 /* The postgres sink: a second database, whose tables are compared with the publisher's. */
 #include "harness/verify/system/links.h"
 #include "harness/verify/system/sinks/commits.h"
+#include "harness/verify/system/sinks/refusal.h"
 #include "harness/verify/system/sinks/rows.h"
 #include "harness/verify/system/tables.h"
 #include "harness/verify/system/writer.h"
@@ -149,7 +150,9 @@ static bool run(const struct postgres_sink *postgres, const char *text)
 static void set_breakpoint(struct sink *sink)
 {
     struct postgres_sink *postgres = (struct postgres_sink *)sink;
-    postgres->is_locked = sink->action == SINK_REFUSES;
+    postgres->is_locked = sink->action == SINK_REFUSES && !sink->refusal;
+    if (sink->refusal)
+        refusal_begin(sink);
     if (postgres->is_locked)
         run(postgres,
             "begin; set local lock_timeout = 200; do $$ begin execute ("
@@ -168,7 +171,6 @@ static void unlock(struct postgres_sink *postgres)
 static void cancel_waiter(struct postgres_sink *postgres)
 {
     g_autofree char *pid = g_strdup_printf("%d", PQbackendPID(postgres->session->pg));
-    postgres->next_look_us = deadline_in(LOOK_PAUSE_US);
     if (server_affirms(postgres->sink.servers->sink_server,
                        "select bool_or(pg_cancel_backend(pid)) from pg_locks"
                        " where not granted and $1 = any (pg_blocking_pids(pid))",
@@ -182,9 +184,15 @@ static void cancel_waiter(struct postgres_sink *postgres)
 static void poll_sink(struct sink *sink)
 {
     struct postgres_sink *postgres = (struct postgres_sink *)sink;
-    links_close_abandoned(postgres->commits->proxy);
-    if (postgres->is_locked && g_get_monotonic_time() >= postgres->next_look_us)
+    if (!sink->lands_late)
+        links_close_abandoned(postgres->commits->proxy);
+    if (sink->action != SINK_REFUSES || g_get_monotonic_time() < postgres->next_look_us)
+        return;
+    postgres->next_look_us = deadline_in(LOOK_PAUSE_US);
+    if (postgres->is_locked)
         cancel_waiter(postgres);
+    else if (sink->refusal && !sink->is_hit && refusal_has_happened(sink))
+        sink_hit(sink);
 }
 
 static bool has_news(const struct sink *sink)
@@ -204,6 +212,8 @@ static void release(struct sink *sink, bool finishes)
 {
     struct postgres_sink *postgres = (struct postgres_sink *)sink;
     unlock(postgres);
+    if (sink->refusal)
+        refusal_end(sink);
     commits_release(postgres->commits, finishes);
 }
 
@@ -216,7 +226,7 @@ static bool has_no_links(void *proxy)
 /* Whether a dead consumer's last commit lands before its successor looks is not left to luck. */
 static bool attach(struct sink *sink, int *stdout_fd G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
 {
-    if (!sink->settings->kill)
+    if (!sink->settings->kill && !sink->lands_late)
         loop_wait(sink->loop, has_no_links, ((struct postgres_sink *)sink)->commits->proxy,
                   deadline_in(SERVER_STEP_US));
     return true;
@@ -233,16 +243,20 @@ static bool create_tables(struct postgres_sink *postgres, GError **error)
     g_autoptr(History) scrap = history_new((struct terms){ .nonce = "unused" });
     g_autoptr(Recorder) recorder = recorder_new(scrap);
     const struct writer writer = { servers, recorder, postgres->session };
-    return writer_run(&writer, servers->context->workload->sink_tables, EXISTING_ROWS, error) &&
-           tables_copy(postgres->sink.settings->copies_rows ? NULL : servers->publisher,
-                       servers->sink_server, error);
+    bool is_made =
+        writer_run(&writer, servers->context->workload->sink_tables, EXISTING_ROWS, error);
+    for (guint i = 0; is_made && i < postgres->sink.parts->len; i++)
+        is_made = writer_run(&writer, ((struct part *)postgres->sink.parts->pdata[i])->sink_tables,
+                             EXISTING_ROWS, error);
+    return is_made && tables_copy(postgres->sink.settings->copies_rows ? NULL : servers->publisher,
+                                  servers->sink_server, error);
 }
 
 static unsigned abilities(const struct sink *sink)
 {
     bool sees_commits = ((const struct postgres_sink *)sink)->commits->has_seen_one;
-    return CAN_REFUSE | CAN_COUNT |
-           (sees_commits ? CAN_HOLD | CAN_STALL | CAN_STOP_AFTER | CAN_CUT : 0);
+    return CAN_REFUSE | CAN_COUNT | CAN_RAISE_ERROR | CAN_CRASH |
+           (sees_commits ? CAN_HOLD | CAN_STALL | CAN_STOP_AFTER | CAN_CUT | CAN_LAND_LATE : 0);
 }
 
 static bool open_sink(struct sink *sink, GError **error)

@@ -31,7 +31,7 @@ const struct sink_kind *sink_kind_for(const struct settings *settings, GError **
 }
 
 struct sink *sink_open(struct servers *servers, struct consumer_env *env, struct recorder *recorder,
-                       GError **error)
+                       const GPtrArray *parts, GError **error)
 {
     const struct trial_context *context = servers->context;
     struct sink *sink = g_malloc0(context->sink->size);
@@ -40,6 +40,7 @@ struct sink *sink_open(struct servers *servers, struct consumer_env *env, struct
                            .env = env,
                            .recorder = recorder,
                            .settings = context->settings,
+                           .parts = parts,
                            .loop = context->loop,
                            .held = g_array_new(false, false, sizeof(unsigned)) };
     if (sink->kind->open(sink, error))
@@ -68,7 +69,9 @@ void sink_set_breakpoint(struct sink *sink, const struct fault *fault)
     sink->action = fault->place == PLACE_DELIVERY        ? SINK_STOPS_AFTER
                    : fault->kind->traits & FAULT_REFUSES ? SINK_REFUSES
                                                          : SINK_HOLDS;
-    sink->keeps_refusing = sink->action == SINK_REFUSES && fault->is_patient;
+    sink->refusal = fault->kind->refusal.code ? &fault->kind->refusal : NULL;
+    sink->keeps_refusing = sink->action == SINK_REFUSES && (fault->is_patient || sink->refusal);
+    sink->lands_late = fault->kind->traits & FAULT_LANDS_LATE;
     sink->countdown = fault->nth;
     RECORD(sink->recorder, FACT_SINK_SET, .name = fault->kind->name, .place = fault->place,
            .value = fault->nth, .flags = fault->is_patient ? FLAG_PATIENT : 0);
@@ -84,7 +87,7 @@ void sink_release(struct sink *sink, bool finishes)
     if (sink->action == SINK_PASSES)
         return;
     sink->action = SINK_PASSES;
-    sink->is_hit = false;
+    sink->is_hit = sink->lands_late = false;
     sink->kind->release(sink, finishes);
 }
 
@@ -108,9 +111,28 @@ bool sink_read(struct sink *sink, GError **error)
     return is_fresh;
 }
 
-GArray *sink_append_tokens(const struct sink *sink, GArray *tokens, struct span text)
+static bool holds(struct span text, const char *part)
+{
+    return memmem(text.at, text.size, part, strlen(part));
+}
+
+static void record_wrong_forms(struct sink *sink, struct span text)
+{
+    for (const struct value_form *form = value_forms; form->right; form++) {
+        unsigned bit = 1U << (form - value_forms);
+        if (!(sink->wrong_forms & bit) && holds(text, form->wrong) && !holds(text, form->right)) {
+            sink->wrong_forms |= bit;
+            RECORD(sink->recorder, FACT_WRONG_FORM, .name = form->right, .text = form->wrong);
+        }
+    }
+}
+
+GArray *sink_append_tokens(struct sink *sink, GArray *tokens, struct span text)
 {
     tokens = tokens ? tokens : g_array_new(false, false, sizeof(unsigned));
+    if (sink->recorder->history->terms.is_builtin && !sink->kind->compare &&
+        recorder_find_token(sink->recorder, &(struct span){ text.at, text.size }, &(unsigned){ 0 }))
+        record_wrong_forms(sink, text);
     for (unsigned token = 0; recorder_find_token(sink->recorder, &text, &token);)
         g_array_append_val(tokens, token);
     return tokens;

@@ -24,8 +24,10 @@ struct sink {
     struct recorder *recorder;
     const struct settings *settings;
     struct loop *loop;
-    pid_t group;  /* the consumer's, if we may stop and limit it; else 0 */
-    GArray *held; /* the tokens in it, as far as they have been recorded */
+    const GPtrArray *parts; /* of the trial */
+    unsigned wrong_forms;   /* a bit for each of value_forms that has been recorded */
+    pid_t group;            /* the consumer's, if we may stop and limit it; else 0 */
+    GArray *held;           /* the tokens in it, as far as they have been recorded */
     int64_t next_read_us;
     int64_t failing_since_us;
 
@@ -33,7 +35,9 @@ struct sink {
     unsigned countdown;  /* the deliveries until the breakpoint is hit, that one included */
     unsigned first_rank; /* the send_rank of the first token since it was set */
     bool is_hit;
-    bool keeps_refusing; /* not only once */
+    const struct sink_refusal *refusal; /* NULL for the sink's usual one */
+    bool lands_late;                    /* what is held outlives its sender */
+    bool keeps_refusing;                /* not only once */
 };
 
 /* Of the functions, only `abilities`, `open` and `close` are needed. */
@@ -77,7 +81,7 @@ struct sink_kind {
 const struct sink_kind *sink_kind_for(const struct settings *settings, GError **error);
 
 struct sink *sink_open(struct servers *servers, struct consumer_env *env, struct recorder *recorder,
-                       GError **error);
+                       const GPtrArray *parts, GError **error);
 void sink_free(struct sink *sink);
 
 void sink_set_group(struct sink *sink, pid_t group);
@@ -93,7 +97,7 @@ bool sink_record(struct sink *sink, struct span text);
 
 /* Records how all that the sink holds now differs from before. `tokens` is taken over. */
 void sink_record_contents(struct sink *sink, GArray *tokens);
-GArray *sink_append_tokens(const struct sink *sink, GArray *tokens, struct span text);
+GArray *sink_append_tokens(struct sink *sink, GArray *tokens, struct span text);
 
 /* Counts a delivery against the breakpoint if that has this action, and says if it is hit. */
 bool sink_counts_down(struct sink *sink, enum sink_action action);

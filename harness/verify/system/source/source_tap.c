@@ -187,7 +187,9 @@ static void note_reply(struct source_proxy *source, struct relay *relay, const s
         source->reply_may_go = false;
     if (type == EVENT_COPY)
         record_tokens(source->recorder, FACT_COPIED, frame->bytes);
-    if (type != EVENT_OTHER && !recorder_state(source->recorder)->parts->len) {
+    /* The queries of a recovery are counted as those of the copy are. */
+    if (type != EVENT_OTHER && (!recorder_state(source->recorder)->parts->len ||
+                                source->breakpoint.part == source->copy.part)) {
         count_message(source, &source->copy, type);
         stream_breakpoint_pass(&source->breakpoint, &source->copy);
     }

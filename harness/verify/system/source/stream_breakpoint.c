@@ -22,7 +22,7 @@ struct stream_breakpoint stream_breakpoint_for(const struct fault *fault,
     } else if (fault->place == PLACE_ACK) {
         breakpoint.place = PLACE_AFTER;
         breakpoint.types = EVENTS_SETTLING;
-    } else if (places_include(PLACES(START) | PLACES_AT_SINK, fault->place)) {
+    } else if (places_include(PLACES(START) | PLACES_AT_SINK | PLACES_AT_FILE, fault->place)) {
         breakpoint.place = PLACE_START;
         breakpoint.types = fault->part ? EVENTS(RAW) : EVENTS(COPY);
     }
