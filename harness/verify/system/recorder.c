@@ -22,7 +22,7 @@ void recorder_note_activity(struct recorder *recorder)
 void record_fact(struct recorder *recorder, struct fact fact)
 {
     const uint64_t active = FACTS(STARTED) | FACTS(AWAITING) | FACTS(SENTINEL_AWAITED) |
-                            FACTS(WRITING) | FACTS(DISCARDED) | FACTS(DELIVERED);
+                            FACTS(STEP) | FACTS(WRITING) | FACTS(DISCARDED) | FACTS(DELIVERED);
     g_autoptr(GString) text = fact.text ? g_string_new(fact.text) : NULL;
     if (text)
         secrets_hide(text);
