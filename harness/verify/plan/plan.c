@@ -163,6 +163,9 @@ static void add_trial(struct planner *planner, const struct plan_rule *rule, str
     if (is_named ? fault_sink_needs(&fault) & ~planner->input.baseline->measures.sink_abilities
                  : !is_possible(planner, &fault))
         return;
+    const char *const *only = planner->input.settings->only;
+    if (!is_named && !rule->then.kind && only[0] && !is_asked_for(only, fault.kind))
+        return;
     add_fault(planner, trial, &fault);
     if (rule->then.kind) {
         const struct fault_kind *kind = fault_kind_find(rule->then.kind, NULL);

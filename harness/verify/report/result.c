@@ -81,6 +81,12 @@ struct result *result_of_error(const GError *error)
     return result;
 }
 
+struct result *result_take_history(struct result *result, struct result *from)
+{
+    result->history = g_steal_pointer(&from->history);
+    return result;
+}
+
 struct result *result_copy(const struct result *result)
 {
     g_autoptr(GVariant) packed = g_variant_ref_sink(result_pack(result));

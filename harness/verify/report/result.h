@@ -46,6 +46,9 @@ static inline bool result_injected(const struct result *result, unsigned fault)
 /* Judges the history, and frees all that `played` holds. */
 struct result *result_of_played(struct played played, bool keeps_history);
 struct result *result_of_error(const GError *error);
+
+/* Moves the history from one to the other, and returns that. */
+struct result *result_take_history(struct result *result, struct result *from);
 struct result *result_copy(const struct result *result);
 void result_free(struct result *result);
 

@@ -152,9 +152,11 @@ static struct result *play_with_faults(const struct replay *replay, struct serve
         const struct fault *missed = missed_fault(replay, result);
         if (!missed)
             return g_steal_pointer(&result);
-        if (trial->awaits_places ||
-            !places_include(PLACES_AT_SINK | PLACES_AT_FILE | PLACES(ACK), missed->place))
-            return refusal("was not tested, since its place did not come", missed, false);
+        if (!trial->awaits_places &&
+            places_include(PLACES_AT_SINK | PLACES_AT_FILE | PLACES(ACK), missed->place))
+            continue;
+        struct result *untested = refusal("was not tested, since its place did not come", missed, false);
+        return result_take_history(untested, result);
     }
 }
 

@@ -89,3 +89,11 @@ def test_one_run_lists_every_part_that_fails_without_a_fault(tmp_path, fails_fas
     assert "give --without keyless" in result.stdout
     assert (result.report["faults"] == 0) == fails_fast
     assert "about to deliver insert" in (tmp_path / result.report["findings"][0]["log"]).read_text()
+
+
+@pytest.mark.parametrize("sink", ["stdout", "file", "http", "postgres"])
+def test_each_place_at_a_sink_comes(play, sink):
+    """A replay whose place does not come has no verdict."""
+    faults = ["kill at delivery 1 in rows", "kill holding delivery 2 in update-twice"]
+    parts = ["warm-up", "rows", "update-twice"]
+    assert play("acks.AckAfter", *faults, sink=sink, parts=parts).returncode == 0

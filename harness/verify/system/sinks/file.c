@@ -89,7 +89,8 @@ static void block(struct file_sink *file)
 
 static void look(struct file_sink *file, bool was_written)
 {
-    int lines = MAX(0, catch_up(file, false));
+    int found = catch_up(file, false);
+    int lines = MAX(0, found);
     if ((lines || was_written) && lines_note_write(&file->lines, lines > 0, false))
         block(file);
     int64_t pause_us = file->lines.stopping_fd < 0
