@@ -126,7 +126,15 @@ def subjects_of(consumer: str, entry: dict[str, Any]) -> Iterator[Subject]:
 def case_of(mistake: str, wrong: Subject, entry: dict[str, Any]) -> Case:
     twins = [replace(wrong, consumer=twin) for twin in entry.get("twins", ["acks.AckAfter"])]
     findings = entry.get("finding", ["lost"]) + (["corrupt"] if wrong.sink == "postgres" else [])
-    return Case(mistake, wrong, twins, findings, entry.get("cause", []), entry.get("advice"), entry.get("only"))
+    return Case(
+        mistake,
+        wrong,
+        twins,
+        findings,
+        entry.get("cause", []),
+        entry.get("advice"),
+        entry.get("only"),
+    )
 
 
 TABLES = tomllib.loads((FOLDER / "manifest.toml").read_text())

@@ -155,7 +155,8 @@ static struct result *play_with_faults(const struct replay *replay, struct serve
         if (!trial->awaits_places &&
             places_include(PLACES_AT_SINK | PLACES_AT_FILE | PLACES(ACK), missed->place))
             continue;
-        struct result *untested = refusal("was not tested, since its place did not come", missed, false);
+        struct result *untested =
+            refusal("was not tested, since its place did not come", missed, false);
         return result_take_history(untested, result);
     }
 }

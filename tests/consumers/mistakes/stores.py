@@ -17,7 +17,9 @@ class Store:
         self.database = sqlite3.connect(sinks.state_path("store.db"))
         self.database.execute(f"pragma locking_mode = {self.locking}")
         self.database.execute(f"pragma synchronous = {self.synchronous}")
-        self.database.execute("create table if not exists rows (name, key, row, unique (name, key))")
+        self.database.execute(
+            "create table if not exists rows (name, key, row, unique (name, key))"
+        )
         return [0]
 
     def key(self, change, row):

@@ -66,7 +66,13 @@ def test_a_pass_says_what_it_did_not_check(tmp_path):
     assert (result.report["verdict"], result.report["findings"]) == ("pass", [])
     assert result.report["duplicates"] > 0
     said = " ".join(result.stdout.split())
-    for claim in "Tried: lost-acks", "(--only)", "--expect exactly-once", "up to 2 times", "fsync":
+    for claim in (
+        "Tried: lost-acks",
+        "(--only)",
+        "--expect exactly-once",
+        "up to 2 times",
+        "Not checked",
+    ):
         assert claim in said
     assert not (tmp_path / "walfault-out").exists()
 

@@ -16,7 +16,9 @@ LOST = saved.SAVED / "acks.AckFirst.finding.wrong.jsonl"
 def test_each_wrong_consumer_is_caught_with_no_wrong_cause_and_its_twin_passes():
     causes = []
     for path, case in CASES.items():
-        wrong, twin = (manifest.recheck(WALFAULT, each) for each in (path, saved.path_of(case, "twin")))
+        wrong, twin = (
+            manifest.recheck(WALFAULT, each) for each in (path, saved.path_of(case, "twin"))
+        )
         assert (twin.status, case.advice in twin.kinds("advice")) == (0, False), twin.output
         if case.advice:
             assert (wrong.status, case.advice in wrong.kinds("advice")) == (0, True), path
@@ -45,7 +47,12 @@ def test_a_recheck_writes_every_report(tmp_path):
 
 @pytest.mark.parametrize(
     ("flag", "status"),
-    [("--strict", 1), ("--strict=memory,out-of-order", 1), ("--strict=memory", 0), ("--strict=ordr", 2)],
+    [
+        ("--strict", 1),
+        ("--strict=memory,out-of-order", 1),
+        ("--strict=memory", 0),
+        ("--strict=ordr", 2),
+    ],
 )
 def test_strict_fails_on_the_kinds_that_it_names(flag, status):
     history = saved.SAVED / "batches.ReversesRows.out-of-order.wrong.jsonl"

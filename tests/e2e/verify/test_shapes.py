@@ -21,7 +21,13 @@ IN_A_POLL = [
 
 @pytest.mark.parametrize(
     ("consumer", "fault"),
-    list(zip(["UsesCursor", "Prepares", "SelectsOnlyData", "PeeksAndGets", "Prepares"], IN_A_POLL, strict=True)),
+    list(
+        zip(
+            ["UsesCursor", "Prepares", "SelectsOnlyData", "PeeksAndGets", "Prepares"],
+            IN_A_POLL,
+            strict=True,
+        )
+    ),
 )
 def test_a_poller_that_peeks_survives_each_place(play, consumer, fault):
     assert play(f"polls.{consumer}", fault, **EXACT).returncode == 0
@@ -38,7 +44,9 @@ def test_a_kill_as_the_advance_leaves_finds_one_that_comes_first(play):
 
 def test_a_shell_loop_around_psql_needs_no_flag(tmp_path):
     poller = RUN.parent / "programs/poller"
-    result = verify(tmp_path, *BRIEF, "--plugin=test_decoding", "--only=kill,half-open", "--", poller)
+    result = verify(
+        tmp_path, *BRIEF, "--plugin=test_decoding", "--only=kill,half-open", "--", poller
+    )
     assert (result.returncode, result.report["faults"] > 0) == (0, True)
     assert "half-open (not for a poller)" in " ".join(result.stdout.split())
 
@@ -109,7 +117,9 @@ def test_names_take_placeholders_and_a_sinks_server_takes_settings(play, tmp_pat
 
 
 def test_no_verdict_says_what_the_consumer_did(tmp_path):
-    script = "exec >&2; echo Error: early; seq 20; psql -c 'table orders'; mkdir ran || exit 5; exit 4"
+    script = (
+        "exec >&2; echo Error: early; seq 20; psql -c 'table orders'; mkdir ran || exit 5; exit 4"
+    )
     result = verify(tmp_path, *BRIEF, "--", "sh", "-c", script)
     expected = r"code 4, then exited with code 5.*42P01.*--schema.*> table orders.*\| Error: early"
     assert result.returncode == 3
@@ -129,7 +139,15 @@ Slow().run()
 
 
 def test_a_timer_longer_than_the_patience_is_no_finding(tmp_path):
-    flags = [*BRIEF, "--only=acks", "--patience=2s", "--", "/usr/bin/python3", "-c", ACKS_ON_A_TIMER]
+    flags = [
+        *BRIEF,
+        "--only=acks",
+        "--patience=2s",
+        "--",
+        "/usr/bin/python3",
+        "-c",
+        ACKS_ON_A_TIMER,
+    ]
     result = verify(tmp_path, *flags, env={"PYTHONPATH": RUN.parent})
     assert (result.returncode, result.report["findings"]) == (3, [])
     assert "longer than the patience of 2s" in result.stderr

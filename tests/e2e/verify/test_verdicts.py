@@ -9,7 +9,9 @@ EXACT = {"sink": "file", "expect": "exactly-once"}
 
 
 def test_like_changes_have_to_come_equally_often(play):
-    assert "duplicated:" in play("replays.RepeatsLastRow", live=True, parts=["copy"], **EXACT).stdout
+    assert (
+        "duplicated:" in play("replays.RepeatsLastRow", live=True, parts=["copy"], **EXACT).stdout
+    )
     assert play("formats.IndentedJson", live=True, expect="exactly-once").returncode == 0
 
 

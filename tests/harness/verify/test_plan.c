@@ -1,6 +1,7 @@
 #include "tests/support/suite.h"
 
-#include "harness/verify/plan/plan.h"
+#include "harness/verify/plan/explore.h"
+#include "harness/verify/plan/follow_up.h"
 #include "harness/verify/plan/smaller.h"
 #include "harness/verify/runner/inject.h"
 
@@ -57,22 +58,88 @@ static unsigned count_faults(const GPtrArray *trials, const char *start)
     return count;
 }
 
+static struct plan_input input(void)
+{
+    return (struct plan_input){ settings, workload, .baseline = &baseline };
+}
+
+/* As if each survey had seen a file replaced twice, a delivery and a query. */
+static GPtrArray *plan_with_follow_ups(void)
+{
+    static const enum place steps[] = { PLACE_TRUNCATE, PLACE_WRITE, PLACE_SYNC, PLACE_RENAME };
+    GPtrArray *trials = plan(0, UINT_MAX);
+    g_autoptr(History) history = history_new((struct terms){ 0 });
+    for (size_t i = 0; i < 3 * G_N_ELEMENTS(steps); i++)
+        history_add(history, (struct fact){ FACT_STEP, .place = steps[i % G_N_ELEMENTS(steps)],
+                                            .name = i < 4 ? "offset-1" : "offset-2" });
+    history_add(history, (struct fact){ FACT_STEP, .place = PLACE_DELIVERY });
+    history_add(history, (struct fact){ FACT_STEP, .place = PLACE_AFTER });
+    const struct plan_input given = input();
+    for (guint i = 0; i < trials->len; i++) {
+        if (trial_fault_traits(trials->pdata[i]) & FAULT_IS_SURVEY)
+            g_ptr_array_extend_and_steal(trials,
+                                         follow_up_trials(&given, trials->pdata[i], history));
+    }
+    return trials;
+}
+
+TEST(aims_once_at_each_distinct_step)
+{
+    g_autoptr(GPtrArray) trials = plan_with_follow_ups();
+    ck_assert_uint_eq(count_faults(trials, "file-kill before write 1 in rows"), 1);
+    ck_assert_uint_eq(count_faults(trials, "file-kill before write 2"), 0);
+    ck_assert_uint_eq(count_faults(trials, "file-kill before truncate 2 in rows"), 1);
+    ck_assert_uint_gt(count_faults(trials, "kill after query 1 in recovery"), 0);
+}
+
+static char *explore(const GPtrArray *trials, unsigned count)
+{
+    const struct plan_input given = input();
+    struct explorer *explorer = explorer_new(&given, trials);
+    GString *titles = g_string_new(NULL);
+    for (unsigned i = 0; i < count; i++) {
+        g_autoptr(Trial) trial = explorer_next(explorer);
+        g_autofree char *title = trial_title(trial);
+        require(trial->faults->len > 1 && trial_fault(trial, 0)->part != &recovery_part, "%s",
+                title);
+        g_string_append(titles, title);
+        struct novelty novelty = { .bits = { UINT64_C(1) << i % 64 } };
+        ck_assert(explorer_learn(explorer, trial, &novelty) == (i < 64));
+    }
+    explorer_free(explorer);
+    return g_string_free(titles, false);
+}
+
+TEST(explores_by_its_seed_alone)
+{
+    g_autoptr(GPtrArray) trials = plan_with_follow_ups();
+    g_autofree char *first = explore(trials, 200);
+    g_autofree char *again = explore(trials, 200);
+    settings->seed = 7;
+    g_autofree char *other = explore(trials, 200);
+    ck_assert(g_str_equal(first, again) && !g_str_equal(first, other));
+}
+
 TEST(tries_every_kind_of_fault)
 {
     give("failover", "true");
-    g_autoptr(GPtrArray) trials = plan(0, UINT_MAX);
+    g_autoptr(GPtrArray) trials = plan_with_follow_ups();
+    baseline.is_batch = true;
+    g_ptr_array_extend_and_steal(trials, plan(0, UINT_MAX));
     for (const struct fault_kind *kind = fault_kinds; kind->name; kind++) {
         g_autofree char *start = g_strconcat(kind->name, " ", NULL);
         require(count_faults(trials, start), "%s is never tried", kind->name);
     }
 }
 
-/* The writer crosses the boundary, before the part begins. */
+/* Some need only their place. The writer crosses the boundary, before the part begins. */
 TEST(every_kind_of_fault_has_one_injector)
 {
-    const struct injector *const tables[] = { consumer_faults, publisher_faults, probes };
+    const struct injector *const tables[] = { consumer_faults, open_faults,      file_faults,
+                                              sink_faults,     publisher_faults, probes };
     for (const struct fault_kind *kind = fault_kinds; kind->name; kind++) {
-        unsigned count = !!(kind->traits & FAULT_CROSSES_BOUNDARY);
+        unsigned count = (kind->traits & (FAULT_CROSSES_BOUNDARY | FAULT_IS_SURVEY)) ||
+                         kind->refusal.code || kind->advice == ADVICE_DISK_FULL;
         for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
             for (const struct injector *injector = tables[i]; injector->name; injector++)
                 count += g_str_equal(injector->name, kind->name);
@@ -84,7 +151,7 @@ TEST(every_kind_of_fault_has_one_injector)
 TEST(every_planned_fault_can_be_saved_and_read_back)
 {
     give("failover", "true");
-    g_autoptr(GPtrArray) trials = plan(0, UINT_MAX);
+    g_autoptr(GPtrArray) trials = plan_with_follow_ups();
     for (guint i = 0; i < trials->len; i++) {
         const struct trial *trial = trials->pdata[i];
         for (guint j = 0; j < trial->faults->len; j++) {
