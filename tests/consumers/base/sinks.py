@@ -139,9 +139,8 @@ class Postgres:
             self.connection.socket.close()
         self.connection = Connection(self.target)
         self.is_open = False
-        rows = self.connection.query(
-            f"create table if not exists checkpoint as select '[0]' as position; {self.read_position}"
-        )
+        create = "create table if not exists checkpoint as select '[0]' as position"
+        rows = self.connection.query(f"{create}; {self.read_position}")
         return json.loads(rows[0]["position"])
 
     def execute(self, sql):
