@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { TOLD_MAX = 14, TOLD_FAULTS_MAX = 24, DETAILS_MAX = 4 };
+enum { TOLD_MAX = 14, TOLD_FAULTS_MAX = 24, TOLD_REPEATS_MAX = 2, DETAILS_MAX = 4 };
 
 struct telling {
     const struct state *state;
@@ -61,19 +61,31 @@ static unsigned rank_sentence(const struct telling *telling, guint index)
     return 2 + distance + (fact->kind == FACT_KEEPALIVE ? TOLD_MAX : 0);
 }
 
+/* A consumer that fails at one place goes through the same steps at every start. */
+static bool is_told_enough(const struct telling *telling, guint index, GHashTable *seen)
+{
+    const struct sentence *sentence = sentence_at(telling, index);
+    if (sentence->is_fault)
+        g_hash_table_remove_all(seen);
+    unsigned times = GPOINTER_TO_UINT(g_hash_table_lookup(seen, sentence->rest)) + 1;
+    g_hash_table_insert(seen, sentence->rest, GUINT_TO_POINTER(times));
+    return times > TOLD_REPEATS_MAX && !is_turning_point(telling, index);
+}
+
 /* Returns for each sentence whether it is told. */
 static bool *choose_sentences(const struct telling *telling)
 {
     guint count = telling->sentences->len;
     bool *is_told = g_new0(bool, count + 1);
     g_autofree unsigned *ranks = g_new0(unsigned, count + 1);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < count; i++)
-        ranks[i] = rank_sentence(telling, i);
+        ranks[i] = is_told_enough(telling, i, seen) ? UINT_MAX : rank_sentence(telling, i);
     for (unsigned told = 0; told < MIN(count, TOLD_FAULTS_MAX); told++) {
         guint best = count;
         for (guint i = 0; i < count; i++)
             best = !is_told[i] && (best == count || ranks[i] < ranks[best]) ? i : best;
-        if (told >= TOLD_MAX && ranks[best] > 0)
+        if ((told >= TOLD_MAX && ranks[best] > 0) || ranks[best] == UINT_MAX)
             break;
         is_told[best] = true;
     }

@@ -112,6 +112,9 @@ static struct shrunk shrink_slow(const struct shrinker *shrinker, struct failure
     for (guint i = 0;
          !workload->is_builtin && shrinker->finding == FINDING_STALLED && i < trials->len; i++)
         trial_add_part(trials->pdata[i], workload, parts->pdata[parts->len - 1]);
+    /* A job that fails before its first delivery leaves no verdict. */
+    for (guint i = 0; shrinker->context->is_batch && i < trials->len; i++)
+        trial_add_part(trials->pdata[i], workload, parts->pdata[0]);
     g_ptr_array_add(trials, trial_copy(failure->trial));
     /* A consumer that stands still quietly may only be waiting for a timer. */
     bool may_wait = failure->result->totals.was_quiet && shrinker->finding >= FINDING_STALLED;

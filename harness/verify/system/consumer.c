@@ -120,8 +120,11 @@ char *consumer_last_output(struct consumer *consumer)
     GString *out = g_string_new(NULL);
     append_errors(consumer, out, line);
     g_string_append(out, line < end ? "The consumer's last output:\n" : "");
-    for (const char *next; line < end; line = next + 1) {
+    for (const char *next, *before = NULL; line < end; before = line, line = next + 1) {
         next = MIN((const char *)strchrnul(line, '\n'), end);
+        if (before && line - before == next + 1 - line &&
+            !memcmp(before, line, (size_t)(next - line)))
+            continue;
         append_line(consumer, g_string_append(out, "  | "), line, next);
         g_string_append_c(out, '\n');
     }

@@ -155,3 +155,26 @@ def test_the_idempotency_key_is_named_only_if_the_promise_rests_on_it(tmp_path, 
 def test_bad_usage(tmp_path, arguments, expected):
     result = walfault("verify", *arguments.split(), "--", "true", cwd=tmp_path)
     assert (result.returncode, expected in result.stderr) == (2, True)
+
+
+def verify_script(tmp_path, script, *flags):
+    """`script` defines the class `Mine`, from those in tests/consumers."""
+    command = ["/usr/bin/python3", "-c", f"{script}\nMine().run()"]
+    return verify(tmp_path, *BRIEF, *flags, "--", *command, env={"PYTHONPATH": RUN.parent})
+
+
+FAILS_AT_A_TYPE = """
+import sys
+from mistakes.jobs import PollsOnce
+class Mine(PollsOnce):
+    def on_type(self, event):
+        sys.exit("no such type")
+"""
+
+
+def test_a_job_that_keeps_failing_gets_a_short_story_and_a_small_replay(tmp_path):
+    flags = ["--batch", "--patience=2s", "--fail-fast", "-j1"]
+    finding = verify_script(tmp_path, FAILS_AT_A_TYPE, *flags).report["findings"][0]
+    assert "parts: [warm-up, enum]" in (tmp_path / finding["replay"]).read_text()
+    assert finding["story"].count("exited with code 1") == 2
+    assert finding["story"].count("no such type") == 1
