@@ -147,6 +147,22 @@ static bool start_on_backlog(struct play *play)
     return await_first_stream(runner);
 }
 
+static bool has_polled_past_workload(struct runner *runner, void *data G_GNUC_UNUSED)
+{
+    const struct state *state = runner_state(runner);
+    return state_change(state, state->sentinels_arrived - 1)->sent ||
+           state->acknowledged >= state->workload_end;
+}
+
+/* A poller may also read the tables, and so deliver a sentinel before it has polled the workload.
+ * But only its polls show what it owes. */
+static void await_polls(struct runner *runner)
+{
+    const struct state *state = runner_state(runner);
+    if (!runner->context->is_batch && !state->has_streamed && state_has_sentinel(state))
+        WAIT(runner, has_polled_past_workload, .patiently = true);
+}
+
 static void run_phases(struct play *play)
 {
     struct runner *runner = play->runner;
@@ -172,6 +188,8 @@ static void run_phases(struct play *play)
     if (!context->baseline &&
         (play->never_exits || (!state_has_sentinel(state) && !state->first_deliveries)))
         runner_give_up_on_consumer(runner);
+    if (!context->baseline)
+        await_polls(runner);
     drain(runner);
     play->measures.workload_us = through_us - written_us;
     play->measures.lag_us = MAX(0, runner_state(runner)->progress_us - through_us);

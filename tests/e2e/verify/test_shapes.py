@@ -178,3 +178,20 @@ def test_a_job_that_keeps_failing_gets_a_short_story_and_a_small_replay(tmp_path
     assert "parts: [warm-up, enum]" in (tmp_path / finding["replay"]).read_text()
     assert finding["story"].count("exited with code 1") == 2
     assert finding["story"].count("no such type") == 1
+
+
+READS_THE_TABLE_FIRST = """
+import time
+from mistakes.polls import PeeksAndAdvances
+class Mine(PeeksAndAdvances):
+    def poll(self):
+        super().poll()
+        for _ in range(10):
+            print(self.connection.query("table wf_items"), flush=True)
+            time.sleep(0.05)
+"""
+
+
+def test_a_poller_that_also_reads_the_tables_owes_all_that_it_polls(tmp_path):
+    result = verify_script(tmp_path, READS_THE_TABLE_FIRST, "--only=kill")
+    assert (result.returncode, "filter it out" in " ".join(result.stdout.split())) == (0, False)
