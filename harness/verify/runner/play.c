@@ -20,6 +20,7 @@ struct play {
     bool wants_another_try;
     bool has_exited;  /* with 0, though it was not taken for a batch job */
     bool never_exits; /* though it was */
+    bool exits_early; /* always with 0, but without having caught up */
 };
 
 void played_clear(struct played *played)
@@ -222,6 +223,8 @@ static struct played play_once(struct play *play, struct servers *servers,
                                     ? measure_consumer(runner, play->measures, play->pace_us)
                                     : NULL;
     const struct fact *exit = state_last(runner_state(runner), FACT_EXITED);
+    play->exits_early = decision == DECISION_FAIL && !runner_state(runner)->crashes &&
+                        !state_has_sentinel(runner_state(runner));
     play->has_exited = may_be_batch && exit && !exit->value;
     played.never_started = runner->never_started;
     played.log = runner_close(runner, &played.error);
@@ -243,18 +246,20 @@ struct played trial_play(struct servers *servers, const struct trial *trial,
     return played;
 }
 
-/* What exits with 0 by itself is a batch job, unless it then never does so again. */
+/* What exits with 0 by itself is a batch job, unless it then never does so again, or never catches
+ * up: a daemon may exit with 0 after an error. */
 static struct played play_and_learn(struct play *play, struct trial_context *context,
                                     struct servers *servers, const struct trial *trial)
 {
     const struct idle_listener nobody = { 0 };
+    context_set_batch(context, context->settings->batch);
     struct played played = play_once(play, servers, trial, nobody, context, !context->is_batch);
     if (!play->has_exited || context->baseline)
         return played;
     played_clear(&played);
     context_set_batch(context, true);
     played = play_once(play, servers, trial, nobody, context, false);
-    if (!play->never_exits)
+    if (!play->never_exits && !play->exits_early)
         return played;
     played_clear(&played);
     context_set_batch(context, false);

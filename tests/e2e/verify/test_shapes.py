@@ -195,3 +195,19 @@ class Mine(PeeksAndAdvances):
 def test_a_poller_that_also_reads_the_tables_owes_all_that_it_polls(tmp_path):
     result = verify_script(tmp_path, READS_THE_TABLE_FIRST, "--only=kill")
     assert (result.returncode, "filter it out" in " ".join(result.stdout.split())) == (0, False)
+
+
+EXITS_WITH_0_AT_A_TYPE = """
+import sys
+from base.consumer import Consumer
+class Mine(Consumer):
+    def on_type(self, event):
+        sys.exit(0)
+"""
+
+
+def test_a_daemon_that_exits_with_0_after_an_error_is_no_batch_job(tmp_path):
+    result = verify_script(tmp_path, EXITS_WITH_0_AT_A_TYPE, "--patience=2s", "--only=kill")
+    [finding] = result.report["findings"]
+    assert (finding["without"], result.report["error"]) == ("enum", None)
+    assert "batch" not in (tmp_path / finding["replay"]).read_text()
