@@ -80,11 +80,35 @@ static bool is_before_recovery(const struct state *state, guint number)
     return false;
 }
 
-/* Finds the ACK or start that gave the change up. If it was never sent, only its part's place is
- * known, so it takes a position in that part which the server had not sent. */
-static uint64_t signs_of_positions(const struct state *state, const struct change *change,
-                                   guint *given_up)
+/* Returns the number of the fact after the last that sent it, or 0. */
+static guint after_last_sending(const struct state *state, unsigned token)
 {
+    guint next = state->last[FACT_SENT];
+    while (next && !(history_fact(state->history, next - 1)->kind == FACT_SENT &&
+                     fact_has_token(history_fact(state->history, next - 1), token)))
+        next--;
+    return next;
+}
+
+static bool was_disturbed_between(const struct state *state, guint first, guint end)
+{
+    for (; first < end; first++) {
+        const struct fact *fact = history_fact(state->history, first);
+        if (fact->kind == FACT_FAULT || (fact->kind == FACT_EXITED && fact->value))
+            return true;
+    }
+    return false;
+}
+
+/* Finds the ACK or start that gave the change up. If it was never sent, only its part's place is
+ * known, so it takes a position in that part which the server had not sent.
+ *
+ * No position gave up a change that was sent after it, though it may seem to where a plugin hides
+ * its commits. And a start is not to blame for what the run before it had in peace. */
+static uint64_t signs_of_positions(const struct state *state, unsigned token, guint *given_up)
+{
+    const struct change *change = state_change(state, token);
+    guint first = after_last_sending(state, token);
     uint64_t signs = 0;
     uint64_t sent = 0;
     uint64_t commit_end = 0;
@@ -95,11 +119,12 @@ static uint64_t signs_of_positions(const struct state *state, const struct chang
         bool passes = change->commit_lsn
                           ? fact->lsn > change->commit_lsn
                           : fact->lsn > MAX(sent, change->part->start) && sent < change->part->end;
-        if (!passes || !fact_is(fact, FACTS(ACK) | FACTS(STREAM)))
+        if (!passes || i < first || !fact_is(fact, FACTS(ACK) | FACTS(STREAM)))
             continue;
         *given_up = i + 1;
         bool is_early = is_before_recovery(state, i);
-        signs = fact->kind == FACT_STREAM ? SIGN(SKIPPED_BY_START)
+        signs = fact->kind == FACT_STREAM
+                    ? SIGN_IF(!first || was_disturbed_between(state, first, i), SKIPPED_BY_START)
                 : fact->flags & FLAG_POLLED
                     ? SIGN_IF(is_early, GET_ACK)
                     : SIGN_IF(!change->sent, INVENTED_ACK) |
@@ -244,6 +269,6 @@ uint64_t find_signs(const struct state *state, const struct violation *found, gu
     signs |= signs_of_change(state, first) | signs_of_all(state, found) |
              signs_of_sendings(state, first->token);
     if (found->problem == FINDING_LOST)
-        signs |= signs_of_positions(state, state_change(state, first->token), given_up);
+        signs |= signs_of_positions(state, first->token, given_up);
     return signs;
 }

@@ -211,3 +211,36 @@ def test_a_daemon_that_exits_with_0_after_an_error_is_no_batch_job(tmp_path):
     [finding] = result.report["findings"]
     assert (finding["without"], result.report["error"]) == ("enum", None)
     assert "batch" not in (tmp_path / finding["replay"]).read_text()
+
+
+HIDES_COMMITS = """
+import os, select, sys, psycopg2.extras
+from base import sinks
+from base.consumer import SLOT
+class Mine:
+    def run(self):
+        bookmark = sinks.load_state("bookmark", 0)
+        cursor = psycopg2.extras.LogicalReplicationConnection(os.environ["WALFAULT_DSN"]).cursor()
+        options = {"format-version": 2, "include-transaction": False}
+        cursor.start_replication(SLOT, decode=True, start_lsn=bookmark, options=options)
+        while (message := cursor.read_message()) or select.select([cursor], [], [], 0.2)[0]:
+            if message and message.data_start >= bookmark and sys.argv[1] not in message.payload:
+                print(message.payload, flush=True)
+        sinks.save_state("bookmark", max(bookmark, cursor.wal_end))
+        cursor.send_feedback(flush_lsn=bookmark, force=True)
+Mine().run()
+"""
+
+
+@pytest.mark.parametrize(
+    ("faults", "dropped", "cause"),
+    [(["open-exit at start in rows"], "no row", "Order and filter by commit"), ([], "a line", "")],
+)
+def test_a_jobs_start_is_not_blamed_for_a_row_that_it_was_sent(
+    play, tmp_path, faults, dropped, cause
+):
+    (tmp_path / "job.py").write_text(HIDES_COMMITS)
+    consumer = f"PYTHONPATH={RUN.parent} /usr/bin/python3 job.py '{dropped}'"
+    result = play(consumer, *faults, batch=True, plugin="wal2json", grace="100ms")
+    assert re.search(f"lost: 1 .*{cause}", result.stdout, re.DOTALL)
+    assert "started from a position past" not in result.stdout
