@@ -2,6 +2,6 @@
 consumer: [../../python/to_redis.py, "{sink_address}"]
 sink: command
 sink-upstream: 127.0.0.1:6379
-sink-read: redis-cli -p 6379 --raw xrange {sink} - +
-teardown: redis-cli -p 6379 del {sink}
+sink-read: redis-cli -p ${SERVICE_PORT:-6379} --raw xrange {sink} - +
+teardown: redis-cli -p ${SERVICE_PORT:-6379} del {sink}
 expect: exactly-once
