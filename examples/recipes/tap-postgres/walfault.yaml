@@ -1,0 +1,9 @@
+# Run ./prepare first.
+consumer: [./run]
+template: config.json
+setup: ./catalog
+plugin: wal2json
+batch: true
+sink: file
+# The catalog is made once, so the tap leaves out a column that is added later.
+without: [column-added]
