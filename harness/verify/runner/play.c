@@ -124,12 +124,13 @@ static bool start_live(struct play *play)
 }
 
 /* A poller or a batch job takes a whole backlog at once. So it first gets the warm-up alone, which
- * gives it a position to resume from. */
+ * gives it a position to resume from, and shows that a job which fails later does work. */
 static bool start_in_steps(struct play *play)
 {
     struct runner *runner = play->runner;
     const struct trial *trial = runner->trial;
-    if (trial->faults->len && !trial_has_fault_in(trial, trial_part(trial, 0))) {
+    if ((trial->faults->len || (runner->context->is_batch && trial->parts->len > 1)) &&
+        !trial_has_fault_in(trial, trial_part(trial, 0))) {
         write_parts(play, 1);
         if (runner->context->is_batch ? !batch_run(runner) : !await_first_stream(runner))
             return false;

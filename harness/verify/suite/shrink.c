@@ -3,7 +3,7 @@
 #include "harness/verify/plan/smaller.h"
 #include "harness/verify/report/progress.h"
 
-enum { SHRINK_SECONDS = 30, RERUNS = 3 };
+enum { SHRINK_SECONDS = 30, RERUNS = 3, SEARCH_TRIAL_LENGTHS = 6 };
 
 struct failure *failure_new(const struct trial *trial, struct result *result, int64_t found_us)
 {
@@ -98,6 +98,26 @@ static struct shrunk shrink_quick(const struct shrinker *shrinker, struct failur
                             .reruns = RERUNS };
 }
 
+/* A consumer that fails a whole batch leaves out earlier changes too, so the first that is missing
+ * does not show the part at fault. Those that are not pass quickly. */
+static void search_parts(const struct shrinker *shrinker, struct failure *failure)
+{
+    const struct workload *workload = shrinker->context->workload;
+    const struct trial *whole = failure->trial;
+    if (!workload->is_builtin || whole->faults->len || whole->parts->len <= 2)
+        return;
+    g_autoptr(GPtrArray) trials = copies_of(whole, whole->parts->len);
+    for (guint i = 0; i < trials->len; i++) {
+        struct trial *pair = trials->pdata[i];
+        g_ptr_array_set_size(pair->parts, 1);
+        trial_add_part(pair, workload, trial_part(whole, i));
+    }
+    g_autoptr(GPtrArray) results =
+        play_all(shrinker, trials, true,
+                 deadline_in(SEARCH_TRIAL_LENGTHS * failure->result->totals.duration_us));
+    adopt_first(shrinker, failure, trials, results);
+}
+
 /* Each try takes the whole patience, so there is one round: the best guesses beside the original.
  */
 static struct shrunk shrink_slow(const struct shrinker *shrinker, struct failure *failure)
@@ -123,7 +143,10 @@ static struct shrunk shrink_slow(const struct shrinker *shrinker, struct failure
     g_autoptr(GPtrArray) results = play_all(shrinker, trials, true, NEVER);
     const struct result *same = results->pdata[results->len - 1];
     int64_t waited_us = same && !same->totals.finding ? same->totals.longest_wait_us : 0;
-    return (struct shrunk){ failure, adopt_first(shrinker, failure, trials, results) > 0, 1,
+    bool is_reproduced = adopt_first(shrinker, failure, trials, results) > 0;
+    if (is_reproduced)
+        search_parts(shrinker, failure);
+    return (struct shrunk){ failure, is_reproduced, 1,
                             waited_us > shrinker->context->settings->patience_us ? waited_us : 0 };
 }
 

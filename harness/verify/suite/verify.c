@@ -37,9 +37,12 @@ static const struct part *unsupported_part(const struct trial_context *context,
     const struct part *part = trial_part(trial, trial->parts->len - 1);
     if (context->baseline || !context->workload->is_builtin)
         return NULL;
-    if (failure->result->culprit &&
-        (trial->parts->len > 2 || failure->result->totals.finding != FINDING_STALLED))
-        part = workload_find(context->workload, failure->result->culprit, NULL);
+    /* Of a pair, the second part may have stopped the consumer, or failed a batch of both. */
+    const char *culprit = failure->result->culprit;
+    bool is_second =
+        failure->result->totals.finding == FINDING_STALLED || g_strcmp0(culprit, WARM_UP_PART) == 0;
+    if (culprit && (trial->parts->len > 2 || !is_second))
+        part = workload_find(context->workload, culprit, NULL);
     else if (trial->parts->len > 2)
         return NULL;
     return g_str_equal(part->name, WARM_UP_PART) || (part->traits & PART_TYPICAL) ? NULL : part;

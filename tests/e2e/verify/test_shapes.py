@@ -244,3 +244,20 @@ def test_a_jobs_start_is_not_blamed_for_a_row_that_it_was_sent(
     result = play(consumer, *faults, batch=True, plugin="wal2json", grace="100ms")
     assert re.search(f"lost: 1 .*{cause}", result.stdout, re.DOTALL)
     assert "started from a position past" not in result.stdout
+
+
+FAILS_ITS_WHOLE_BATCH = """
+import sys
+from mistakes.jobs import PollsOnce
+class Mine(PollsOnce):
+    def take(self, events):
+        if any(getattr(event, "op", "") == "delete" for event in events):
+            sys.exit("cannot delete")
+        super().take(events)
+"""
+
+
+def test_the_part_is_found_that_fails_a_whole_batch(tmp_path):
+    flags = ["--batch", "--patience=2s", "--fail-fast"]
+    [finding] = verify_script(tmp_path, FAILS_ITS_WHOLE_BATCH, *flags).report["findings"]
+    assert (finding["kind"], finding["without"]) == ("stalled", "delete")
