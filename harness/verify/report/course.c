@@ -39,10 +39,12 @@ static char *tell_commit(struct teller *teller, const struct fact *fact)
         g_string_append_printf(text, " of \"%s\"", fact->part);
     else if (teller->is_sentinel && fact->value)
         g_string_append(text, ", a sentinel");
-    g_string_append_printf(text, ": %" PRId64 " change%s and its %s, ending at %s.", fact->value,
-                           plural((uint64_t)fact->value), event_type_name(fact->op),
-                           lsn_text(fact->end_lsn).text);
-    return g_string_free(text, false);
+    g_string_append_printf(text, ": %" PRId64 " change%s and its %s", fact->value,
+                           plural((uint64_t)fact->value), event_type_name(fact->op));
+    /* A poller need not ask for positions. */
+    if (fact->end_lsn)
+        g_string_append_printf(text, ", ending at %s", lsn_text(fact->end_lsn).text);
+    return g_string_free(g_string_append_c(text, '.'), false);
 }
 
 static char *tell_abort(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
