@@ -51,7 +51,7 @@ USES = [
     Use("rivet-minio"),
     Use("pgsync", ["--only=open", "--fail-fast"], findings=["lost"]),
     Use("pgsync", ["--without=open"]),
-    Use("pgcopydb"),
+    Use("pgcopydb", ["--fail-fast"], findings=["lost"]),
     Use("pypgoutput", ["--fail-fast"], findings=["stalled"]),
     Use("mq-bridge"),
     Use("holypipe"),
