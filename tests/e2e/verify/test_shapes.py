@@ -173,3 +173,116 @@ def test_the_idempotency_key_is_named_only_if_the_promise_rests_on_it(tmp_path, 
 def test_bad_usage(tmp_path, arguments, expected):
     result = walfault("verify", *arguments.split(), "--", "true", cwd=tmp_path)
     assert (result.returncode, expected in result.stderr) == (2, True)
+
+
+def verify_script(tmp_path, script, *flags):
+    """`script` defines the class `Mine`, from those in tests/consumers."""
+    command = ["/usr/bin/python3", "-c", f"{script}\nMine().run()"]
+    return verify(tmp_path, *BRIEF, *flags, "--", *command, env={"PYTHONPATH": RUN.parent})
+
+
+FAILS_AT_A_TYPE = """
+import sys
+from mistakes.jobs import PollsOnce
+class Mine(PollsOnce):
+    def on_type(self, event):
+        sys.exit("no such type")
+"""
+
+
+def test_a_job_that_keeps_failing_gets_a_short_story_and_a_small_replay(tmp_path):
+    flags = ["--batch", "--patience=2s", "--fail-fast", "-j1"]
+    finding = verify_script(tmp_path, FAILS_AT_A_TYPE, *flags).report["findings"][0]
+    assert "parts: [warm-up, enum]" in (tmp_path / finding["replay"]).read_text()
+    assert finding["story"].count("exited with code 1") == 2
+    assert finding["story"].count("no such type") == 1
+
+
+READS_THE_TABLE_FIRST = """
+import time
+from mistakes.polls import PeeksAndAdvances
+class Mine(PeeksAndAdvances):
+    def poll(self):
+        super().poll()
+        for _ in range(10):
+            print(self.connection.query("table wf_items"), flush=True)
+            time.sleep(0.05)
+"""
+
+
+def test_a_poller_that_also_reads_the_tables_owes_all_that_it_polls(tmp_path):
+    result = verify_script(tmp_path, READS_THE_TABLE_FIRST, "--only=kill")
+    assert (result.returncode, "filter it out" in " ".join(result.stdout.split())) == (0, False)
+
+
+EXITS_WITH_0_AT_A_TYPE = """
+import sys
+from base.consumer import Consumer
+class Mine(Consumer):
+    def on_type(self, event):
+        sys.exit(0)
+"""
+
+
+def test_a_daemon_that_exits_with_0_after_an_error_is_no_batch_job(tmp_path):
+    result = verify_script(tmp_path, EXITS_WITH_0_AT_A_TYPE, "--patience=2s", "--only=kill")
+    [finding] = result.report["findings"]
+    assert (finding["without"], result.report["error"]) == ("enum", None)
+    assert "batch" not in (tmp_path / finding["replay"]).read_text()
+
+
+HIDES_COMMITS = """
+import os, select, sys, psycopg2.extras
+from base import sinks
+from base.consumer import SLOT
+class Mine:
+    def run(self):
+        bookmark = sinks.load_state("bookmark", 0)
+        cursor = psycopg2.extras.LogicalReplicationConnection(os.environ["WALFAULT_DSN"]).cursor()
+        options = {"format-version": 2, "include-transaction": False}
+        cursor.start_replication(SLOT, decode=True, start_lsn=bookmark, options=options)
+        while (message := cursor.read_message()) or select.select([cursor], [], [], 0.2)[0]:
+            if message and message.data_start >= bookmark and sys.argv[1] not in message.payload:
+                print(message.payload, flush=True)
+        sinks.save_state("bookmark", max(bookmark, cursor.wal_end))
+        cursor.send_feedback(flush_lsn=bookmark, force=True)
+Mine().run()
+"""
+
+
+@pytest.mark.parametrize(
+    ("faults", "dropped", "cause"),
+    [(["open-exit at start in rows"], "no row", "Order and filter by commit"), ([], "a line", "")],
+)
+def test_a_jobs_start_is_not_blamed_for_a_row_that_it_was_sent(
+    play, tmp_path, faults, dropped, cause
+):
+    (tmp_path / "job.py").write_text(HIDES_COMMITS)
+    consumer = f"PYTHONPATH={RUN.parent} /usr/bin/python3 job.py '{dropped}'"
+    result = play(consumer, *faults, batch=True, plugin="wal2json", grace="100ms")
+    assert re.search(f"lost: 1 .*{cause}", result.stdout, re.DOTALL)
+    assert "started from a position past" not in result.stdout
+
+
+FAILS_ITS_WHOLE_BATCH = """
+import sys
+from mistakes.jobs import PollsOnce
+class Mine(PollsOnce):
+    def take(self, events):
+        if any(getattr(event, "op", "") == "delete" for event in events):
+            sys.exit("cannot delete")
+        super().take(events)
+"""
+
+
+def test_the_part_is_found_that_fails_a_whole_batch(tmp_path):
+    flags = ["--batch", "--patience=2s", "--fail-fast"]
+    [finding] = verify_script(tmp_path, FAILS_ITS_WHOLE_BATCH, *flags).report["findings"]
+    assert (finding["kind"], finding["without"]) == ("stalled", "delete")
+
+
+def test_a_story_gives_no_position_that_the_poller_did_not_ask_for(play):
+    poller = "psql {dsn} -Atc \"select data from pg_logical_slot_get_changes('{slot}', null, null)\""
+    consumer = f"{poller} | grep -v wf_lines || true"
+    result = play(consumer, batch=True, plugin="test_decoding", grace="100ms")
+    assert ("a sentinel: 1 change" in result.stdout, "0/0" in result.stdout) == (True, False)
