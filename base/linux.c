@@ -19,6 +19,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/un.h>
+#include <time.h>
 #include <unistd.h>
 
 size_t socket_unsent_bytes(int fd)
@@ -181,20 +182,46 @@ bool group_is_peer_of(pid_t group, int fd)
     return false;
 }
 
+/* Returns the number that follows `label` in a file of the kernel's, or 0. */
+static uint64_t number_after(const char *label, const char *path, unsigned base)
+{
+    g_autofree char *text = NULL;
+    const char *line = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
+    return line ? g_ascii_strtoull(line + strlen(label), NULL, base) : 0;
+}
+
 uint64_t group_peak_bytes(pid_t group)
 {
-    static const char label[] = "VmHWM:";
     uint64_t total = 0;
     g_autoptr(GArray) members = group_members(group);
     for (guint i = 0; i < members->len; i++) {
         g_autofree char *path =
             g_strdup_printf("/proc/%d/status", g_array_index(members, pid_t, i));
-        g_autofree char *text = NULL;
-        const char *line =
-            g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
-        total += line ? strtoull(line + strlen(label), NULL, 10) << 10 : 0;
+        total += number_after("VmHWM:", path, 10) << 10;
     }
     return total;
+}
+
+int64_t group_cpu_us(pid_t group)
+{
+    int64_t total_us = 0;
+    g_autoptr(GArray) members = group_members(group);
+    for (guint i = 0; i < members->len; i++) {
+        clockid_t clock = 0;
+        struct timespec used;
+        if (clock_getcpuclockid(g_array_index(members, pid_t, i), &clock) == 0 &&
+            clock_gettime(clock, &used) == 0)
+            total_us += used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+    }
+    return total_us;
+}
+
+uint64_t available_memory_bytes(void)
+{
+    uint64_t machine = number_after("MemAvailable:", "/proc/meminfo", 10) << 10;
+    uint64_t limit = number_after("", "/sys/fs/cgroup/memory.max", 10);
+    uint64_t used = number_after("anon ", "/sys/fs/cgroup/memory.stat", 10);
+    return limit ? MIN(machine, limit - MIN(limit, used)) : machine;
 }
 
 void group_limit_file_size(pid_t group, uint64_t size)
@@ -257,11 +284,8 @@ char *descriptor_path(pid_t pid, int fd)
 
 int descriptor_flags(pid_t pid, int fd)
 {
-    static const char label[] = "flags:";
     g_autofree char *path = g_strdup_printf("/proc/%d/fdinfo/%d", pid, fd);
-    g_autofree char *text = NULL;
-    const char *line = g_file_get_contents(path, &text, NULL, NULL) ? strstr(text, label) : NULL;
-    return line ? (int)strtol(line + strlen(label), NULL, 8) : 0;
+    return (int)number_after("flags:", path, 8);
 }
 
 /* A message that carries one descriptor. */

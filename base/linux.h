@@ -39,6 +39,12 @@ bool group_is_peer_of(pid_t group, int fd);
 /* Returns the sum of the most memory that each of the group's processes has had resident. */
 uint64_t group_peak_bytes(pid_t group);
 
+/* Returns the processor time that the group's living processes have used. */
+int64_t group_cpu_us(pid_t group);
+
+/* Returns how much more memory can be had, by the machine's count or our control group's. */
+uint64_t available_memory_bytes(void);
+
 /* Makes the group's writes fail beyond `size` in any file. UINT64_MAX lifts the limit. */
 void group_limit_file_size(pid_t group, uint64_t size);
 

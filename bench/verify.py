@@ -9,12 +9,13 @@ import json
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -100,7 +101,7 @@ def save_histories(options: argparse.Namespace, case: Case, found: dict[str, str
 
 def catch(options: argparse.Namespace, case: Case) -> Catch:
     repeats = options.repeats
-    run = verify(case.wrong, "--fail-fast", "--budget=10min")
+    run = verify(case.wrong, "--fail-fast")
     finding = next((f for f in run.report.get("findings", []) if f["kind"] in case.findings), None)
     if not finding:
         log(False, case.wrong, run)
@@ -109,7 +110,9 @@ def catch(options: argparse.Namespace, case: Case) -> Catch:
     path = Path(finding["replay"])
     twin_path = case.replay_for_twin(path)
     failed, passed = replay(path, repeats)["failed"], replay(twin_path, repeats)["passed"]
-    details = "after {seconds} s, {transactions} transactions, {faults} faults;".format(**finding)
+    details = "in trial {found_in} after {seconds} s, {transactions} transactions, {faults} faults;".format(
+        **finding
+    )
     caught = Catch(case, finding, failed, passed)
     is_right = failed == passed == repeats and not caught.has_wrong_cause
     log(is_right, case.wrong, run, details, f"{caught.cause}; replays {failed}, twin {passed}")
@@ -141,6 +144,10 @@ def measure_wrong(options: argparse.Namespace) -> bool:
     header = ["mistake", "caught", "seconds to find", "shrunk", "right cause", "wrong cause"]
     header += ["replay fails", "twin passes"]
     measure.print_table(header, [*rows, summarise_catches("all", catches, options.repeats)])
+    if ranks := [each.finding["found_in"] for each in catches if each.finding]:
+        print(
+            f"First caught in trial {statistics.median(ranks):.0f} (median), {max(ranks)} (last)\n"
+        )
     return all(
         each.finding
         and not each.has_wrong_cause
@@ -195,29 +202,60 @@ def measure_advice(options: argparse.Namespace) -> bool:
     return all(given and spared for given, spared in verdicts)
 
 
-def trials_in_30_seconds(subject: Subject) -> float:
-    run = verify(subject, "--budget=30s")
-    log(run.status == 0, subject, run)
-    return float(run.report["trials"] - 1)
+@dataclass
+class Timing:
+    """Whole plans of one walfault on one consumer."""
+
+    program: Path
+    arguments: Sequence[str]
+    runs: list[Run] = field(default_factory=list)
+
+    def faults_a_minute(self) -> float:
+        run = manifest.verify(self.program, OUT / "speed", "--budget=1h", *self.arguments)
+        if run.status != 0:
+            sys.exit(run.output)
+        self.runs.append(run)
+        return float(run.report["faults"] * 60 / run.report["seconds"])
+
+    def median(self, key: str) -> str:
+        return Figure([run.report[key] for run in self.runs]).format(".0f")
 
 
-def seconds_to_find(subject: Subject) -> float:
-    findings = verify(subject, "--fail-fast").report["findings"]
-    return float(findings[0]["seconds"]) if findings else float("inf")
+def speed_subjects() -> dict[str, list[str]]:
+    """The arguments of `verify`, by a name for the table."""
+    folder = manifest.ROOT / "examples/python"
+    subjects = {
+        f"to_{sink}.py": [
+            f"--sink={sink}",
+            f"--expect={manifest.usual_promise(sink)}",
+            "--",
+            f"{folder}/to_{sink}.py",
+        ]
+        for sink in manifest.SINKS
+    }
+    slow = ["--", "sh", "-c", 'sleep 3; exec "$0"', f"{folder}/to_stdout.py"]
+    return subjects | {"to_stdout.py behind sleep 3": slow}
 
 
 def measure_speed(options: argparse.Namespace) -> bool:
     rows = []
-    examples = [each for each in manifest.CORRECT if each.consumer.startswith("examples/")]
-    for right in choose(examples, options):
-        sink, wrong = right.sink, Subject("acks.AckFirst", right.sink, right.expect)
-        contenders = {
-            "trials": partial(trials_in_30_seconds, right),
-            "find": partial(seconds_to_find, wrong),
-        }
-        figures = measure.interleave(sink, contenders, options.rounds)
-        rows.append([sink, figures["trials"].format(".0f"), figures["find"].format(".1f")])
-    measure.print_table(["sink", "fault trials with --budget 30s", "seconds to find a loss"], rows)
+    programs = {"this": WALFAULT} | (
+        {"other": options.against.resolve()} if options.against else {}
+    )
+    for name, arguments in speed_subjects().items():
+        if not re.search(options.match, name):
+            continue
+        timings = {who: Timing(program, arguments) for who, program in programs.items()}
+        contenders = {who: timing.faults_a_minute for who, timing in timings.items()}
+        figures = measure.interleave(name, contenders, options.rounds)
+        for who, timing in timings.items():
+            ratio = statistics.median(figures[who].values) / statistics.median(
+                list(figures.values())[-1].values
+            )
+            counts = [timing.median(key) for key in ("trials", "faults", "seconds")]
+            rows.append([name, who, *counts, figures[who].format(".0f"), f"{ratio:.2f}×"])
+    header = ["consumer", "walfault", "trials", "faults", "seconds", "faults a minute", "ratio"]
+    measure.print_table(header, rows)
     return True
 
 
@@ -240,6 +278,7 @@ def parse_options() -> argparse.Namespace:
     add("--rounds", type=int, default=3, metavar="N", help="of each speed run (default: 3)")
     add("--aimed", action="store_true", help="for advice, try only the faults that show it")
     add("--save-histories", action="store_true", help="in tests/consumers/histories")
+    add("--against", type=Path, metavar="PROGRAM", help="another walfault, to compare speeds with")
     add("--busy", action="store_true", help="keep every core busy meanwhile")
     add("--jobs", type=int, default=1, metavar="N", help="runs at once, which spoils their times")
     return parser.parse_args()
@@ -247,7 +286,8 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
-    if not choose(manifest.CASES, options) and not choose(manifest.CORRECT, options):
+    names = [*map(str, manifest.CASES), *map(str, manifest.CORRECT), *speed_subjects()]
+    if not any(re.search(options.match, name) for name in names):
         sys.exit(f"no consumer matches {options.match!r}")
     print(f"{measure.describe_machine()}, {measure.busy_share():.0%} busy beforehand\n")
     with ExitStack() as stack:

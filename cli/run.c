@@ -1,3 +1,4 @@
+#include "base/shard.h"
 #include "base/text.h"
 #include "cli/command.h"
 #include "harness/report/report.h"
@@ -8,7 +9,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { WORKERS_MAX = 256, REPEATS_MAX = 10000, SHARDS_MAX = 10000, RUNS_MAX = 1000000 };
+enum { WORKERS_MAX = 256, REPEATS_MAX = 10000, RUNS_MAX = 1000000 };
 
 enum format { FORMAT_JSON, FORMAT_JUNIT, FORMAT_HTML, FORMAT_COUNT };
 
@@ -28,8 +29,7 @@ struct run_options {
     gboolean strict;
     guint64 workers;
     guint64 repeats;
-    guint64 shard;
-    guint64 shards;
+    struct shard shard;
 };
 
 static void run_options_clear(struct run_options *options)
@@ -49,14 +49,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunOptions, run_options_clear)
 
 static bool read_shard(struct run_options *options, GError **error)
 {
-    g_auto(GStrv) parts = g_strsplit(options->shard_text ? options->shard_text : "1/1", "/", 0);
-    return (g_strv_length(parts) == 2 &&
-            g_ascii_string_to_unsigned(parts[1], 10, 1, SHARDS_MAX, &options->shards, NULL) &&
-            g_ascii_string_to_unsigned(parts[0], 10, 1, options->shards, &options->shard, NULL)) ||
-           bad_input(
-               error,
-               "--shard: expected K/N with K from 1 to N and N up to %d, such as 2/4, not \"%s\"",
-               SHARDS_MAX, options->shard_text);
+    if (shard_parse(options->shard_text ? options->shard_text : "1/1", &options->shard, error))
+        return true;
+    g_prefix_error(error, "--shard: ");
+    return false;
 }
 
 static bool check_report_paths(const struct run_options *options, GError **error)
@@ -131,8 +127,8 @@ static GPtrArray *load_scenarios(const struct run_options *options, GError **err
     char **images = options->servers.images;
     if (!scenarios && *paths && images && !**images && !g_file_test(*paths, G_FILE_TEST_EXISTS))
         error_append(error, "\nIf that is an image, write --docker=%s.", *paths);
-    return scenarios && suite_keep_shard(scenarios, (unsigned)options->shard,
-                                         (unsigned)options->shards, error)
+    return scenarios && suite_keep_shard(scenarios, (unsigned)options->shard.number,
+                                         (unsigned)options->shard.count, error)
                ? g_steal_pointer(&scenarios)
                : NULL;
 }

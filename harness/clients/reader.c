@@ -160,6 +160,7 @@ void reader_free(struct reader *reader)
     reader_disconnect(reader);
     g_free(reader->slot);
     g_array_unref(reader->received);
+    g_clear_pointer(&reader->searches, g_hash_table_unref);
     stream_free(reader->stream);
     stream_free(reader->arrivals);
     g_free(reader->close_code);

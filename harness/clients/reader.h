@@ -38,6 +38,7 @@ struct reader {
     guint taken;
     struct stream *stream;   /* has read the messages that were taken */
     struct stream *arrivals; /* has read them all, if that is needed to count their events */
+    GHashTable *searches;    /* what look-ups among them keep; may be NULL */
 
     bool closed;
     char *close_code; /* NULL if the server sent no error */

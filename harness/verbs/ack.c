@@ -37,10 +37,7 @@ static bool find_position(const struct stage *stage, const struct reader *reader
 {
     if (looks_like_position(text))
         return parse_position(text, lsn);
-    g_auto(Pattern) pattern = { 0 };
-    return parse_expectation(&pattern, text, error) &&
-           (history_find_lsn(stage->readers, reader->slot, &pattern, lsn) ||
-            bad_input(error, "no earlier expect has passed \"%s\"", text));
+    return history_find_lsn(stage->readers, reader->slot, text, lsn, error);
 }
 
 static struct wal_event build_ack(const struct node *fields, uint64_t lsn)

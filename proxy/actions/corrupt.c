@@ -24,9 +24,10 @@ static void scramble(GByteArray *frame, enum event_type type, const struct rule 
 {
     size_t offset = MIN(payload_offset(type, frame->len), frame->len);
     size_t count = MIN(rule->bytes, frame->len - offset);
-    offset += (size_t)g_rand_int_range(rule->random, 0, (gint32)(frame->len - offset - count + 1));
+    offset +=
+        (size_t)g_rand_int_range(rule_random(rule), 0, (gint32)(frame->len - offset - count + 1));
     for (size_t i = offset; i < offset + count; i++)
-        frame->data[i] ^= (uint8_t)g_rand_int_range(rule->random, 1, UINT8_MAX + 1);
+        frame->data[i] ^= (uint8_t)g_rand_int_range(rule_random(rule), 1, UINT8_MAX + 1);
 }
 
 const struct action_spec action_corrupt = {

@@ -15,7 +15,7 @@ static enum effect_result delay(const struct strike *strike)
     const struct rule *rule = strike->rule;
     int64_t due_us = NEVER;
     if (rule->for_us != UNTIL_REMOVED) {
-        double jitter_us = g_rand_double_range(rule->random, -1, 1) * (double)rule->jitter_us;
+        double jitter_us = g_rand_double_range(rule_random(rule), -1, 1) * (double)rule->jitter_us;
         strike->passage->delay_us += MAX(0, rule->for_us + (int64_t)jitter_us);
         due_us = strike->flow->relay->now_us + strike->passage->delay_us;
     }

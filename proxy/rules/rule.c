@@ -14,7 +14,7 @@ void rule_free(struct rule *rule)
     g_free(rule->code);
     g_free(rule->message);
     g_free(rule->obstacle);
-    g_rand_free(rule->random);
+    g_clear_pointer(&rule->random, g_rand_free);
     g_free(rule);
 }
 
@@ -22,6 +22,14 @@ bool rule_is_spent(const struct rule *rule)
 {
     bool past_nth = rule->nth && rule->matched >= rule->skip + rule->nth;
     return past_nth || (rule->times && rule->chosen >= rule->times);
+}
+
+GRand *rule_random(const struct rule *rule)
+{
+    static GRand *common;
+    if (!rule->random && !common)
+        common = g_rand_new_with_seed(0);
+    return rule->random ? rule->random : common;
 }
 
 bool rule_count_match(struct rule *rule)
@@ -33,7 +41,7 @@ bool rule_count_match(struct rule *rule)
     uint64_t ordinal = rule->matched - rule->skip;
     if ((rule->nth && ordinal != rule->nth) || (rule->every && ordinal % rule->every != 0))
         return false;
-    if (rule->chance < 1 && g_rand_double(rule->random) >= rule->chance)
+    if (rule->chance < 1 && g_rand_double(rule_random(rule)) >= rule->chance)
         return false;
     rule->chosen++;
     return true;

@@ -59,7 +59,7 @@ struct rule {
     unsigned id;
     bool removed;
     char *obstacle; /* why it could not apply to some stream, or NULL */
-    GRand *random;
+    GRand *random;  /* NULL once it is removed */
     uint64_t matched;
     uint64_t chosen; /* by the counters. Its effect may come later, or never if the stream ends. */
     uint64_t fired;
@@ -70,6 +70,10 @@ void rule_free(struct rule *rule);
 
 typedef struct rule Rule;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rule, rule_free)
+
+/* Returns its random sequence. What a removed rule still has queued draws from a common one, since
+ * a sequence is most of a rule's memory. */
+GRand *rule_random(const struct rule *rule);
 
 /* Counts a match, and says whether the counters choose it. */
 bool rule_count_match(struct rule *rule);

@@ -72,6 +72,7 @@ bool rule_set_add_file(struct rule_set *rules, const char *path, GError **error)
 void rule_set_remove(struct rule_set *rules, struct rule *rule)
 {
     rule->removed = true;
+    g_clear_pointer(&rule->random, g_rand_free);
     g_ptr_array_remove(list_for(rules, rule), rule);
     rules->message_types = 0;
     for (guint i = 0; i < rules->for_messages->len; i++)

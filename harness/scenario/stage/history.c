@@ -3,6 +3,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "decoder/events/json.h"
+#include "decoder/events/scalars.h"
 #include "harness/scenario/stage/stage.h"
 
 bool parse_received_target(struct pattern *pattern, struct words *words, GError **error)
@@ -31,41 +32,83 @@ bool reader_matches(const struct reader *reader, const struct pattern *pattern,
     return pattern_matches(pattern, &(struct origin){ reader->slot, READER_APPLICATION }, event);
 }
 
-typedef void (*visitor)(const struct wal_event *event, void *context);
+/* Returns what is wanted of an event, or NULL if it has none. */
+typedef char *(*extractor)(const struct wal_event *event, const void *context);
 
-/* Visits matching events, each later than the one before, ending with the last that was passed.
- * Returns whether there was any. `slot` may be NULL. */
-static bool visit_matches(const GPtrArray *readers, const char *slot, const struct pattern *pattern,
-                          visitor visit, void *context)
+/* How far one look-up has read one reader's messages, and the last match among them. */
+struct search {
+    struct stream *stream;
+    guint next;
+    uint64_t passed;
+    char *value;
+};
+
+static void search_free(void *data)
 {
-    uint64_t latest = 0;
+    struct search *search = data;
+    stream_free(search->stream);
+    g_free(search->value);
+    g_free(search);
+}
+
+static struct search *search_for(struct reader *reader, const char *name)
+{
+    enum { SEARCHES_MAX = 64 };
+    if (!reader->searches)
+        reader->searches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, search_free);
+    struct search *search = g_hash_table_lookup(reader->searches, name);
+    if (search)
+        return search;
+    if (g_hash_table_size(reader->searches) == SEARCHES_MAX)
+        g_hash_table_remove_all(reader->searches);
+    search = g_new0(struct search, 1);
+    search->stream = stream_new_like(reader->stream);
+    g_hash_table_insert(reader->searches, g_strdup(name), search);
+    return search;
+}
+
+/* Returns the search whose match was passed last, or NULL if none has one. `slot` may be NULL. One
+ * `name` always stands for the same pattern and extractor. */
+static const struct search *find_last(const GPtrArray *readers, const char *slot, const char *name,
+                                      const struct pattern *pattern, extractor extract,
+                                      const void *context)
+{
+    const struct search *latest = NULL;
     for (guint i = 0; i < readers->len; i++) {
-        const struct reader *reader = readers->pdata[i];
-        if (slot && strcmp(reader->slot, slot) != 0)
+        struct reader *reader = readers->pdata[i];
+        if ((slot && strcmp(reader->slot, slot) != 0) || !reader->taken)
             continue;
-        g_autoptr(Stream) stream = stream_new_like(reader->stream);
-        for (guint j = 0; j < reader->taken; j++) {
-            const struct received *message = &g_array_index(reader->received, struct received, j);
+        struct search *search = search_for(reader, name);
+        for (; search->next < reader->taken; search->next++) {
+            const struct received *message =
+                &g_array_index(reader->received, struct received, search->next);
             struct wal_event event;
-            received_read(message, stream, &event);
-            if (message->passed > latest && reader_matches(reader, pattern, &event)) {
-                latest = message->passed;
-                visit(&event, context);
-            }
+            received_read(message, search->stream, &event);
+            if (!message->passed || !reader_matches(reader, pattern, &event))
+                continue;
+            search->passed = message->passed;
+            g_free(search->value);
+            search->value = extract(&event, context);
         }
+        latest = search->passed > (latest ? latest->passed : 0) ? search : latest;
     }
-    return latest > 0;
+    return latest;
 }
 
-static void note_lsn(const struct wal_event *event, void *lsn)
+static char *extract_lsn(const struct wal_event *event, const void *context G_GNUC_UNUSED)
 {
-    *(uint64_t *)lsn = event->lsn;
+    return g_strdup(lsn_text(event->lsn).text);
 }
 
-bool history_find_lsn(const GPtrArray *readers, const char *slot, const struct pattern *pattern,
-                      uint64_t *lsn)
+bool history_find_lsn(const GPtrArray *readers, const char *slot, const char *text, uint64_t *lsn,
+                      GError **error)
 {
-    return visit_matches(readers, slot, pattern, note_lsn, lsn);
+    g_auto(Pattern) pattern = { 0 };
+    if (!parse_expectation(&pattern, text, error))
+        return false;
+    const struct search *found = find_last(readers, slot, text, &pattern, extract_lsn, NULL);
+    return found ? lsn_parse(found->value, lsn)
+                 : bad_input(error, "no earlier expect has passed \"%s\"", text);
 }
 
 void history_append_recent(const struct reader *reader, GString *out)
@@ -96,15 +139,12 @@ void history_append_recent(const struct reader *reader, GString *out)
 struct lookup {
     struct pattern pattern;
     struct term term;
-    GString *value; /* NULL if the last such event has none */
 };
 
 static void lookup_clear(struct lookup *lookup)
 {
     pattern_clear(&lookup->pattern);
     term_clear(&lookup->term);
-    if (lookup->value)
-        g_string_free(lookup->value, true);
 }
 
 typedef struct lookup Lookup;
@@ -138,18 +178,17 @@ bool history_check_reference(const char *name, GError **error)
     return parse_lookup(&lookup, name, error);
 }
 
-static void note_value(const struct wal_event *event, void *context)
+static char *extract_value(const struct wal_event *event, const void *context)
 {
-    struct lookup *lookup = context;
-    const struct term *term = &lookup->term;
-    if (lookup->value)
-        g_string_free(g_steal_pointer(&lookup->value), true);
+    const struct term *term = context;
     const struct value *value = term->column ? term_value(term, event) : NULL;
-    if (value && value->kind == VALUE_TEXT) {
-        append_span(lookup->value = g_string_new(NULL), value->bytes);
-    } else if (!term->column && field_is_present(term->field, event)) {
-        field_append(lookup->value = g_string_new(NULL), term->field, event);
-    }
+    if (value && value->kind == VALUE_TEXT)
+        return g_strdup_printf("%.*s", SPAN_FORMAT(value->bytes));
+    if (term->column || !field_is_present(term->field, event))
+        return NULL;
+    GString *text = g_string_new(NULL);
+    field_append(text, term->field, event);
+    return g_string_free(text, false);
 }
 
 bool history_append_field(const GPtrArray *readers, const char *name, GString *out, GError **error)
@@ -157,11 +196,13 @@ bool history_append_field(const GPtrArray *readers, const char *name, GString *o
     g_auto(Lookup) lookup = { 0 };
     if (!parse_lookup(&lookup, name, error))
         return false;
-    if (!visit_matches(readers, NULL, &lookup.pattern, note_value, &lookup))
+    const struct search *found =
+        find_last(readers, NULL, name, &lookup.pattern, extract_value, &lookup.term);
+    if (!found)
         return bad_input(error, "${%s}: no earlier expect has passed any %s", name,
                          lookup.pattern.target);
-    if (!lookup.value)
+    if (!found->value)
         return fail(error, "${%s}: the last %s has no text for that", name, lookup.pattern.target);
-    g_string_append(out, lookup.value->str);
+    g_string_append(out, found->value);
     return true;
 }

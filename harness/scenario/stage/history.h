@@ -1,7 +1,8 @@
 /* history.h: looks back at the events that `expect` has passed, for `ack` and ${event.field}.
  *
  * Readers keep their messages, so a look-up decodes them again: a row is always read with the
- * description that its table had at the time. */
+ * description that its table had at the time. One that is made again goes on from where it stopped.
+ */
 #pragma once
 
 #include "harness/clients/reader.h"
@@ -16,8 +17,8 @@ bool reader_matches(const struct reader *reader, const struct pattern *pattern,
                     const struct wal_event *event);
 
 /* Finds the position of the last passed event that matches, among the readers of one slot. */
-bool history_find_lsn(const GPtrArray *readers, const char *slot, const struct pattern *pattern,
-                      uint64_t *lsn);
+bool history_find_lsn(const GPtrArray *readers, const char *slot, const char *text, uint64_t *lsn,
+                      GError **error);
 
 /* Appends the last events that `expect` has looked at, under a title, unless there are none. In a
  * long stream they lie far before the end of the proxy's log. */

@@ -9,10 +9,11 @@
 struct measures {
     GHashTable *messages; /* by part: the most of each type that one connection has carried */
     unsigned sink_abilities;
-    bool is_tagged; /* a message's type shows before it has passed */
-    bool acks_promptly;
+    bool is_tagged;            /* a message's type shows before it has passed */
     const char *file_obstacle; /* why its files cannot be given faults, or NULL */
     int64_t startup_us;
+    int64_t startup_cpu_us;
+    uint64_t peak_bytes;       /* of the consumer */
     int64_t latency_us;        /* from a commit to its delivery */
     int64_t sentinel_pause_us; /* after which one sentinel alone will not be delivered */
     int64_t lag_us;            /* by how much a sentinel overtook earlier changes */

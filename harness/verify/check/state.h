@@ -146,6 +146,14 @@ static inline bool change_survives(const struct state *state, const struct chang
     return change->survived && change->survived >= state->counts[FACT_LOOKED];
 }
 
+/* Whether its token is to be found in the sink once it has been delivered. */
+static inline bool change_stays(const struct state *state, const struct change *change)
+{
+    bool has_rows = state->terms->compares_rows || state->terms->holds_rows;
+    return !(change->flags & FLAG_OVERWRITTEN) &&
+           !(has_rows && (change->op == EVENT_DELETE || change->later_changes));
+}
+
 /* Whether it stands in one change only, so that its deliveries are those of that change. */
 static inline bool change_is_single(const struct change *change)
 {

@@ -135,5 +135,6 @@ bool fault_can_be_combined(const struct fault *fault)
     const unsigned alone = FAULT_IS_PROBE | FAULT_IS_SURVEY | FAULT_NEEDS_OWN_SERVER |
                            FAULT_LEAVES_GAP | FAULT_KEEPS_OPEN;
     return fault->part && !fault->is_patient && !(fault->kind->traits & alone) &&
-           !fault->kind->advice && !(fault->part->traits & PART_ON_REQUEST);
+           !fault->kind->advice &&
+           (fault->part->original || !(fault->part->traits & PART_ON_REQUEST));
 }

@@ -24,6 +24,8 @@ enum timing {
     OUTAGE_DIVISOR = 6, /* a longer failure of the sink would let back-offs outgrow the patience */
     COPY_OVER_US = 3000000, /* a consumer that streams, and copies no row, has finished its copy */
 
+    FREEZE_US = 3000000, /* a trial in which we were not run for this long is played again */
+
     /* Sentinels. */
     SENTINEL_PAUSE_US_MIN = 20000,
     SENTINEL_PAUSE_US_MAX = 100000,
@@ -40,13 +42,14 @@ enum timing {
     NUDGE_COMMITS_MAX = 64, /* at once, since a consumer may acknowledge only every so many */
 
     /* Where a fault lands. */
-    SETTLE_US = 4000,         /* a consumer that is asleep and silent has done all that it will */
-    SPINNING_US = 300000,     /* one that is awake but silent for this long never sleeps */
-    BUSY_US_MAX = 3000000,    /* one that is busy without progress is not waited for any longer */
-    REACTION_US = 25000,      /* for a delivery or an ACK, plus twice the consumer's usual delay */
-    COPY_QUIET_US = 500000,   /* a place in the copy will not come any more */
-    DECODING_US = 2000000,    /* for \sync, which a consumer that reads slowly holds up */
-    SLOW_START_US = 1000000,  /* a consumer that takes longer gets several faults in a trial */
+    SETTLE_US = 4000,       /* a consumer that is asleep and silent has done all that it will */
+    SPINNING_US = 300000,   /* one that is awake but silent for this long never sleeps */
+    BUSY_US_MAX = 3000000,  /* one that is busy without progress is not waited for any longer */
+    REACTION_US = 25000,    /* for a delivery or an ACK, plus twice the consumer's usual delay */
+    COPY_QUIET_US = 500000, /* a place in the copy will not come any more */
+    DECODING_US = 2000000,  /* for \sync, which a consumer that reads slowly holds up */
+    SLOW_START_US =
+        1000000, /* a consumer that takes longer gets several faults in its first trials too */
     SERVER_STEP_US = 5000000, /* for a server to apply an ACK, free a slot or see a client go */
 
     STEPS_AIMED_AT_MAX = 8, /* of each kind that a survey shows */

@@ -128,8 +128,8 @@ GVariant *trial_pack(const struct trial *trial)
     for (guint i = 0; i < trial->parts->len; i++)
         g_variant_builder_add(&parts, "s", trial_part(trial, i)->name);
     g_autofree char *title = trial_title(trial);
-    return g_variant_new("(assbbb)", &parts, trial->faults->len ? title : "", trial->is_live,
-                         trial->is_brief, trial->is_patient);
+    return g_variant_new("(assbbbb)", &parts, trial->faults->len ? title : "", trial->is_live,
+                         trial->is_brief, trial->is_patient, trial->is_chain);
 }
 
 struct trial *trial_unpack(GVariant *packed, const struct workload *workload)
@@ -139,11 +139,14 @@ struct trial *trial_unpack(GVariant *packed, const struct workload *workload)
     gboolean is_live = false;
     gboolean is_brief = false;
     gboolean is_patient = false;
-    g_variant_get(packed, "(^a&s&sbbb)", &parts, &title, &is_live, &is_brief, &is_patient);
+    gboolean is_chain = false;
+    g_variant_get(packed, "(^a&s&sbbbb)", &parts, &title, &is_live, &is_brief, &is_patient,
+                  &is_chain);
     struct trial *trial = trial_new();
     trial->is_live = is_live;
     trial->is_brief = is_brief;
     trial->is_patient = is_patient;
+    trial->is_chain = is_chain;
     for (const char **name = parts; *name; name++)
         g_ptr_array_add(trial->parts, workload_find(workload, *name, NULL));
     g_auto(GStrv) lines = g_strsplit(title, THEN, 0);

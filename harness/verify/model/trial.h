@@ -16,6 +16,7 @@ struct trial {
     bool is_brief; /* it does not watch for late repeats, which earlier trials of the plan have done
                     */
     bool is_patient;    /* it confirms a standstill, and has SECOND_PATIENCES */
+    bool is_chain;      /* its faults are meant to be independent of one another */
     bool awaits_places; /* an ACK or a delivery that is a fault's place may take a slow timer */
 };
 

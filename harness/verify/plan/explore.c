@@ -49,7 +49,9 @@ struct explorer *explorer_new(const struct plan_input *input, const GPtrArray *t
     struct explorer *explorer = g_new(struct explorer, 1);
     *explorer = (struct explorer){
         .workload = input->workload,
-        .random = g_rand_new_with_seed((guint32)input->settings->seed),
+        .random =
+            g_rand_new_with_seed((guint32)(input->settings->seed * input->settings->shard.count +
+                                           input->settings->shard.number)),
         .by_kind = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
         .kept = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free),
     };

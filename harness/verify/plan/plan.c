@@ -1,8 +1,9 @@
 #include "harness/verify/plan/plan.h"
 
+#include "harness/verify/plan/chains.h"
 #include "harness/verify/plan/rules.h"
 
-enum { SHAPES_MAX = 24, CHAIN_SIZE_MAX = 4, MEMORY_ROWS = 10000 };
+enum { SHAPES_MAX = 24 };
 
 struct planner {
     struct plan_input input;
@@ -11,81 +12,6 @@ struct planner {
     GPtrArray *parts; /* of distinct shapes */
     const struct part *typical;
 };
-
-static bool is_too_slow_for(const struct plan_input *input, int64_t rows)
-{
-    int64_t row_us = input->baseline->measures.workload_us / (int64_t)input->settings->large_rows;
-    return row_us * rows > input->settings->budget_us || input->settings->sink_delay_us;
-}
-
-static const char *memory_obstacle(const struct plan_input *input)
-{
-    const struct part *large = workload_find(input->workload, "large-at-once", NULL);
-    if (!large || large->left_out || input->settings->kill)
-        return input->settings->kill ? "not our child" : "no large part";
-    return is_too_slow_for(input, MEMORY_ROWS) ? "too slow" : NULL;
-}
-
-const char *plan_part_obstacle(const struct plan_input *input, const struct part *part)
-{
-    const char *const *only = input->settings->only;
-    if (part->left_out || words_include(only, part->name))
-        return part->left_out;
-    if (only[0])
-        return "--only";
-    return (part->traits & PART_PAST_BATCH) && is_too_slow_for(input, 2 * PAST_BATCH_ROWS)
-               ? "too slow for this --budget"
-               : NULL;
-}
-
-/* A survey is wanted if a fault that it leads to is. */
-static bool is_asked_for(const char *const *only, const struct fault_kind *kind)
-{
-    static const char *const after_file_survey[] = { "file-kill", "file-full", "file-sync-error",
-                                                     "power-loss" };
-    bool is_asked = words_include(only, kind->name);
-    for (size_t i = 0;
-         g_str_equal(kind->name, "file-survey") && i < G_N_ELEMENTS(after_file_survey); i++)
-        is_asked |= words_include(only, after_file_survey[i]);
-    return is_asked;
-}
-
-/* To aim at a recovery takes kills. */
-static bool is_implied(const char *const *only, const struct fault_kind *kind)
-{
-    return (g_str_equal(kind->name, "kill") || g_str_equal(kind->name, "file-kill")) &&
-           words_include(only, "recovery-survey");
-}
-
-const char *plan_obstacle(const struct plan_input *input, const struct fault_kind *kind)
-{
-    const struct settings *settings = input->settings;
-    bool is_named = is_asked_for(settings->only, kind);
-    if (settings->only[0] && !is_named && !is_implied(settings->only, kind))
-        return "--only";
-    if (words_include(settings->without, kind->name))
-        return "--without";
-    if ((kind->traits & FAULT_NEEDS_OWN_SERVER) && input->is_given_server)
-        return "not on a given server";
-    if ((kind->traits & (FAULT_NEEDS_STREAM | FAULT_NEEDS_DAEMON)) && input->baseline->is_batch)
-        return "not for a batch job";
-    if ((kind->traits & FAULT_NEEDS_STREAM) && input->baseline->only_polls)
-        return "not for a poller";
-    if ((kind->traits & FAULT_NEEDS_BATCH) && !input->baseline->is_batch)
-        return "only for a batch job";
-    if ((kind->traits & FAULT_WATCHES_FILES) && input->baseline->measures.file_obstacle)
-        return input->baseline->measures.file_obstacle;
-    if ((kind->traits & FAULT_NEEDS_INSERT) && !input->workload->sentinel_lasts)
-        return "no insert in the workload can be repeated";
-    if (kind->sink_needs & ~input->baseline->measures.sink_abilities)
-        return "not with this sink";
-    if ((kind->traits & FAULT_LEAVES_GAP) && !settings->failover && !is_named)
-        return "needs --failover";
-    if ((kind->traits & (FAULT_IS_PROBE | FAULT_GIVES_FINDING)) == FAULT_IS_PROBE &&
-        input->is_hurried && !is_named)
-        return "too slow for this --budget";
-    return g_str_equal(kind->name, "memory") && !is_named ? memory_obstacle(input) : NULL;
-}
 
 static const unsigned *messages_of(const struct planner *planner, const struct part *part)
 {
@@ -132,7 +58,7 @@ static bool is_possible(const struct planner *planner, const struct fault *fault
 {
     return !plan_obstacle(&planner->input, fault->kind) &&
            !(fault_sink_needs(fault) & ~planner->input.baseline->measures.sink_abilities) &&
-           (!fault->is_patient || !planner->input.is_hurried);
+           (!fault->is_patient || !plan_is_hurried(&planner->input));
 }
 
 void plan_add_parts_for(struct trial *trial, const struct workload *workload,
@@ -164,7 +90,7 @@ static void add_trial(struct planner *planner, const struct plan_rule *rule, str
                  : !is_possible(planner, &fault))
         return;
     const char *const *only = planner->input.settings->only;
-    if (!is_named && !rule->then.kind && only[0] && !is_asked_for(only, fault.kind))
+    if (!is_named && !rule->then.kind && only[0] && !plan_is_asked_for(only, fault.kind))
         return;
     add_fault(planner, trial, &fault);
     if (rule->then.kind) {
@@ -216,8 +142,6 @@ static void add_in_part(struct planner *planner, const struct plan_rule *rule,
     const struct fault fault = { fault_kind_find(rule->kind, NULL), rule->place, .part = part,
                                  .is_patient = rule->traits & RULE_PATIENT };
     unsigned commits = count_of_types(messages_of(planner, part), EVENTS_SETTLING);
-    if ((rule->traits & RULE_FOR_SLOW_ACKS) && baseline->measures.acks_promptly)
-        return;
     bool is_at_sink = places_include(PLACES_AT_SINK, rule->place);
     if (rule->place == PLACE_START ||
         (is_at_sink && !(baseline->measures.sink_abilities & CAN_COUNT)))
@@ -317,40 +241,6 @@ static void shuffle_from(GPtrArray *trials, guint first, GRand *random)
     }
 }
 
-static bool can_be_chained(const struct trial *trial)
-{
-    return trial->faults->len == 1 && fault_can_be_combined(trial_fault(trial, 0)) &&
-           !(trial_fault_traits(trial) & FAULT_REFUSES);
-}
-
-static int compare_by_part(const void *a, const void *b, void *trial)
-{
-    return (int)trial_part_index(trial, ((const struct fault *)a)->part) -
-           (int)trial_part_index(trial, ((const struct fault *)b)->part);
-}
-
-/* Each start of a slow starter then ends one fault and leads to the next. Cuts cost it a back-off
- * on top, so they are chained only with one another. */
-static void chain(const struct planner *planner)
-{
-    GPtrArray *trials = planner->trials;
-    for (guint i = 0; i < trials->len; i++) {
-        struct trial *head = trials->pdata[i];
-        unsigned cuts = trial_fault_traits(head) & FAULT_DISCONNECTS;
-        if (!can_be_chained(head))
-            continue;
-        for (guint j = i + 1; j < trials->len && head->faults->len < CHAIN_SIZE_MAX; j++) {
-            const struct trial *link = trials->pdata[j];
-            if (can_be_chained(link) && !trial_has_fault_in(head, trial_fault(link, 0)->part) &&
-                (trial_fault_traits(link) & FAULT_DISCONNECTS) == cuts) {
-                add_fault(planner, head, trial_fault(link, 0));
-                g_ptr_array_remove_index(trials, j--);
-            }
-        }
-        g_array_sort_with_data(head->faults, compare_by_part, head);
-    }
-}
-
 /* Watching for late repeats takes a second, so only the first tier does, and each kind's first
  * trial. */
 static void mark_brief(const struct planner *planner, guint first_tier_size)
@@ -361,6 +251,18 @@ static void mark_brief(const struct planner *planner, guint first_tier_size)
         trial->is_brief = trial->faults->len &&
                           !g_hash_table_add(kinds, (void *)trial_fault(trial, 0)->kind) &&
                           i >= first_tier_size;
+    }
+}
+
+/* A trial's shard follows from its title alone, so machines need not agree on anything else. */
+static void keep_shard(const struct planner *planner)
+{
+    const struct shard shard = planner->input.settings->shard;
+    for (guint i = planner->trials->len; i-- > 0;) {
+        g_autofree char *title = trial_title(planner->trials->pdata[i]);
+        g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, title, -1);
+        if (g_ascii_strtoull(digest + 24, NULL, 16) % shard.count != shard.number - 1)
+            g_ptr_array_remove_index(planner->trials, i);
     }
 }
 
@@ -387,7 +289,7 @@ GPtrArray *plan_trials(struct plan_input input)
             shuffle_from(planner.trials, first, random);
     }
     mark_brief(&planner, first_tier_size);
-    if (baseline_starts_slowly(input.baseline))
-        chain(&planner);
+    keep_shard(&planner);
+    chain_trials(&input, planner.trials);
     return planner.trials;
 }

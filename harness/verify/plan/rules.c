@@ -41,7 +41,7 @@ static const struct plan_rule classics[] = {
     { "sink-lost-reply", PLACE_DELIVERY, FIRST, TYPICAL },
     { "cut", PLACE_AFTER, PICK_MIDWAY, TYPICAL, .messages = EVENTS(INSERT) },
     { "kill", PLACE_AFTER, PICK_MIDWAY, ONCE, .messages = EVENTS(INSERT) },
-    { "kill", PLACE_ACK, FIRST, ONCE, .traits = RULE_PATIENT | RULE_FOR_SLOW_ACKS },
+    { "kill", PLACE_ACK, FIRST, ONCE, .traits = RULE_PATIENT },
     { "power-loss", PLACE_ACK, FIRST, ONCE },
     { "file-survey", PLACE_START, FIRST, ONCE },
     { "sink-crash", PLACE_ACK, PICK_LAST, ONCE },
@@ -58,8 +58,8 @@ static const struct plan_rule classics[] = {
 static const struct plan_rule slow[] = {
     { "kill", PLACE_HOLDING, FIRST, ONCE, .traits = RULE_PATIENT },
     { "sink-error", PLACE_HOLDING, FIRST, ONCE, .traits = RULE_PATIENT },
-    { "power-loss", PLACE_ACK, FIRST, ONCE, .traits = RULE_PATIENT | RULE_FOR_SLOW_ACKS },
-    { "sink-crash", PLACE_ACK, PICK_LAST, ONCE, .traits = RULE_PATIENT | RULE_FOR_SLOW_ACKS },
+    { "power-loss", PLACE_ACK, FIRST, ONCE, .traits = RULE_PATIENT },
+    { "sink-crash", PLACE_ACK, PICK_LAST, ONCE, .traits = RULE_PATIENT },
     { "error", PLACE_AFTER, FIRST, ONCE, COMMITS },
     { "split", PLACE_INSIDE, FIRST, ONCE, .messages = EVENTS(INSERT) },
     { "restart", PLACE_ACK, FIRST, ONCE },
@@ -68,7 +68,7 @@ static const struct plan_rule slow[] = {
     { "half-open", PLACE_START, FIRST, ONCE },
     { "busy", PLACE_HOLDING, FIRST, ONCE },
     { "shutdown", PLACE_START, FIRST, .scope = SCOPE_FIRST },
-    { "kill", PLACE_ACK, FIRST, IN(PART_ADJACENT), .traits = RULE_PATIENT | RULE_FOR_SLOW_ACKS },
+    { "kill", PLACE_ACK, FIRST, IN(PART_ADJACENT), .traits = RULE_PATIENT },
     { 0 },
 };
 

@@ -26,7 +26,6 @@ enum { PICKS_MAX = 12, TIER_COUNT = 8, ADVISED_PARTS_TIER = 2, MEMORY_TIER = 4 }
 
 enum rule_trait {
     RULE_PATIENT = 1 << 0,
-    RULE_FOR_SLOW_ACKS = 1 << 1,
 };
 
 struct plan_rule {

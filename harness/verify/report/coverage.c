@@ -46,7 +46,9 @@ void coverage_count(struct coverage *coverage, const struct trial *trial,
     for (guint i = 0; i < trial->faults->len; i++) {
         struct kind_totals *kind = &coverage->kinds[trial_fault(trial, i)->kind - fault_kinds];
         kind->has_finding |= result->totals.finding != NO_PROBLEM;
-        coverage->missed += !result_injected(result, i);
+        /* What a chain did not reach gets a trial of its own. */
+        coverage->missed += !result_injected(result, i) &&
+                            (!trial->is_chain || ((result->totals.reached >> i) & 1));
         if (!result_injected(result, i))
             continue;
         kind->injected++;
@@ -93,7 +95,9 @@ static void report_faults(const struct coverage *coverage, const struct plan_inp
         const struct kind_totals *totals = &coverage->kinds[kind - fault_kinds];
         const char *reason = totals->injected ? NULL : plan_obstacle(input, kind);
         if (!totals->injected && !reason)
-            reason = has_ended_early ? "the run ended first" : "no place for it";
+            reason = has_ended_early                    ? "the run ended first"
+                     : input->settings->shard.count > 1 ? "not in this shard"
+                                                        : "no place for it";
         /* Every sink lacks most refusals, which are those of another. */
         if (reason && kind->refusal.code &&
             (kind->sink_needs & ~input->baseline->measures.sink_abilities))
@@ -146,6 +150,10 @@ static void report_plan(const struct coverage *coverage, struct plan_totals plan
                         const struct trial_context *context, struct verification *verification)
 {
     const struct baseline *baseline = context->baseline;
+    const struct plan_input input = context_plan_input(context);
+    if (context->settings->shard.count > 1)
+        verification_note(verification, "This was shard %s of the plan.",
+                          context->settings->shard_text);
     if (baseline->is_batch && !context->settings->batch)
         verification_note(verification, "It exits with 0 by itself, so it was run as a batch job.");
     if (!baseline->is_batch && coverage->has_exited)
@@ -159,7 +167,7 @@ static void report_plan(const struct coverage *coverage, struct plan_totals plan
         verification_note(verification,
                           "Explored %u random trial%s, of which %u showed something new.",
                           plan.explored, plural(plan.explored), plan.novel);
-    if (budget_is_short(context->settings))
+    if (plan_is_hurried(&input))
         verification_note(
             verification,
             "No trial waited for a slow timer; that takes a --budget of a third of --patience.");
@@ -230,9 +238,10 @@ void coverage_report(const struct coverage *coverage, struct plan_totals plan,
     report_plan(coverage, plan, context, verification);
     if (!verification->findings->len)
         report_limits(coverage, context, verification);
-    bool was_hurried = input.is_hurried;
-    input.is_hurried = false;
+    g_autoptr(GPtrArray) budgeted = plan_trials(input);
+    input.budget_us = NEVER;
     g_autoptr(GPtrArray) whole = plan_trials(input);
-    unsigned planned = was_hurried ? MAX(whole->len, plan.planned) : plan.planned;
-    verification_count_plan(verification, planned, planned - plan.planned + plan.left, !plan.left);
+    unsigned too_slow = whole->len - MIN(whole->len, budgeted->len);
+    verification_count_plan(verification, plan.planned + too_slow, plan.left + too_slow,
+                            !plan.left);
 }

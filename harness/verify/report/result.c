@@ -19,6 +19,8 @@ static void count_faults(struct totals *totals, const struct history *history)
             fact->other < FAULTS_MAX)
             totals->injected |= 1U << fact->other;
         totals->has_exited |= fact->kind == FACT_EXITED && !fact->value && !totals->injected;
+        if (fact->kind == FACT_FAULT && !(fact->flags & FLAG_OURS) && fact->other < FAULTS_MAX)
+            totals->reached |= 1U << fact->other;
         totals->duration_us = fact->at_us - history_fact(history, 0)->at_us;
     }
 }

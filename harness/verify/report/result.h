@@ -10,6 +10,7 @@ struct totals {
     enum problem finding;
     unsigned problems;   /* a bit for the finding, and one for each kind of advice */
     unsigned injected;   /* a bit for each of the trial's faults that came at its place */
+    unsigned reached;    /* likewise, for each whose place in the stream came */
     unsigned duplicates; /* changes that were delivered again */
     bool has_discarded;  /* the sink has, a repeat */
     bool is_skipped;

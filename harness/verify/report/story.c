@@ -260,6 +260,13 @@ struct story *story_tell(const struct result *result, enum problem problem)
     return g_memdup2(&story, sizeof story);
 }
 
+void story_drop_cause(struct story *story)
+{
+    story->text[strlen(story->text) - strlen(story->cause)] = '\0';
+    story->cause[0] = '\0';
+    story->cause_name = NULL;
+}
+
 void story_free(struct story *story)
 {
     g_free(story->title);

@@ -19,6 +19,9 @@ struct story {
 
 /* The result has to have that problem. */
 struct story *story_tell(const struct result *result, enum problem problem);
+
+/* For a finding that did not come again, and so may have been the machine's doing. */
+void story_drop_cause(struct story *story);
 void story_free(struct story *story);
 
 typedef struct story Story;

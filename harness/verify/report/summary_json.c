@@ -36,6 +36,7 @@ static void append_reported(GString *out, const struct reported *reported)
         put_text_or_null(out, "cause", story->cause_name);
         put_text_or_null(out, "without", reported->without);
         put_seconds(out, reported->found_us);
+        json_put_count(out, "found_in", reported->found_in);
         json_put_count(out, "transactions", story->transactions);
         json_put_count(out, "faults", story->faults);
         json_put_count(out, "reproduced", reported->reproduced);
@@ -65,6 +66,7 @@ char *summary_as_json(const struct verification *verification)
     json_put_count(out, "faults", verification->faults);
     json_put_count(out, "duplicates", verification->duplicates);
     json_put_boolean(out, "walk_finished", verification->walk_finished);
+    json_put_text(out, "shard", verification->settings->shard_text);
     json_put_count(out, "planned", verification->planned);
     json_put_count(out, "not_run", verification->not_run);
     put_list(out, "findings", verification->findings);

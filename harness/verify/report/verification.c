@@ -64,8 +64,14 @@ static struct outcome *add_outcome(struct verification *verification, const char
                                    bool names_postgres)
 {
     struct outcome *outcome = g_new0(struct outcome, 1);
-    outcome->name =
-        names_postgres ? g_strdup_printf("%s on %s", name, verification->postgres) : g_strdup(name);
+    const struct settings *settings = verification->settings;
+    GString *title = g_string_new(name);
+    if (names_postgres)
+        g_string_append_printf(title, " on %s", verification->postgres);
+    /* Where the reports of several shards are read together, equal names would hide one another. */
+    if (settings->shard.count > 1)
+        g_string_append_printf(title, " (shard %s)", settings->shard_text);
+    outcome->name = g_string_free(title, false);
     outcome->postgres = g_strdup(verification->postgres ? verification->postgres : "");
     g_ptr_array_add(verification->outcomes, outcome);
     return outcome;

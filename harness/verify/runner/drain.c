@@ -12,8 +12,7 @@ static void record_expectations(const struct runner *runner)
     const struct state *state = runner_state(runner);
     for (unsigned token = 0; runner->context->baseline && token < state->changes->len; token++) {
         const struct change *change = state_change(state, token);
-        const struct expectation expected =
-            baseline_expects(runner->context->baseline, change->part->name, change->ordinal);
+        const struct expectation expected = runner_expects(runner, change);
         if (expected.most)
             RECORD(runner->recorder, FACT_EXPECTED, .flags = expected.flags, .token = token,
                    .count = 1, .value = expected.least, .other = expected.most);

@@ -198,6 +198,30 @@ static bool restart_once(struct runner *runner)
     return runner_await_stream(runner, streams);
 }
 
+/* Whether every change that is owed from before the part is in the sink. */
+static bool has_delivered_all_before(struct runner *runner, void *part)
+{
+    const struct state *state = runner_state(runner);
+    for (unsigned token = 0; token < state->changes->len; token++) {
+        const struct change *change = state_change(state, token);
+        if (!change->delivered && change->part->start < ((const struct part_range *)part)->start &&
+            change_stays(state, change) && (runner_expects(runner, change).flags & FLAG_COMMITTED))
+            return false;
+    }
+    return true;
+}
+
+/* The next fault may bring a replay, which would deliver what an earlier one had lost. */
+static bool may_hide_a_loss(struct runner *runner, guint index)
+{
+    const struct state *state = runner_state(runner);
+    void *part = (void *)part_of(runner, trial_fault(runner->trial, index));
+    return runner->trial->is_chain && state->counts[FACT_FAULT] &&
+           state->terms->promise != AT_MOST_ONCE &&
+           !WAIT(runner, has_delivered_all_before, part, .quiet_us = runner_reaction_us(runner),
+                 .reads_sink = true);
+}
+
 guint inject_faults(struct runner *runner, guint first, bool only_in_copy)
 {
     const struct trial *trial = runner->trial;
@@ -214,6 +238,8 @@ guint inject_faults(struct runner *runner, guint first, bool only_in_copy)
             break;
         if (!is_hit)
             continue;
+        if (may_hide_a_loss(runner, index))
+            break;
         bool is_at_place =
             run_to_place(runner, fault, index + 1 < trial->faults->len ? fault + 1 : NULL);
         bool needs_place =

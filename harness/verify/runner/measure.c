@@ -1,5 +1,6 @@
 #include "harness/verify/runner/measure.h"
 
+#include "base/linux.h"
 #include "harness/verify/runner/sentinel.h"
 #include "harness/verify/system/files/consumer_files.h"
 
@@ -62,20 +63,11 @@ static void measure_latency(struct runner *runner, struct measures *measures, in
     }
 }
 
-static bool has_acknowledged_workload(struct runner *runner, void *data G_GNUC_UNUSED)
-{
-    return runner_state(runner)->acknowledged >= runner_state(runner)->workload_end;
-}
-
 static void measure_daemon(struct runner *runner, struct measures *measures, int64_t pace_us)
 {
     measure_latency(runner, measures, MAX(PROMPT_US, pace_us));
     /* A sentinel may have come just before a poll. */
     measures->latency_us = MAX(measures->latency_us, runner->source->polls.pause_us);
-    runner_wait_idle(runner);
-    source_proxy_request_ack(runner->source);
-    measures->acks_promptly = WAIT(runner, has_acknowledged_workload,
-                                   .quiet_us = MIN(PROMPT_US + measures->latency_us, SECONDS(1)));
 }
 
 static const char *file_obstacle(const struct runner *runner)
@@ -95,11 +87,11 @@ struct baseline *measure_consumer(struct runner *runner, struct measures measure
             runner_error(runner), STATUS_NO_VERDICT,
             "the consumer was sent none of the workload's tokens, so nothing could be checked");
     if (runner->context->is_batch)
-        measures = (struct measures){ .acks_promptly = true,
-                                      .startup_us = runner_state(runner)->run_us,
+        measures = (struct measures){ .startup_us = runner_state(runner)->run_us,
                                       .latency_us = runner_state(runner)->run_us / 2 };
     else
         measure_daemon(runner, &measures, pace_us);
+    measures.peak_bytes = group_peak_bytes(runner->consumer->group);
     measures.file_obstacle = file_obstacle(runner);
     measures.messages = runner->source->messages;
     measures.sink_abilities = runner->sink->kind->abilities(runner->sink);

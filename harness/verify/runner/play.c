@@ -7,8 +7,9 @@
 #include "harness/verify/runner/inject.h"
 #include "harness/verify/runner/measure.h"
 #include "harness/verify/runner/sentinel.h"
+#include "harness/verify/system/freeze_watch.h"
 
-enum { LSN_TRIES_MAX = 3 };
+enum { LSN_TRIES_MAX = 3, FROZEN_TRIES_MAX = 5 };
 
 /* One trial on its way through the phases. */
 struct play {
@@ -17,6 +18,7 @@ struct play {
     struct measures measures;
     int64_t pace_us;
     guint next_part;
+    bool was_frozen;
     bool wants_another_try;
     bool has_exited;  /* with 0, though it was not taken for a batch job */
     bool never_exits; /* though it was */
@@ -108,6 +110,8 @@ static bool start_live(struct play *play)
                                   : !await_first_stream(runner))
         return false;
     play->measures.startup_us = g_get_monotonic_time() - started_us;
+    if (!runner->context->baseline)
+        play->measures.startup_cpu_us = group_cpu_us(runner->consumer->group);
     /* A sentinel would take ids from under a user's workload. */
     bool opens =
         copies ? workload->handover->len : !runner->context->baseline && workload->is_builtin;
@@ -201,17 +205,18 @@ static void run_phases(struct play *play)
 }
 
 /* `learner` is the context, if this trial is to give it its baseline. */
-static struct played play_once(struct play *play, struct servers *servers,
-                               const struct trial *trial, struct idle_listener listener,
-                               struct trial_context *learner, bool may_be_batch)
+static struct played try_to_play(struct play *play, struct servers *servers,
+                                 const struct trial *trial, struct idle_listener listener,
+                                 struct trial_context *learner, bool may_be_batch)
 {
     struct played played = { .history = history_for(servers->context, trial) };
     struct runner *runner = runner_open(servers, trial, played.history, listener);
+    g_autoptr(FreezeWatch) freezes = freeze_watch_new(servers->context->loop);
     *play = (struct play){ .runner = runner };
     runner->ends_at_clean_exit = may_be_batch;
     if (!runner_is_over(runner))
         run_phases(play);
-    enum decision decision = runner_is_over(runner)
+    enum decision decision = runner_is_over(runner) || freeze_watch_us(freezes)
                                  ? DECISION_UNKNOWN
                                  : checker_update(runner->recorder->checker)->decision;
     unsigned unseen = trial_part_traits(trial) & (PART_SHARES_LSN | PART_ADJACENT) &
@@ -231,10 +236,27 @@ static struct played play_once(struct play *play, struct servers *servers,
                         !state_has_sentinel(runner_state(runner));
     play->has_exited = may_be_batch && exit && !exit->value;
     played.never_started = runner->never_started;
+    play->was_frozen = freeze_watch_us(freezes) && !servers->context->loop->interrupted_by;
     played.log = runner_close(runner, &played.error);
-    if (baseline && !played.error)
+    if (baseline && !played.error && !play->was_frozen)
         context_set_baseline(learner, g_steal_pointer(&baseline));
     baseline_free(baseline);
+    return played;
+}
+
+static struct played play_once(struct play *play, struct servers *servers,
+                               const struct trial *trial, struct idle_listener listener,
+                               struct trial_context *learner, bool may_be_batch)
+{
+    for (int tries = 0; tries < FROZEN_TRIES_MAX; tries++) {
+        struct played played = try_to_play(play, servers, trial, listener, learner, may_be_batch);
+        if (!play->was_frozen)
+            return played;
+        played_clear(&played);
+    }
+    struct played played = { 0 };
+    set_error(&played.error, STATUS_NO_VERDICT,
+              "the machine stood still for seconds in each of %d tries", FROZEN_TRIES_MAX);
     return played;
 }
 

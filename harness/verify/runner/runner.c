@@ -7,12 +7,19 @@
 
 enum { EXISTING_ROW_COUNT = 3, NAME_SIZE_MAX = 63 };
 
+static bool has_usual_tables(const struct runner *runner)
+{
+    return runner->context->workload->is_builtin && !trial_advised_part(runner->trial) &&
+           !strchr(runner->settings->publication, '{');
+}
+
 static unsigned needs_of(const struct runner *runner)
 {
     unsigned traits = trial_fault_traits(runner->trial);
     return (traits & FAULT_NEEDS_STANDBY ? NEEDS_STANDBY : 0) |
            (traits & FAULT_CROSSES_BOUNDARY ? NEEDS_NEAR_BOUNDARY : 0) |
            (traits & FAULT_CRASHES_SINK ? NEEDS_LAZY_SINK : 0) |
+           (has_usual_tables(runner) ? NEEDS_USUAL_TABLES : 0) |
            (runner->context->sink->needs_server ? NEEDS_SINK_SERVER : 0);
 }
 
@@ -159,6 +166,18 @@ char *runner_close(struct runner *runner, GError **error)
     recorder_free(runner->recorder);
     g_free(runner);
     return log;
+}
+
+struct expectation runner_expects(const struct runner *runner, const struct change *change)
+{
+    const struct baseline *baseline = runner->context->baseline;
+    const struct expectation own = baseline_expects(baseline, change->part->name, change->ordinal);
+    for (guint i = 0; !own.most && i < runner->trial->parts->len; i++) {
+        const struct part *part = trial_part(runner->trial, i);
+        if (part->original && g_str_equal(part->name, change->part->name))
+            return baseline_expects(baseline, part->original->name, change->ordinal);
+    }
+    return own;
 }
 
 void runner_record_slot(struct runner *runner)

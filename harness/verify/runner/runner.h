@@ -123,6 +123,9 @@ static inline bool runner_is_reading(const struct runner *runner)
     return runner->consumer->group && source_proxy_is_read(runner->source);
 }
 
+/* What the fault-free trial showed of a token; zeros if it had none like it. */
+struct expectation runner_expects(const struct runner *runner, const struct change *change);
+
 /* Each records what the publisher says: where the slot stands, and if it has timed a stream out. */
 void runner_record_slot(struct runner *runner);
 void runner_record_timeouts(struct runner *runner);

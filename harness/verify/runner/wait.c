@@ -178,10 +178,8 @@ static bool all_sent_are_delivered(struct runner *runner, void *data)
     const struct state *state = runner_state(runner);
     for (unsigned *token = data; *token < state->changes->len; ++*token) {
         const struct change *change = state_change(state, *token);
-        bool stays = !(state->terms->compares_rows && change->op == EVENT_DELETE) &&
-                     !(change->flags & FLAG_OVERWRITTEN);
-        if ((change->state == TXN_COMMITTED || (change->flags & WAS_COPIED)) && stays &&
-            change->part != state->sentinels && !change->delivered)
+        if ((change->state == TXN_COMMITTED || (change->flags & WAS_COPIED)) &&
+            change_stays(state, change) && change->part != state->sentinels && !change->delivered)
             return false;
     }
     return true;

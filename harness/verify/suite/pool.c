@@ -1,5 +1,6 @@
 #include "harness/verify/suite/pool.h"
 
+#include "base/linux.h"
 #include "harness/system/processes/worker.h"
 
 #include <signal.h>
@@ -9,7 +10,10 @@ enum {
     BUSY_PER_CORE = 2,
     IDLE_MAX = 14,
     NARROW_MAX = 6,
-    SLOW_IDLE_MAX = 5, /* one that is slow to start is also large */
+    SLOW_IDLE_MAX = 28,         /* for a consumer that sleeps through most of a slow start */
+    SLEEPING_BUSY_PER_CORE = 6, /* it is seen to be asleep only after a while */
+    COMPUTING_START_US = 500000,
+    SERVERS_BYTES = 80 << 20,
 };
 
 struct member {
@@ -55,18 +59,37 @@ unsigned pool_size_max(const struct settings *settings)
     return settings->jobs ? (unsigned)settings->jobs : BUSY_PER_CORE * core_count() + IDLE_MAX;
 }
 
+/* Half of what is free is left to others. */
+static unsigned count_that_fits(const struct baseline *baseline)
+{
+    uint64_t trial_bytes = SERVERS_BYTES + (baseline ? baseline->measures.peak_bytes : 0);
+    uint64_t count = available_memory_bytes() / 2 / trial_bytes;
+    return (unsigned)CLAMP(count, 2, UINT16_MAX);
+}
+
 struct pool *pool_new(const struct trial_context *context)
 {
     const struct settings *settings = context->settings;
+    const struct baseline *baseline = context->baseline;
     struct pool *pool = g_new(struct pool, 1);
     *pool = (struct pool){ context, g_ptr_array_new(), BUSY_PER_CORE * core_count(),
                            pool_size_max(settings) };
+    bool computes =
+        baseline && (baseline->measures.startup_cpu_us > COMPUTING_START_US || settings->kill);
     if (settings->jobs) {
         pool->busy_max = pool->running_max;
-    } else if (baseline_starts_slowly(context->baseline)) {
+    } else if (baseline_starts_slowly(baseline) && (computes || baseline->is_batch)) {
         pool->busy_max = core_count();
-        pool->running_max = core_count() + SLOW_IDLE_MAX;
+    } else if (baseline_starts_slowly(baseline)) {
+        pool->busy_max = SLEEPING_BUSY_PER_CORE * core_count();
+        pool->running_max += SLOW_IDLE_MAX - IDLE_MAX;
     }
+    unsigned fitting = settings->jobs ? UINT_MAX : count_that_fits(baseline);
+    /* The size of a container cannot be seen. */
+    pool->running_max =
+        MIN(pool->running_max, settings->kill && !settings->jobs && baseline_starts_slowly(baseline)
+                                   ? core_count() + NARROW_MAX - 1
+                                   : fitting);
     /* Slots' names are common to a whole server, and it has only so many. */
     if (context->source->is_given)
         pool->running_max =

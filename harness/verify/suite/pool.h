@@ -1,7 +1,7 @@
 /* pool.h: the workers that play trials, each on servers of its own.
  *
  * A trial that has come to wait for a timer does not count as busy, so slow waits overlap and more
- * workers are started as they are needed. With -j, that number is never passed. */
+ * workers are started as they are needed. Free memory limits them. With -j, that number does. */
 #pragma once
 
 #include "harness/verify/report/result.h"

@@ -2,6 +2,7 @@
 
 #include "base/terminal.h"
 #include "base/units.h"
+#include "harness/verify/plan/chains.h"
 #include "harness/verify/plan/follow_up.h"
 #include "harness/verify/report/progress.h"
 
@@ -36,8 +37,9 @@ static unsigned size_of(const struct trial *trial)
 }
 
 void failures_add(struct failures *failures, const struct trial *trial, const struct result *result,
-                  int64_t found_us)
+                  const struct verification *verification)
 {
+    int64_t found_us = g_get_monotonic_time() - verification->started_us;
     for (enum problem problem = FINDING_LOST; problem < PROBLEM_COUNT; problem++) {
         GPtrArray **kept = &failures->of[problem];
         if (!result_has(result, problem))
@@ -47,7 +49,8 @@ void failures_add(struct failures *failures, const struct trial *trial, const st
             g_ptr_array_set_size(*kept, 0);
         *kept = *kept ? *kept : g_ptr_array_new_with_free_func(failure_free);
         if ((*kept)->len < (is_advice(problem) ? 1 : FAILURES_MAX))
-            g_ptr_array_add(*kept, failure_new(trial, result_copy(result), found_us));
+            g_ptr_array_add(
+                *kept, failure_new(trial, result_copy(result), found_us, verification->trials));
     }
 }
 
@@ -106,6 +109,15 @@ static void note_error(struct schedule *schedule, const struct trial *trial,
     schedule->has_to_stop = true;
 }
 
+/* Takes them over. */
+static void add_trials(struct schedule *schedule, GPtrArray *trials, bool go_last)
+{
+    for (guint i = 0; i < trials->len; i++)
+        g_queue_push_nth(&schedule->waiting, trials->pdata[i], go_last ? -1 : (gint)i);
+    schedule->totals.planned += trials->len;
+    g_ptr_array_extend_and_steal(schedule->trials, trials);
+}
+
 /* They go first, but for those of a later survey, which are less likely to find anything. */
 static void add_follow_ups(struct schedule *schedule, const struct trial *survey,
                            const struct result *result)
@@ -113,10 +125,7 @@ static void add_follow_ups(struct schedule *schedule, const struct trial *survey
     g_autoptr(History) history = history_parse("history", span_of_text(result->history), NULL);
     GPtrArray *trials = follow_up_trials(&schedule->input, survey, history);
     bool is_late = survey->faults->len > 1 && trial_fault(survey, 0)->place != PLACE_DELIVERY;
-    for (guint i = 0; i < trials->len; i++)
-        g_queue_push_nth(&schedule->waiting, trials->pdata[i], is_late ? -1 : (gint)i);
-    schedule->totals.planned += trials->len;
-    g_ptr_array_extend_and_steal(schedule->trials, trials);
+    add_trials(schedule, trials, is_late);
 }
 
 /* A consumer may refuse to start on such tables, and one that needs sudo cannot under a filter. */
@@ -141,6 +150,9 @@ static void take_result(struct schedule *schedule, const struct trial *trial,
     coverage_count(schedule->coverage, trial, result);
     if (!result->error && !finding && (trial_fault_traits(trial) & FAULT_IS_SURVEY))
         add_follow_ups(schedule, trial, result);
+    if (trial->is_chain && !finding)
+        add_trials(schedule, chain_take_apart(&schedule->input, trial, result->totals.reached),
+                   false);
     if (finding == FINDING_STALLED && trial->faults->len == 1 && result_injected(result, 0))
         drop_trials_that_stall(schedule, trial_fault(trial, 0)->kind);
     int64_t found_us = g_get_monotonic_time() - verification->started_us;
@@ -151,7 +163,7 @@ static void take_result(struct schedule *schedule, const struct trial *trial,
         schedule->findings++;
     }
     schedule->has_to_stop |= finding && verification->settings->fail_fast;
-    failures_add(schedule->failures, trial, result, found_us);
+    failures_add(schedule->failures, trial, result, verification);
     if (schedule->explorer) {
         schedule->totals.explored++;
         schedule->totals.novel +=
@@ -176,12 +188,12 @@ static const struct trial *choose(struct schedule *schedule, bool is_in_time)
     return trial;
 }
 
-static void run_for(struct schedule *schedule, int64_t length_us)
+static void run_for(struct schedule *schedule, const struct budget *budget)
 {
     struct pool *pool = schedule->pool;
-    int64_t started_us = g_get_monotonic_time();
+    int64_t length_us = budget->length_us;
     while (!schedule->context->loop->interrupted_by && !schedule->has_to_stop) {
-        int64_t elapsed_us = g_get_monotonic_time() - started_us;
+        int64_t elapsed_us = budget_spent_us(budget);
         const struct trial *trial = choose(schedule, elapsed_us < length_us);
         if (trial) {
             pool_submit(pool, trial);
@@ -191,12 +203,13 @@ static void run_for(struct schedule *schedule, int64_t length_us)
             break;
         double spent = (double)elapsed_us / (double)MAX(1, length_us);
         if (schedule->explorer)
-            progress_draw(spent, "%u random trials, %u found", schedule->totals.explored,
-                          schedule->findings);
+            progress_show(spent, budget_end_us(budget), "%u random trials, %u found",
+                          schedule->totals.explored, schedule->findings);
         else
-            progress_draw(MAX((double)schedule->ended / schedule->totals.planned, spent),
-                          "%u of %u trials, %u running, %u found", schedule->ended,
-                          schedule->totals.planned, pool_running(pool), schedule->findings);
+            progress_show(MAX((double)schedule->ended / schedule->totals.planned, spent),
+                          budget_end_us(budget), "%u of %u trials, %u running, %u found",
+                          schedule->ended, schedule->totals.planned, pool_running(pool),
+                          schedule->findings);
         g_autoptr(Result) result = pool_collect(pool, deadline_in(REDRAW_US), &trial);
         if (result)
             take_result(schedule, trial, result);
@@ -205,7 +218,7 @@ static void run_for(struct schedule *schedule, int64_t length_us)
 
 struct plan_totals schedule_run(const struct trial_context *context, struct pool *pool,
                                 struct verification *verification, struct coverage *coverage,
-                                struct failures *failures)
+                                struct failures *failures, const struct budget *budget)
 {
     const struct plan_input input = context_plan_input(context);
     g_autoptr(GPtrArray) trials = plan_trials(input);
@@ -218,12 +231,13 @@ struct plan_totals schedule_run(const struct trial_context *context, struct pool
         schedule.totals.has_faults |= ((struct trial *)trials->pdata[i])->faults->len > 0;
     }
     schedule.totals.planned = trials->len;
-    run_for(&schedule, context->settings->budget_us);
+    run_for(&schedule, budget);
     schedule.totals.budget_ended = schedule.waiting.length && !schedule.has_to_stop;
     schedule.totals.left += schedule.waiting.length + pool_running(pool);
     g_queue_clear(&schedule.waiting);
+    g_auto(Budget) exploring = budget_begin(context->loop, context->settings->explore_us);
     if (context->settings->explore_us && (schedule.explorer = explorer_new(&input, trials)))
-        run_for(&schedule, context->settings->explore_us);
+        run_for(&schedule, &exploring);
     pool_abandon(pool);
     explorer_free(schedule.explorer);
     g_queue_clear(&schedule.waiting);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/verify/report/coverage.h"
+#include "harness/verify/suite/budget.h"
 #include "harness/verify/suite/shrink.h"
 
 /* The first few of each kind of finding, and the smallest of each kind of advice; else NULL. */
@@ -11,7 +12,7 @@ struct failures {
 
 /* Copies what it keeps. */
 void failures_add(struct failures *failures, const struct trial *trial, const struct result *result,
-                  int64_t found_us);
+                  const struct verification *verification);
 void failures_clear(struct failures *failures);
 
 typedef struct failures Failures;
@@ -19,4 +20,4 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Failures, failures_clear)
 
 struct plan_totals schedule_run(const struct trial_context *context, struct pool *pool,
                                 struct verification *verification, struct coverage *coverage,
-                                struct failures *failures);
+                                struct failures *failures, const struct budget *budget);

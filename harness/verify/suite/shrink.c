@@ -5,9 +5,10 @@
 
 enum { SHRINK_SECONDS = 30, RERUNS = 3, SEARCH_TRIAL_LENGTHS = 6 };
 
-struct failure *failure_new(const struct trial *trial, struct result *result, int64_t found_us)
+struct failure *failure_new(const struct trial *trial, struct result *result, int64_t found_us,
+                            unsigned found_in)
 {
-    return g_memdup2(&(struct failure){ trial_copy(trial), result, found_us },
+    return g_memdup2(&(struct failure){ trial_copy(trial), result, found_us, found_in },
                      sizeof(struct failure));
 }
 
@@ -157,7 +158,7 @@ struct shrunk shrink(const struct trial_context *context, struct pool *pool,
     const struct shrinker shrinker = { context, pool, first->result->totals.finding,
                                        deadline_in(MAX(SECONDS(SHRINK_SECONDS),
                                                        2 * first->result->totals.duration_us)) };
-    progress_draw(1, "shrinking: %s", problems[shrinker.finding].name);
+    progress_show(1, NEVER, "shrinking: %s", problems[shrinker.finding].name);
     struct shrunk best = { 0 };
     for (guint i = 0; i < failures->len && !context->loop->interrupted_by; i++) {
         struct failure *failure = failures->pdata[i];

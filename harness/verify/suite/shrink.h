@@ -7,11 +7,13 @@
 struct failure {
     struct trial *trial;
     struct result *result;
-    int64_t found_us; /* from the start of the run */
+    int64_t found_us;  /* from the start of the run */
+    unsigned found_in; /* the number of trials that had ended by then */
 };
 
 /* Copies the trial, and takes the result over. */
-struct failure *failure_new(const struct trial *trial, struct result *result, int64_t found_us);
+struct failure *failure_new(const struct trial *trial, struct result *result, int64_t found_us,
+                            unsigned found_in);
 void failure_free(void *data);
 
 struct shrunk {

@@ -54,10 +54,12 @@ static const struct part *report_finding(struct verification *verification,
                                          const struct trial_context *context, struct pool *pool,
                                          const GPtrArray *failures)
 {
-    int64_t found_us = ((struct failure *)failures->pdata[0])->found_us;
+    const struct failure *first = failures->pdata[0];
     const struct shrunk shrunk = shrink(context, pool, failures);
     enum problem finding = shrunk.failure->result->totals.finding;
     g_autoptr(Story) story = story_tell(shrunk.failure->result, finding);
+    if (!shrunk.reproduced)
+        story_drop_cause(story);
     if (!shrunk.reproduced && shrunk.timer_us) {
         g_autofree char *message = g_strdup_printf(
             "the consumer %s only after %s, which is longer than the patience of %s\n"
@@ -79,7 +81,8 @@ static const struct part *report_finding(struct verification *verification,
     const struct part *part = unsupported_part(context, shrunk.failure);
     save_and_report(verification, context, shrunk.failure,
                     (struct reported){ g_steal_pointer(&story), shrunk.reproduced, shrunk.reruns,
-                                       found_us, .without = part ? g_strdup(part->name) : NULL });
+                                       first->found_us, first->found_in,
+                                       .without = part ? g_strdup(part->name) : NULL });
     return part;
 }
 
@@ -107,12 +110,12 @@ static const struct part *report_failures(struct verification *verification,
 
 /* Returns whether it has a finding. */
 static bool try_without_faults(struct verification *verification, struct trial_context *context,
-                               struct failures *failures)
+                               struct failures *failures, const struct budget *budget)
 {
     g_auto(Servers) servers = { .context = context };
     g_autoptr(Trial) trial = trial_of_whole_workload(context->workload);
     trial->is_live = true;
-    progress_draw(0, "a trial without faults");
+    progress_show(0, budget_end_us(budget), "a trial without faults");
     g_autoptr(Result) result =
         result_of_played(trial_calibrate(context, &servers, trial), context->settings->html);
     progress_clear();
@@ -121,7 +124,7 @@ static bool try_without_faults(struct verification *verification, struct trial_c
         return false;
     }
     verification_count(verification, result);
-    failures_add(failures, trial, result, g_get_monotonic_time() - verification->started_us);
+    failures_add(failures, trial, result, verification);
     if (result->totals.finding)
         print_note("Found without any fault: %s", problems[result->totals.finding].name);
     else
@@ -131,13 +134,16 @@ static bool try_without_faults(struct verification *verification, struct trial_c
 
 /* Leaves out one failing part after another, so that one run lists all that is not supported. */
 static void calibrate(struct verification *verification, struct trial_context *context,
-                      struct failures *failures)
+                      struct failures *failures, struct budget *budget)
 {
-    while (try_without_faults(verification, context, failures)) {
+    while (try_without_faults(verification, context, failures, budget)) {
+        int64_t spent_us = budget_spent_us(budget);
         g_autoptr(Pool) pool = pool_new(context);
         const struct part *part = report_failures(verification, context, pool, failures);
         failures_clear(failures);
-        if (!part || context->settings->fail_fast || context->loop->interrupted_by ||
+        budget_rewind(budget, spent_us);
+        if (!part || spent_us >= budget->length_us || context->settings->fail_fast ||
+            context->loop->interrupted_by ||
             !workload_leave_out(context->workload, part->name,
                                 "left out after a finding without any fault")) {
             verification_note(verification, "No fault was tried, since it fails without one.");
@@ -151,9 +157,11 @@ static void verify_on_source(struct verification *verification, struct trial_con
 {
     const struct settings *settings = context->settings;
     g_auto(Failures) failures = { 0 };
+    progress_clear();
     print_note("Verifying %s delivery to the %s sink, on PostgreSQL %s",
                promise_names[settings->promise], context->sink->name, context->source->version);
-    calibrate(verification, context, &failures);
+    g_auto(Budget) budget = budget_begin(context->loop, settings->budget_us);
+    calibrate(verification, context, &failures, &budget);
     if (!context->baseline) {
         verification_count_plan(verification, 0, 0, false);
         return;
@@ -161,11 +169,14 @@ static void verify_on_source(struct verification *verification, struct trial_con
     g_autoptr(Pool) pool = pool_new(context);
     g_autoptr(Coverage) coverage = coverage_new();
     unsigned faults_before = verification->faults;
-    const struct plan_totals plan = schedule_run(context, pool, verification, coverage, &failures);
+    const struct plan_totals plan =
+        schedule_run(context, pool, verification, coverage, &failures, &budget);
     report_failures(verification, context, pool, &failures);
     coverage_report(coverage, plan, context, verification);
     if (verification->faults == faults_before &&
-        (plan.has_faults || !plan.planned || !settings->only[0]) && !verification->findings->len)
+        (plan.has_faults ||
+         (settings->shard.count == 1 && (!plan.planned || !settings->only[0]))) &&
+        !verification->findings->len)
         verification_note_error(
             verification, STATUS_NO_VERDICT,
             "no fault came at its place, so the consumer was not put to the test");
@@ -196,8 +207,11 @@ struct verification *verify_consumer(struct loop *loop, const struct settings *s
 {
     struct verification *verification = verification_new(settings, settings->promise);
     g_autoptr(GError) error = NULL;
+    progress_begin(loop);
+    progress_show(0, NEVER, "making the servers");
     if (!verify_everywhere(verification, loop, servers, &error))
         note_gerror(verification, error);
+    progress_end();
     if (loop->interrupted_by)
         verification_note_error(verification, STATUS_NO_VERDICT, "the run was interrupted");
     verification_finish(verification);

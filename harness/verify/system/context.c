@@ -17,7 +17,7 @@ void context_set_batch(struct trial_context *context, bool is_batch)
 struct plan_input context_plan_input(const struct trial_context *context)
 {
     return (struct plan_input){ context->settings, context->workload, context->baseline,
-                                context->source->is_given, budget_is_short(context->settings) };
+                                context->source->is_given, context->settings->budget_us };
 }
 
 void context_set_baseline(struct trial_context *context, struct baseline *baseline)

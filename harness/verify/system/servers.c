@@ -140,6 +140,7 @@ void servers_clear(struct servers *servers)
         remove_tree(servers->directory);
     g_clear_pointer(&servers->directory, g_free);
     g_clear_pointer(&servers->publication, g_free);
+    g_clear_pointer(&servers->catalog, g_free);
 }
 
 static bool has_dropped_slots(void *server)
@@ -157,15 +158,20 @@ bool servers_drop_slots(struct server *server, GError **error)
            no_verdict(error, "a slot on the %s could not be dropped", server->name);
 }
 
-/* Whatever the user's schema or the consumer has made. Roles and origins belong to a whole cluster,
- * so they are dropped only where that is ours. */
-static bool empty_database(struct server *server, GError **error)
+static bool end_sessions(struct server *server)
 {
     static const char users[] =
         "select format('select pg_terminate_backend(%s)', pid) from pg_stat_activity"
         "  where datname = current_database() and usename = current_user"
         "  and backend_type in ('client backend', 'walsender') and application_name <> 'walfault'"
         " union all " UNDO_PREPARED_AND_SUBSCRIBED;
+    return server_run_generated(server, users, NULL, NULL) && servers_drop_slots(server, NULL);
+}
+
+/* Whatever the user's schema or the consumer has made. Roles and origins belong to a whole cluster,
+ * so they are dropped only where that is ours. */
+static bool drop_objects(struct server *server)
+{
     static const char objects[] =
         "select format('drop event trigger %I', evtname) from pg_event_trigger"
         " union all select format('drop publication %I', pubname) from pg_publication"
@@ -176,22 +182,65 @@ static bool empty_database(struct server *server, GError **error)
         " union all select format('drop owned by %1$I; drop role %1$I', rolname) from pg_roles"
         "  where $1 and oid >= 16384 and rolname <> current_user";
     const char *const is_ours[] = { server->source->is_given ? "false" : "true", NULL };
-    return server_run_generated(server, users, NULL, error) && servers_drop_slots(server, error) &&
-           server_run_generated(server, objects, is_ours, error);
+    return server_run_generated(server, objects, is_ours, NULL);
+}
+
+/* It differs after any change to what a consumer could find there. */
+static char *digest_catalog(struct server *server)
+{
+#define USERS(catalog) " union all select xmin from " catalog " where oid >= 16384"
+    g_autoptr(PGresult) result = server_query(
+        server,
+        "select count(*) || ' ' || sum(xmin::text::bigint) from (select xmin from pg_namespace "
+        "where " OWN_SCHEMA USERS("pg_class") USERS("pg_type") USERS("pg_proc") USERS("pg_trigger")
+            USERS("pg_constraint") USERS("pg_publication") USERS("pg_publication_rel")
+                USERS("pg_event_trigger") " union all select xmin from pg_attribute where attrelid "
+                                          ">= 16384"
+                                          " union all select xmin from pg_replication_origin"
+                                          " union all select oid::text::xid from pg_roles) catalog",
+        NULL, NULL);
+    return result ? g_strdup(PQgetvalue(result, 0, 0)) : NULL;
+}
+
+void servers_note_tables(struct servers *servers)
+{
+    if (servers->needs_usual_tables)
+        servers->catalog = digest_catalog(servers->publisher);
+}
+
+/* Making the tables anew takes the server longer than most of a trial does. */
+static bool empty_publisher(struct servers *servers)
+{
+    struct server *publisher = servers->publisher;
+    if (!end_sessions(publisher) ||
+        (servers->has_other_settings &&
+         !server_execute(publisher, builtin_settings_reset, NULL, NULL)))
+        return false;
+    g_autofree char *catalog =
+        servers->needs_usual_tables && servers->catalog ? digest_catalog(publisher) : NULL;
+    servers->has_tables =
+        catalog && g_str_equal(catalog, servers->catalog) && tables_copy(NULL, publisher, NULL);
+    if (servers->has_tables)
+        return true;
+    g_clear_pointer(&servers->catalog, g_free);
+    return drop_objects(publisher);
 }
 
 bool servers_prepare(struct servers *servers, unsigned needs, GError **error)
 {
+    bool needs_own = needs & ~(NEEDS_SINK_SERVER | NEEDS_USUAL_TABLES);
     servers_close_sessions(servers);
-    bool is_reused = servers->directory && !servers->are_used_up && !(needs & ~NEEDS_SINK_SERVER) &&
-                     (!servers->has_other_settings ||
-                      server_execute(servers->publisher, builtin_settings_reset, NULL, NULL)) &&
-                     empty_database(servers->publisher, NULL) &&
-                     (!servers->sink_server || empty_database(servers->sink_server, NULL));
+    servers->needs_usual_tables = needs & NEEDS_USUAL_TABLES;
+    servers->has_tables = false;
+    bool is_reused = servers->directory && !servers->are_used_up && !needs_own &&
+                     empty_publisher(servers) &&
+                     (!servers->sink_server ||
+                      (end_sessions(servers->sink_server) && drop_objects(servers->sink_server)));
     if (!is_reused)
         servers_clear(servers);
     bool is_ready = is_reused || start_servers(servers, needs, error);
-    servers->are_used_up = (needs & ~NEEDS_SINK_SERVER) || !is_ready;
+    servers->has_tables &= is_reused;
+    servers->are_used_up = needs_own || !is_ready;
     servers->has_other_settings = false;
     return is_ready;
 }

@@ -14,7 +14,8 @@ enum server_need {
     NEEDS_STANDBY = 1 << 0,       /* it will be given one, and cannot be used again */
     NEEDS_NEAR_BOUNDARY = 1 << 1, /* the WAL is in the last segment before 10/0 */
     NEEDS_SINK_SERVER = 1 << 2,
-    NEEDS_LAZY_SINK = 1 << 3, /* it writes what is committed asynchronously only after seconds */
+    NEEDS_LAZY_SINK = 1 << 3,    /* it writes what is committed asynchronously only after seconds */
+    NEEDS_USUAL_TABLES = 1 << 4, /* those that the last such trial had will do, once emptied */
 };
 
 struct servers {
@@ -26,7 +27,10 @@ struct servers {
     struct sql *sessions[SESSION_COUNT];
     char *publication;       /* its name in the present trial */
     bool has_other_settings; /* the database has those of a part */
-    bool are_used_up;        /* the next trial needs new ones */
+    char *catalog;           /* a digest of the publisher's, with just the usual tables; or NULL */
+    bool needs_usual_tables;
+    bool has_tables;
+    bool are_used_up; /* the next trial needs new ones */
 };
 
 /* Makes the servers ready and empty, starting new ones if need be. */
@@ -37,6 +41,9 @@ char *servers_fill_name(const struct servers *servers, const char *name, const c
 void servers_name_publication(struct servers *servers, const char *trial);
 
 void servers_note_other_settings(struct servers *servers);
+
+/* Call it once the trial's tables and its publication have been made. */
+void servers_note_tables(struct servers *servers);
 
 /* Stops them. */
 void servers_clear(struct servers *servers);

@@ -179,6 +179,8 @@ static bool create_publication(const struct writer *writer, GError **error)
 
 bool writer_create_tables(const struct writer *writer, const GPtrArray *parts, GError **error)
 {
+    if (writer->servers->has_tables)
+        return true;
     if (!writer_run(writer, writer->servers->context->workload->tables, EXISTING_ROWS, error))
         return false;
     /* A dumped schema empties the search path. */
@@ -191,7 +193,10 @@ bool writer_create_tables(const struct writer *writer, const GPtrArray *parts, G
         if (!writer_run(writer, part->tables, EXISTING_ROWS, error))
             return false;
     }
-    return create_publication(writer, error);
+    if (!create_publication(writer, error))
+        return false;
+    servers_note_tables(writer->servers);
+    return true;
 }
 
 bool writer_prepare_parts(const struct writer *writer, const GPtrArray *parts, GError **error)

@@ -150,6 +150,9 @@ class ReplacesPositionAtOnce(StartsAtWalEnd):
     """Correct: without a position it would start from now, but it is never without one."""
 
     class postgres_sink(sinks.Postgres):
+        # A lock on the row would find none, if a commit in flight replaces it.
+        read_position = "lock checkpoint; select position from checkpoint"
+
         def recover(self):
             try:
                 return super().recover()

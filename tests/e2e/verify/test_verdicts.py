@@ -83,7 +83,13 @@ Skips().run()
 
 @pytest.mark.parametrize("fails_fast", [False, True])
 def test_one_run_lists_every_part_that_fails_without_a_fault(tmp_path, fails_fast):
-    flags = [*BRIEF, "--only=reset", "--grace=100ms", *["--fail-fast"] * fails_fast]
+    flags = [
+        *BRIEF,
+        "--budget=5min",
+        "--only=wal-boundary",
+        "--grace=100ms",
+        *["--fail-fast"] * fails_fast,
+    ]
     command = ["/usr/bin/python3", "-c", SKIPS_TWO_KINDS]
     result = verify(tmp_path, *flags, "--", *command, env={"PYTHONPATH": RUN.parent})
     parts = [finding["without"] for finding in result.report["findings"]]

@@ -1,5 +1,6 @@
 #include "tests/support/suite.h"
 
+#include "harness/verify/plan/chains.h"
 #include "harness/verify/plan/explore.h"
 #include "harness/verify/plan/follow_up.h"
 #include "harness/verify/plan/smaller.h"
@@ -41,7 +42,8 @@ static GPtrArray *plan(int64_t startup_us, unsigned sink_abilities)
     baseline.measures.sink_abilities = sink_abilities;
     baseline.measures.is_tagged = true;
     baseline.measures.startup_us = startup_us;
-    return plan_trials((struct plan_input){ settings, workload, .baseline = &baseline });
+    return plan_trials(
+        (struct plan_input){ settings, workload, .baseline = &baseline, .budget_us = NEVER });
 }
 
 static unsigned count_faults(const GPtrArray *trials, const char *start)
@@ -60,7 +62,7 @@ static unsigned count_faults(const GPtrArray *trials, const char *start)
 
 static struct plan_input input(void)
 {
-    return (struct plan_input){ settings, workload, .baseline = &baseline };
+    return (struct plan_input){ settings, workload, .baseline = &baseline, .budget_us = NEVER };
 }
 
 /* As if each survey had seen a file replaced twice, a delivery and a query. */
@@ -184,14 +186,14 @@ TEST(a_slow_starter_gets_the_same_faults_in_fewer_trials)
     g_autoptr(GPtrArray) quick = plan(0, UINT_MAX);
     g_autoptr(GPtrArray) slow = plan(SECONDS(5), UINT_MAX);
     ck_assert_uint_eq(count_faults(slow, ""), count_faults(quick, ""));
-    ck_assert_uint_lt(slow->len, quick->len * 2 / 3);
+    ck_assert_uint_lt(slow->len, quick->len);
 }
 
 TEST(a_chain_can_be_shrunk_to_each_of_its_faults)
 {
     g_autoptr(GPtrArray) trials = plan(SECONDS(5), UINT_MAX);
     const struct trial *chain = trials->pdata[1];
-    ck_assert_uint_eq(chain->faults->len, 4);
+    ck_assert_uint_eq(chain->faults->len, CHAIN_SIZE_MAX);
     g_autoptr(GPtrArray) smaller = smaller_trials(chain, workload, NULL);
     for (guint i = 1; i <= chain->faults->len; i++) {
         const struct trial *single = smaller->pdata[i];
@@ -220,4 +222,39 @@ TEST_EACH(refuses_a_mistyped_fault, bad_faults)
     g_autoptr(GError) error = NULL;
     ck_assert(!fault_parse(&(struct fault){ 0 }, bad_faults[_i][0], workload, &error));
     assert_contains(error->message, bad_faults[_i][1]);
+}
+
+/* Adds each fault's text to `counts`, as it would be outside a chain. */
+static void count_each_fault(GHashTable *counts, GPtrArray *trials, int step)
+{
+    const struct plan_input given = input();
+    for (guint i = 0; i < trials->len; i++) {
+        const struct trial *trial = trials->pdata[i];
+        if (trial->is_chain) {
+            count_each_fault(counts, chain_take_apart(&given, trial, 0), step);
+            continue;
+        }
+        g_autofree char *title = trial_title(trial);
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(counts, title)) + step;
+        if (count)
+            g_hash_table_replace(counts, g_strdup(title), GINT_TO_POINTER(count));
+        else
+            g_hash_table_remove(counts, title);
+    }
+    g_ptr_array_unref(trials);
+}
+
+TEST(shards_on_machines_of_any_speed_make_up_the_plan)
+{
+    static const char *const shards[] = { "1/3", "2/3", "3/3" };
+    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    count_each_fault(counts, plan(0, UINT_MAX), 1);
+    guint size = g_hash_table_size(counts);
+    for (size_t i = 0; i < G_N_ELEMENTS(shards); i++) {
+        guint before = g_hash_table_size(counts);
+        give("shard", shards[i]);
+        count_each_fault(counts, plan(SECONDS((int64_t)i), UINT_MAX), -1);
+        ck_assert_uint_gt(before - g_hash_table_size(counts), size / 5);
+    }
+    ck_assert_uint_eq(g_hash_table_size(counts), 0);
 }

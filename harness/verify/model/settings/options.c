@@ -189,6 +189,8 @@ const struct verify_option verify_options[] = {
       .check = check_jobs },
     { "seed", OPTION_COUNT, 0, AT(seed), "N",
       "Shuffle trials of equal priority (default 0: do not), and seed --explore", .example = "7" },
+    { "shard", OPTION_TEXT, 0, AT(shard_text), "K/N", "Run only the Kth of N shares of the plan",
+      "2/4", .fallback = "1/1" },
     { "only", OPTION_WORDS, 0, AT(only), "FAULT,...", "Try only these kinds of fault",
       .example = "[kill, cut]" },
     { "failover", OPTION_FLAG, 0, AT(failover), NULL,

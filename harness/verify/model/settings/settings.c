@@ -149,6 +149,8 @@ bool settings_finish(struct settings *settings, GError **error)
         if (g_ascii_strcasecmp(settings->promise_name, promise_names[promise]) == 0)
             settings->promise = promise;
     }
+    if (!shard_parse(settings->shard_text, &settings->shard, error))
+        return settings_locate(settings, "shard", error);
     settings->holds_rows = g_ascii_strcasecmp(settings->sink_holds, "rows") == 0;
     settings->own_slot |= settings->no_copy;
     settings->copies_rows = settings->own_slot && !settings->no_copy;

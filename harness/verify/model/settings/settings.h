@@ -4,6 +4,7 @@
  * - The typed members are set by settings_finish, and borrow from those values. */
 #pragma once
 
+#include "base/shard.h"
 #include "harness/verify/model/problems.h"
 #include "harness/yaml/schema.h"
 
@@ -62,6 +63,8 @@ struct settings {
     int64_t grace_us; /* 0 leaves it to us */
     uint64_t jobs;    /* 0 leaves it to us */
     uint64_t seed;
+    const char *shard_text;
+    struct shard shard; /* follows from that */
     const char *const *only;
     bool failover;
     bool fail_fast;

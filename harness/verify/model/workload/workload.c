@@ -67,6 +67,23 @@ static void choose_handover(struct workload *workload)
     workload_set_handover(workload, script);
 }
 
+static void add_copies(struct workload *workload, const struct part *original)
+{
+    for (unsigned number = 2; number <= CHAIN_SIZE_MAX; number++) {
+        const struct part copy = {
+            g_strdup_printf("%s-%u", original->name, number),
+            script_new(),
+            g_ptr_array_ref(original->script),
+            script_new(),
+            script_new(),
+            original,
+            .traits = PART_ON_REQUEST,
+            .left_out = original->left_out,
+        };
+        g_ptr_array_add(workload->parts, g_memdup2(&copy, sizeof copy));
+    }
+}
+
 static void add_builtin_parts(struct workload *workload, const struct settings *settings,
                               bool is_given_server)
 {
@@ -86,6 +103,8 @@ static void add_builtin_parts(struct workload *workload, const struct settings *
             .left_out = reason_to_leave_out(source, settings, is_given_server),
         };
         g_ptr_array_add(workload->parts, part);
+        if (part->traits & PART_TYPICAL)
+            add_copies(workload, part);
         if (!part->left_out && !has_own)
             add_tables(workload, source->tables, sink_tables);
     }

@@ -8,6 +8,9 @@
 #include "harness/verify/model/workload/builtin.h"
 #include "harness/verify/model/workload/script.h"
 
+/* The most faults in a chain. The typical part has as many copies, itself included. */
+enum { CHAIN_SIZE_MAX = 8 };
+
 /* The scripts are arrays of struct script_statement, and none is NULL. */
 struct part {
     char *name;
@@ -15,6 +18,7 @@ struct part {
     GPtrArray *script;
     GPtrArray *tables; /* those of a part on request; others are the workload's */
     GPtrArray *sink_tables;
+    const struct part *original; /* of which it is a copy, for chains; or NULL */
     enum problem advice;
     unsigned traits;
     event_types needs;

@@ -1,0 +1,83 @@
+#include "harness/verify/plan/chains.h"
+
+#include "harness/verify/plan/plan.h"
+
+/* The first trials, and the first of each kind, stay alone unless a start costs too much. A poller
+ * or a batch job takes all its parts at once, so it has no place between two of them. */
+static bool can_be_chained(const struct plan_input *input, const struct trial *trial)
+{
+    const struct baseline *baseline = input->baseline;
+    return (trial->is_brief || baseline_starts_slowly(baseline)) && !baseline->is_batch &&
+           !baseline->only_polls && trial->faults->len == 1 &&
+           fault_can_be_combined(trial_fault(trial, 0)) &&
+           /* These are sent once on a connection, so an earlier part may have had them. */
+           !types_include(EVENTS_SCHEMA, trial_fault(trial, 0)->message) &&
+           !(trial_fault_traits(trial) & FAULT_REFUSES);
+}
+
+/* Returns the part itself or a copy of it, whichever has no fault of the chain yet; or NULL. */
+static const struct part *free_part(const struct workload *workload, const struct trial *chain,
+                                    const struct part *wanted)
+{
+    for (guint i = 0; i < workload->parts->len; i++) {
+        const struct part *part = workload->parts->pdata[i];
+        if ((part == wanted || part->original == wanted) && !trial_has_fault_in(chain, part))
+            return part;
+    }
+    return NULL;
+}
+
+static int compare_by_part(const void *a, const void *b, void *trial)
+{
+    return (int)trial_part_index(trial, ((const struct fault *)a)->part) -
+           (int)trial_part_index(trial, ((const struct fault *)b)->part);
+}
+
+/* A cut may cost the consumer a back-off, so cuts are chained only with one another. */
+static bool try_to_join(const struct plan_input *input, struct trial *chain,
+                        const struct trial *link)
+{
+    if (!can_be_chained(input, link) ||
+        ((trial_fault_traits(link) ^ trial_fault_traits(chain)) & FAULT_DISCONNECTS))
+        return false;
+    struct fault fault = *trial_fault(link, 0);
+    if (!(fault.part = free_part(input->workload, chain, fault.part)))
+        return false;
+    g_array_append_val(chain->faults, fault);
+    plan_add_parts_for(chain, input->workload, &fault);
+    chain->is_chain = true;
+    chain->is_brief &= link->is_brief;
+    return true;
+}
+
+void chain_trials(const struct plan_input *input, GPtrArray *trials)
+{
+    for (guint i = 0; i < trials->len; i++) {
+        struct trial *chain = trials->pdata[i];
+        if (!can_be_chained(input, chain))
+            continue;
+        for (guint j = i + 1; j < trials->len && chain->faults->len < CHAIN_SIZE_MAX; j++) {
+            if (try_to_join(input, chain, trials->pdata[j]))
+                g_ptr_array_remove_index(trials, j--);
+        }
+        g_array_sort_with_data(chain->faults, compare_by_part, chain);
+    }
+}
+
+GPtrArray *chain_take_apart(const struct plan_input *input, const struct trial *chain,
+                            unsigned done)
+{
+    GPtrArray *trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
+    for (guint i = 0; i < chain->faults->len; i++) {
+        if ((done >> i) & 1)
+            continue;
+        struct fault fault = *trial_fault(chain, i);
+        struct trial *trial = trial_new();
+        fault.part = fault.part->original ? fault.part->original : fault.part;
+        g_array_append_val(trial->faults, fault);
+        plan_add_parts_for(trial, input->workload, &fault);
+        trial->is_brief = chain->is_brief;
+        g_ptr_array_add(trials, trial);
+    }
+    return trials;
+}
