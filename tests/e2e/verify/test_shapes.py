@@ -282,7 +282,9 @@ def test_the_part_is_found_that_fails_a_whole_batch(tmp_path):
 
 
 def test_a_story_gives_no_position_that_the_poller_did_not_ask_for(play):
-    poller = "psql {dsn} -Atc \"select data from pg_logical_slot_get_changes('{slot}', null, null)\""
+    poller = (
+        "psql {dsn} -Atc \"select data from pg_logical_slot_get_changes('{slot}', null, null)\""
+    )
     consumer = f"{poller} | grep -v wf_lines || true"
     result = play(consumer, batch=True, plugin="test_decoding", grace="100ms")
     assert ("a sentinel: 1 change" in result.stdout, "0/0" in result.stdout) == (True, False)
