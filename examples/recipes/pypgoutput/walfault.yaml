@@ -1,4 +1,4 @@
 # Run ./prepare first.
 consumer: [../../../build/recipes/pypgoutput/bin/python, consume.py]
-# See stalled-column.yaml.
-without: [column-dropped]
+# It stops at these: see stalled-column.yaml and stalled-date.yaml.
+without: [column-dropped, values-times-far]

@@ -4,4 +4,4 @@ consumer: [../../../build/recipes/rivet/bin/rivet, cdc, --source-env, WALFAULT_D
 plugin: test_decoding
 batch: true
 # It refuses these with an error that says so.
-without: [toast, truncate, values-non-finite]
+without: [toast, truncate, values-non-finite, values-times-far]
