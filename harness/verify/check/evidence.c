@@ -50,14 +50,15 @@ static uint64_t signs_of_faults(const struct state *state)
     return signs;
 }
 
-/* Whether the first transaction that was never acknowledged holds the first rare message. */
+/* Whether the first transaction that was never acknowledged holds the first rare message. One
+ * outside the workload is a marker of the consumer's own. */
 static bool stops_at_rare_message(const struct state *state)
 {
     const event_types rare = EVENTS(TYPE) | EVENTS(ORIGIN) | EVENTS(MESSAGE) | EVENTS(TRUNCATE);
     bool has_rare = false;
     for (guint i = 0; i < state->facts; i++) {
         const struct fact *fact = history_fact(state->history, i);
-        has_rare |= fact->kind == FACT_SENT &&
+        has_rare |= fact->kind == FACT_SENT && fact->part &&
                     (types_include(rare, fact->op) || (fact->flags & FLAG_UNCHANGED));
         if (fact->kind == FACT_COMMIT && (has_rare || fact->lsn >= state->acknowledged))
             return has_rare && fact->lsn >= state->acknowledged;

@@ -288,3 +288,22 @@ def test_a_story_gives_no_position_that_the_poller_did_not_ask_for(play):
     consumer = f"{poller} | grep -v wf_lines || true"
     result = play(consumer, batch=True, plugin="test_decoding", grace="100ms")
     assert ("a sentinel: 1 change" in result.stdout, "0/0" in result.stdout) == (True, False)
+
+
+MARKS_EACH_RUN = """
+psql -qAt -v slot="$WALFAULT_SLOT" >"$WALFAULT_STATE_DIR/polled" <<'SQL'
+select pg_logical_emit_message(false, 'mine', 'marker');
+select txid_current();
+select lsn, data from pg_logical_slot_peek_changes(:'slot', null, null);
+SQL
+! grep -q wf_lines "$WALFAULT_STATE_DIR/polled" || exit 5
+cat "$WALFAULT_STATE_DIR/polled"
+upto=$(grep COMMIT "$WALFAULT_STATE_DIR/polled" | head -n 1 | cut -d'|' -f1)
+psql -qc "select from pg_replication_slot_advance('$WALFAULT_SLOT', '$upto')"
+"""
+
+
+def test_a_jobs_own_logical_message_is_not_blamed(play, tmp_path):
+    (tmp_path / "job").write_text(MARKS_EACH_RUN)
+    result = play("sh job", batch=True, plugin="test_decoding", patience="2s")
+    assert "Likely cause: The consumer fails each time" in result.stdout
