@@ -249,11 +249,9 @@ def measure_speed(options: argparse.Namespace) -> bool:
         contenders = {who: timing.faults_a_minute for who, timing in timings.items()}
         figures = measure.interleave(name, contenders, options.rounds)
         for who, timing in timings.items():
-            ratio = statistics.median(figures[who].values) / statistics.median(
-                list(figures.values())[-1].values
-            )
+            ratio = figures[who].ratio_to(figures[list(programs)[-1]])
             counts = [timing.median(key) for key in ("trials", "faults", "seconds")]
-            rows.append([name, who, *counts, figures[who].format(".0f"), f"{ratio:.2f}×"])
+            rows.append([name, who, *counts, figures[who].format(".0f"), ratio])
     header = ["consumer", "walfault", "trials", "faults", "seconds", "faults a minute", "ratio"]
     measure.print_table(header, rows)
     return True
