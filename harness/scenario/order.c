@@ -1,11 +1,11 @@
 #include "harness/scenario/order.h"
 
-#include "harness/scenario/references.h"
 #include "harness/scenario/requirements.h"
 #include "harness/scenario/stage/history.h"
 #include "harness/scenario/steps.h"
 #include "harness/servers/versions.h"
 #include "harness/verbs/support/expectation.h"
+#include "harness/yaml/references.h"
 
 /* What the steps so far have brought about, on one major version. */
 struct state {

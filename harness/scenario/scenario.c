@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "harness/scenario/order.h"
-#include "harness/scenario/references.h"
 #include "harness/scenario/requirements.h"
 #include "harness/scenario/sequence.h"
 #include "harness/scenario/stage/cast.h"
+#include "harness/yaml/references.h"
 
 const struct key scenario_keys[] = {
     { "about", SHAPE_TEXT, .traits = KEY_MAY_BE_EMPTY,

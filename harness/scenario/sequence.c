@@ -1,10 +1,10 @@
 #include "harness/scenario/sequence.h"
 
 #include "base/suggest.h"
-#include "harness/scenario/references.h"
 #include "harness/scenario/stage/cast.h"
 #include "harness/scenario/stage/history.h"
 #include "harness/scenario/steps.h"
+#include "harness/yaml/references.h"
 
 /* What the steps so far have set up. */
 struct checker {

@@ -1,9 +1,9 @@
 #include "harness/scenario/steps.h"
 
 #include "base/suggest.h"
-#include "harness/scenario/references.h"
 #include "harness/scenario/requirements.h"
 #include "harness/scenario/stage/history.h"
+#include "harness/yaml/references.h"
 
 const struct key common_step_keys[] = {
     { "within", SHAPE_TEXT, check_duration, .about = "The step's deadline. By default, 10s." },

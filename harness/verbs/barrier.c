@@ -26,19 +26,6 @@ bool barrier_position(const struct stage *stage, struct server *server, uint64_t
                                              : barrier_position(stage, primary, position, error);
 }
 
-bool probe_server(struct link *link, int64_t timestamp, bool wants_reply)
-{
-    if (!relay_probe(&link->relay, timestamp, wants_reply))
-        return false;
-    link_advance(link);
-    return true;
-}
-
-void ask_for_position(struct link *link)
-{
-    probe_server(link, timestamp_from_unix(g_get_real_time()), true);
-}
-
 static void ask_through(const struct proxy *proxy)
 {
     for (const GList *next, *node = proxy_links(proxy)->head; node; node = next) {

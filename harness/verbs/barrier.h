@@ -7,6 +7,7 @@
 #pragma once
 
 #include "harness/verbs/verb.h"
+#include "proxy/probe.h"
 
 /* For a query whose first value is a position. */
 bool query_position(struct server *server, const char *query, uint64_t *position, GError **error);
@@ -16,11 +17,5 @@ bool query_position(struct server *server, const char *query, uint64_t *position
 bool barrier_position(const struct stage *stage, struct server *server, uint64_t *position,
                       GError **error);
 
-/* Has the proxy send the server a status update that changes nothing. `link` may be gone after. */
-bool probe_server(struct link *link, int64_t timestamp, bool wants_reply);
-
-/* Asks for a keepalive. `link` may be gone afterwards. */
-void ask_for_position(struct link *link);
-
-/* Asks for one on each idle stream from `server` that is not a built-in reader's. */
+/* Asks for a keepalive on each idle stream from `server` that is not a built-in reader's. */
 void ask_for_keepalives(const struct stage *stage, const struct server *server);

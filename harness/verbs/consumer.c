@@ -1,6 +1,6 @@
 /* consumer: starts a long-running program, signals it, or waits for its end. */
-#include "harness/scenario/references.h"
 #include "harness/verbs/support/ending.h"
+#include "harness/yaml/references.h"
 
 static const struct key keys[] = {
     { "consumer", SHAPE_TEXT, check_variable_name,

@@ -1,7 +1,7 @@
 /* exec: runs a command to its end, and checks how it ends and what it prints. */
 #include "base/text.h"
-#include "harness/scenario/references.h"
 #include "harness/verbs/support/ending.h"
+#include "harness/yaml/references.h"
 
 static const struct key keys[] = {
     { "exec", SHAPE_ARGUMENTS,

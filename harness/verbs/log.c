@@ -3,10 +3,10 @@
  * The search starts at the scenario's first step, or at a labelled one. Asking for the same
  * expression from the same start again asks for one more line. */
 #include "base/text.h"
-#include "harness/scenario/references.h"
 #include "harness/scenario/stage/logs.h"
 #include "harness/verbs/support/nearest_line.h"
 #include "harness/verbs/verb.h"
+#include "harness/yaml/references.h"
 
 static const struct key keys[] = {
     { "log", SHAPE_TEXT, check_regex,

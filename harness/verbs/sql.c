@@ -1,6 +1,6 @@
 /* sql: runs statements, and checks what the last one returns, or that it fails or blocks. */
-#include "harness/scenario/references.h"
 #include "harness/verbs/support/statement.h"
+#include "harness/yaml/references.h"
 
 static const struct key keys[] = {
     { "sql", SHAPE_TEXTS, .about = "Runs SQL. Each item of a list is sent by itself." },

@@ -1,7 +1,7 @@
 /* trial: plays one trial of `verify`, on servers of its own. */
-#include "harness/scenario/references.h"
 #include "harness/verbs/verb.h"
 #include "harness/verify/suite/replay.h"
+#include "harness/yaml/references.h"
 
 static const struct key keys[] = {
     { "trial", SHAPE_ANY,

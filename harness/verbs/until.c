@@ -1,6 +1,6 @@
 /* until and stays: repeat a query until it returns the value, or for as long as it has to. */
-#include "harness/scenario/references.h"
 #include "harness/verbs/support/rows.h"
+#include "harness/yaml/references.h"
 
 #define RETURNS_KEY                                                                                \
     {                                                                                              \

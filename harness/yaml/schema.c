@@ -2,7 +2,7 @@
 
 #include "base/suggest.h"
 #include "base/units.h"
-#include "harness/scenario/references.h"
+#include "harness/yaml/references.h"
 
 static bool check_text(const struct key *key, const struct node *value, GError **error)
 {

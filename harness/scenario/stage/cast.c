@@ -2,7 +2,7 @@
 
 #include "base/suggest.h"
 #include "base/units.h"
-#include "harness/scenario/references.h"
+#include "harness/yaml/references.h"
 
 static bool check_setting_name(const char *text, GError **error)
 {

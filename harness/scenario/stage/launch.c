@@ -1,6 +1,6 @@
 #include "harness/scenario/stage/launch.h"
 
-#include "harness/scenario/references.h"
+#include "harness/yaml/references.h"
 
 #define START_US SECONDS(60)
 

@@ -135,7 +135,9 @@ static uint64_t signs_of_positions(const struct state *state, unsigned token, gu
         bool passes = change->commit_lsn
                           ? fact->lsn > change->commit_lsn
                           : fact->lsn > MAX(sent, change->part->start) && sent < change->part->end;
-        if (!passes || i < first || !fact_is(fact, FACTS(ACK) | FACTS(STREAM)))
+        /* pg_logical_slot_get_changes moves the slot before it sends the first row. */
+        bool is_get = fact->kind == FACT_ACK && (fact->flags & FLAG_POLLED);
+        if (!passes || (i < first && !is_get) || !fact_is(fact, FACTS(ACK) | FACTS(STREAM)))
             continue;
         *given_up = i + 1;
         bool is_early = is_before_recovery(state, i);

@@ -53,6 +53,19 @@ void trial_add_part(struct trial *trial, const struct workload *workload, const 
     }
 }
 
+void trial_add_parts_for(struct trial *trial, const struct workload *workload,
+                         const struct fault *fault)
+{
+    const struct part *first = workload->parts->pdata[0];
+    if (!first->left_out)
+        trial_add_part(trial, workload, first);
+    if (fault->part)
+        trial_add_part(trial, workload, fault->part);
+    /* A user's sentinel may need all that the workload has written. */
+    if (!workload->is_builtin)
+        trial_add_part(trial, workload, workload->parts->pdata[workload->parts->len - 1]);
+}
+
 void trial_drop_parts_left_out(struct trial *trial)
 {
     for (guint i = trial->parts->len; i-- > 0;) {

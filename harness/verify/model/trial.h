@@ -43,6 +43,10 @@ static inline const struct part *trial_part(const struct trial *trial, guint ind
 /* Puts the part in its place, unless it is there. A user's part brings all earlier ones with it. */
 void trial_add_part(struct trial *trial, const struct workload *workload, const struct part *part);
 
+/* Adds what a trial with that fault needs to be written. */
+void trial_add_parts_for(struct trial *trial, const struct workload *workload,
+                         const struct fault *fault);
+
 void trial_drop_parts_left_out(struct trial *trial);
 
 /* Returns 0 for one that it does not have. */

@@ -1,7 +1,5 @@
 #include "harness/verify/plan/chains.h"
 
-#include "harness/verify/plan/plan.h"
-
 /* The first trials, and the first of each kind, stay alone unless a start costs too much. A poller
  * or a batch job takes all its parts at once, so it has no place between two of them. */
 static bool can_be_chained(const struct plan_input *input, const struct trial *trial)
@@ -44,7 +42,7 @@ static bool try_to_join(const struct plan_input *input, struct trial *chain,
     if (!(fault.part = free_part(input->workload, chain, fault.part)))
         return false;
     g_array_append_val(chain->faults, fault);
-    plan_add_parts_for(chain, input->workload, &fault);
+    trial_add_parts_for(chain, input->workload, &fault);
     chain->is_chain = true;
     chain->is_brief &= link->is_brief;
     return true;
@@ -75,7 +73,7 @@ GPtrArray *chain_take_apart(const struct plan_input *input, const struct trial *
         struct trial *trial = trial_new();
         fault.part = fault.part->original ? fault.part->original : fault.part;
         g_array_append_val(trial->faults, fault);
-        plan_add_parts_for(trial, input->workload, &fault);
+        trial_add_parts_for(trial, input->workload, &fault);
         trial->is_brief = chain->is_brief;
         g_ptr_array_add(trials, trial);
     }

@@ -91,7 +91,7 @@ static void insert_fault(const struct explorer *explorer, struct trial *trial)
     guint index = fault->part == &recovery_part && count ? 1 + draw(explorer, count) : 0;
     if (fault->part == &recovery_part && !count)
         return;
-    plan_add_parts_for(trial, explorer->workload, fault);
+    trial_add_parts_for(trial, explorer->workload, fault);
     while (fault->part != &recovery_part && index < count &&
            trial_part_index(trial, trial_fault(trial, index)->part) <=
                trial_part_index(trial, fault->part))

@@ -61,23 +61,10 @@ static bool is_possible(const struct planner *planner, const struct fault *fault
            (!fault->is_patient || !plan_is_hurried(&planner->input));
 }
 
-void plan_add_parts_for(struct trial *trial, const struct workload *workload,
-                        const struct fault *fault)
-{
-    const struct part *first = workload->parts->pdata[0];
-    if (!first->left_out)
-        trial_add_part(trial, workload, first);
-    if (fault->part)
-        trial_add_part(trial, workload, fault->part);
-    /* A user's sentinel may need all that the workload has written. */
-    if (!workload->is_builtin)
-        trial_add_part(trial, workload, workload->parts->pdata[workload->parts->len - 1]);
-}
-
 static void add_fault(const struct planner *planner, struct trial *trial, const struct fault *fault)
 {
     g_array_append_val(trial->faults, *fault);
-    plan_add_parts_for(trial, planner->input.workload, fault);
+    trial_add_parts_for(trial, planner->input.workload, fault);
 }
 
 static void add_trial(struct planner *planner, const struct plan_rule *rule, struct fault fault)
@@ -213,7 +200,7 @@ static void add_advised_parts(struct planner *planner)
         if (!part->advice || plan_part_obstacle(&planner->input, part))
             continue;
         struct trial *trial = trial_new();
-        plan_add_parts_for(trial, workload, &(struct fault){ .part = part });
+        trial_add_parts_for(trial, workload, &(struct fault){ .part = part });
         g_ptr_array_add(planner->trials, trial);
     }
 }

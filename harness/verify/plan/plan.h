@@ -8,7 +8,3 @@
 
 /* Returns an array of struct trial. */
 GPtrArray *plan_trials(struct plan_input input);
-
-/* Adds what a trial with that fault needs to be written. */
-void plan_add_parts_for(struct trial *trial, const struct workload *workload,
-                        const struct fault *fault);

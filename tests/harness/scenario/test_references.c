@@ -1,7 +1,7 @@
 /* References, and text that only looks like one. */
 #include "tests/support/suite.h"
 
-#include "harness/scenario/references.h"
+#include "harness/yaml/references.h"
 
 static bool resolve_as_itself(void *context G_GNUC_UNUSED, const char *name, GString *out,
                               GError **error G_GNUC_UNUSED)

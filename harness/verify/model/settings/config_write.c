@@ -1,6 +1,6 @@
 #include "harness/verify/model/settings/config.h"
 
-#include "harness/scenario/references.h"
+#include "harness/yaml/references.h"
 
 #include <errno.h>
 #include <stdio.h>

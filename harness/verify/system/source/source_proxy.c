@@ -1,9 +1,9 @@
 #include "harness/verify/system/source/source_proxy.h"
 
 #include "decoder/events/scalars.h"
-#include "harness/verbs/barrier.h"
 #include "harness/verify/system/links.h"
 #include "harness/verify/system/source/source_tap.h"
+#include "proxy/probe.h"
 #include "proxy/relay/faults/passage.h"
 
 struct source_proxy *source_proxy_new(const struct consumer_env *env, struct recorder *recorder)

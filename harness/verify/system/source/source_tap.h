@@ -1,7 +1,7 @@
 /* source_tap.h: what the files of the source's proxy share. All of it runs inside the relay. */
 #pragma once
 
-#include "harness/verify/system/source/source_proxy.h"
+#include "harness/verify/system/source/source_state.h"
 
 struct tap source_tap(struct source_proxy *source);
 void source_tap_end_stream(struct source_proxy *source);

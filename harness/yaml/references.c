@@ -1,4 +1,4 @@
-#include "harness/scenario/references.h"
+#include "harness/yaml/references.h"
 
 #include <string.h>
 
