@@ -18,9 +18,11 @@ static int64_t offset_of(const struct tcp_half *half, uint32_t sequence)
     return half->delivered + (int32_t)(sequence - half->first_sequence - (uint32_t)half->delivered);
 }
 
+/* A FIN counts as one byte, so a reset that follows it stands that far ahead. */
 static bool is_in_turn(const struct reassembly *tcp, const struct piece *piece)
 {
-    return piece->offset <= tcp->halves[piece->delivery.end].delivered;
+    const struct tcp_half *half = &tcp->halves[piece->delivery.end];
+    return piece->offset <= half->delivered + half->ended;
 }
 
 static bool follows_its_cause(const struct reassembly *tcp, const struct piece *piece)
