@@ -2,11 +2,12 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "decoder/events/scalars.h"
-#include "harness/decode/capture/audit_file.h"
+#include "harness/decode/capture/judge_file.h"
 #include "harness/decode/capture/print_file.h"
 #include "harness/decode/live/live.h"
 #include "proxy/audit/audit.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct decode_options {
@@ -14,7 +15,10 @@ struct decode_options {
     char *format;
     gboolean keepalives;
     char *plugin;
+    gboolean times;
     gboolean audit;
+    gboolean diagnose;
+    char *html;
     char *sender_timeout;
 
     char *slot;
@@ -31,6 +35,7 @@ static void decode_options_clear(struct decode_options *options)
     g_strfreev(options->operands);
     g_free(options->format);
     g_free(options->plugin);
+    g_free(options->html);
     g_free(options->sender_timeout);
     g_free(options->slot);
     g_strfreev(options->publications);
@@ -65,10 +70,16 @@ static bool read_options(struct decode_options *options, char **arguments, GErro
           "The default is text on a terminal, and else JSON lines", "json|text" },
         { "keepalives", 0, 0, G_OPTION_ARG_NONE, &options->keepalives,
           "Print keepalives and ACKs too", NULL },
+        { "times", 0, 0, G_OPTION_ARG_NONE, &options->times,
+          "Give each event of a capture its packet's time", NULL },
+        { "diagnose", 0, 0, G_OPTION_ARG_NONE, &options->diagnose,
+          "Name the cause for each slot of a capture that times out or is stuck", NULL },
+        { "html", 0, 0, G_OPTION_ARG_FILENAME, &options->html,
+          "Diagnose a capture, and draw it in this file", "FILE" },
         { "audit", 0, 0, G_OPTION_ARG_NONE, &options->audit,
           "Report a capture's skipped commits, repeats, timeouts and stuck slots", NULL },
         { "sender-timeout", 0, 0, G_OPTION_ARG_STRING, &options->sender_timeout,
-          "The server's wal_sender_timeout, for --audit (default 60s)", "DURATION" },
+          "The server's wal_sender_timeout, for --audit and --diagnose", "DURATION" },
         { 0 },
     };
     const struct usage usage = {
@@ -79,6 +90,7 @@ static bool read_options(struct decode_options *options, char **arguments, GErro
             "Examples:\n"
             "  walfault decode dbname=shop --slot orders --publication pub --until now\n"
             "  walfault decode dbname=shop --slot try --create --plugin wal2json --ack manual\n"
+            "  walfault decode incident.pcap --diagnose --sender-timeout 60s\n"
             "  tcpdump -i lo -U -w - port 5432 | walfault decode - --keepalives",
         .options = entries,
     };
@@ -112,6 +124,8 @@ static bool decode_slot(const struct decode_options *options, struct printer *pr
     static const char *const modes[] = {
         [ACK_NEVER] = "never", [ACK_AUTO] = "auto", [ACK_MANUAL] = "manual", NULL
     };
+    if (options->times)
+        return bad_input(error, "--times gives the times of a capture's packets; a slot has none");
     unsigned mode = ACK_NEVER;
     if (!choose("--ack", options->ack, modes, &mode, error))
         return false;
@@ -153,7 +167,8 @@ static bool check_capture_options(const struct decode_options *options, GError *
         return bad_input(
             error,
             "to read from a server, decode needs --slot NAME; with a capture "
-            "file it takes only --plugin, --format, --keepalives, --audit and --sender-timeout");
+            "file it takes only --plugin, --format, --keepalives, --times, --audit, --diagnose, "
+            "--html and --sender-timeout");
     return strcmp(path, "-") != 0 || !isatty(STDIN_FILENO) ||
            bad_input(error, "stdin is a terminal; pipe a capture in, as from tcpdump -U -w -");
 }
@@ -167,19 +182,40 @@ static int decode_capture(const struct decode_options *options, struct printer *
     return error ? report_error(error) : (int)status;
 }
 
-static int audit_capture(const struct decode_options *options, struct printer *printer)
+/* A capture of an incident cannot be made again. */
+static bool check_page_path(const char *page, const char *capture, GError **error)
+{
+    struct stat files[2];
+    bool is_same = page && stat(page, &files[0]) == 0 && stat(capture, &files[1]) == 0 &&
+                   files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino;
+    return !page || !(is_same || g_regex_match_simple("(?i)\\.pcap(ng)?$", page, G_REGEX_RAW, 0)) ||
+           bad_input(error, "--html: the page would overwrite %s; name a file for it", page);
+}
+
+static int judge_capture(const struct decode_options *options, struct printer *printer)
 {
     g_autoptr(GError) error = NULL;
-    int64_t timeout_us = 0;
+    struct judge_request request = {
+        .path = options->operands[0],
+        .plugin = options->plugin,
+        .audits = options->audit,
+        .diagnoses = options->diagnose || options->html,
+        .html = options->html,
+    };
     if (options->slot)
         set_error(&error, STATUS_BAD_INPUT,
-                  "--audit reads a capture; to audit a live client, use walfault proxy --audit");
+                  "%s reads a capture; for a live client, use walfault proxy %s",
+                  options->html       ? "--html"
+                  : options->diagnose ? "--diagnose"
+                                      : "--audit",
+                  request.diagnoses ? "--diagnose" : "--audit");
     if (error ||
-        !audit_parse_options(options->audit, options->sender_timeout, &timeout_us, &error) ||
+        !audit_parse_options(request.audits || request.diagnoses, options->sender_timeout,
+                             &request.sender_timeout_us, &error) ||
+        !check_page_path(request.html, request.path ? request.path : "", &error) ||
         !check_capture_options(options, &error))
         return report_error(error);
-    enum status status =
-        audit_file(options->operands[0], options->plugin, timeout_us, printer, &error);
+    enum status status = judge_file(&request, printer, &error);
     return error ? report_error(error) : (int)status;
 }
 
@@ -195,8 +231,9 @@ int command_decode(char **arguments)
 
     g_auto(Printer) printer;
     printer_init(&printer, as_text, options.keepalives ? EVENTS_STREAM : EVENTS_DATA);
-    if (options.audit || options.sender_timeout)
-        return audit_capture(&options, &printer);
+    printer.with_times = options.times;
+    if (options.audit || options.diagnose || options.html || options.sender_timeout)
+        return judge_capture(&options, &printer);
     if (!options.slot)
         return decode_capture(&options, &printer);
     return decode_slot(&options, &printer, &error) ? STATUS_PASSED : report_error(error);

@@ -49,9 +49,7 @@ void journal_open_record(struct journal *journal, unsigned connection,
     json_append_event_members(record, event);
     json_put_text(record, "proxy", journal->name);
     json_put_count(record, "conn", connection);
-    g_string_append_c(json_put_key(record, "at"), '"');
-    timestamp_append(record, timestamp_from_unix(g_get_real_time()));
-    g_string_append_c(record, '"');
+    json_put_time(record, "at", g_get_real_time());
     journal->always_kept = types_include(EVENTS_STREAM, event->type);
 }
 

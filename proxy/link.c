@@ -76,6 +76,14 @@ static void arm_events(struct link *link, int64_t now_us)
     arm_timer(link, wake_us, now_us);
 }
 
+/* A rule that drops a client's messages stands in for a client that does not send them. */
+static void testify_to_drops(struct link *link)
+{
+    if (link->testimony && link_motion(link, SIDE_CLIENT) == MOTION_IDLE &&
+        chain_is_bypassed(chain_from(link, SIDE_CLIENT)))
+        testimony_withholds(link->testimony, SIDE_CLIENT, false);
+}
+
 static void advance(struct link *link, int64_t now_us)
 {
     link->now_us = now_us;
@@ -84,6 +92,7 @@ static void advance(struct link *link, int64_t now_us)
             chain_run(chain_from(link, side), now_us);
     }
     if (link_run_flows(link, now_us)) {
+        testify_to_drops(link);
         arm_events(link, now_us);
         journal_flush(&link->pool->journal);
     }
@@ -100,8 +109,9 @@ static void testify_to_input(struct link *link, struct span input)
     if (!link->testimony && !flow_from(link, SIDE_CLIENT)->opaque) {
         link->testimony =
             testimony_new(link->pool->witness, link->relay.id, link_socket(link, SIDE_CLIENT)->fd,
-                          dialer_name(link->pool->dialer));
+                          link->client_name, dialer_name(link->pool->dialer));
         link->relay.watch = testimony_watch(link->testimony);
+        link->relay.observer = testimony_observer(link->testimony);
     }
     if (link->testimony)
         testimony_client_sent(link->testimony, input);
@@ -112,6 +122,7 @@ void link_take_input(struct link *link, enum side from, struct span input, int64
     struct flow *flow = flow_from(link, from);
     if (from == SIDE_CLIENT && link->pool->witness)
         testify_to_input(link, input);
+    testimony_withholds(link->testimony, from, true);
     /* A few pending bytes are put in front of a read, so that it can be walked in place. */
     if (input.at == read_area && flow->pending) {
         uint8_t carry[CARRY_SIZE_MAX];

@@ -99,6 +99,7 @@ static void shed_held_bytes(struct capture *capture)
 void capture_feed(struct capture *capture, const struct packet *packet)
 {
     const struct place place = { ++capture->packets, packet->unix_us };
+    capture->audience.now_us = packet->unix_us;
     struct segment segment;
     if (!segment_find(packet, &segment))
         return;
@@ -106,6 +107,8 @@ void capture_feed(struct capture *capture, const struct packet *packet)
     struct connection *connection = connection_of(capture, &segment, end);
     if (!connection->conversation)
         return;
+    connection->conversation->is_waiting = connection->tcp.held_bytes != 0;
+    conversation_see(connection->conversation, end, &segment);
     capture->held_bytes -= connection->tcp.held_bytes;
     reassembly_add(&connection->tcp, end, &segment, place);
     capture->held_bytes += connection->tcp.held_bytes;

@@ -3,7 +3,7 @@
 #include "decoder/capture/landmark.h"
 #include "decoder/capture/remark.h"
 
-enum { POSTGRES_PORT = 5432, TLS_DATA_BYTE = 0x17, TLS_MAJOR = 3, KEPT_SIZE_MAX = 1 << 20 };
+enum { KEPT_SIZE_MAX = 1 << 20 };
 
 struct conversation *conversation_new(struct audience *audience, const struct tcp_end ends[2])
 {
@@ -36,12 +36,23 @@ static void open_stream(struct conversation *conversation)
         stream_choose_plugin(conversation->session.stream, audience->plugin);
 }
 
-static void read_frame(struct conversation *conversation, enum side from, const struct frame *frame)
+static bool head_is_enough(const struct conversation *conversation, enum side from,
+                           const struct frame *frame)
+{
+    return conversation->audience->sink.takes_heads && frame->type == FRAME_COPY_DATA &&
+           !session_must_read(&conversation->session, from, frame);
+}
+
+static void read_frame(struct conversation *conversation, enum side from, const struct frame *frame,
+                       bool only_head)
 {
     struct session *session = &conversation->session;
     bool was_streaming = session->stream != NULL;
     struct wal_event event;
-    session_read(session, from, frame, &event);
+    if (only_head)
+        session_peek(session, from, frame, &event);
+    else
+        session_read(session, from, frame, &event);
     /* Keepalives look the same in physical replication, whose positions run ahead of the data. */
     bool is_physical = event.type == EVENT_RAW && event.wal_end > event.lsn &&
                        session->stream->recognition == RECOGNITION_AT_ANY;
@@ -82,9 +93,11 @@ static bool step_frames(struct conversation *conversation, unsigned end, struct 
         *input = span_skip(*input, 1);
         return true;
     }
-    if (status == FRAME_INCOMPLETE || !frame_is_whole(&frame))
+    bool only_head = status == FRAME_FOUND && head_is_enough(conversation, from, &frame);
+    if (status == FRAME_INCOMPLETE || !(only_head || frame_is_whole(&frame)))
         return false;
-    read_frame(conversation, from, &frame);
+    read_frame(conversation, from, &frame, only_head);
+    conversation->speakers[end].to_skip = frame.size - frame.bytes.size;
     *input = span_skip(*input, frame.size);
     return true;
 }
@@ -121,6 +134,35 @@ static bool give_up_on_encryption(struct conversation *conversation, const char 
     return true;
 }
 
+static bool enter_tls(struct conversation *conversation)
+{
+    if (!conversation->audience->sink.record)
+        return give_up_on_encryption(conversation, "TLS");
+    conversation->state = CONVERSATION_ENCRYPTED;
+    for (unsigned end = 0; end < 2; end++) {
+        records_lose_track(&conversation->records, end);
+    }
+    return true;
+}
+
+static bool step_records(struct conversation *conversation, unsigned end, struct span *input)
+{
+    struct records *records = &conversation->records;
+    bool was_stream = records->is_stream;
+    enum record_kind kind = RECORD_UNKNOWN;
+    if (!records_next(records, end, input, conversation->number, &kind))
+        *input = span_skip(*input, input->size);
+    if (kind == RECORD_UNKNOWN)
+        return true;
+    identify(conversation, records->client);
+    struct audience *audience = conversation->audience;
+    if (records->client != conversation->client)
+        return true;
+    audience->streams += !was_stream;
+    audience->sink.record(audience->sink.context, conversation, side_of(conversation, end), kind);
+    return true;
+}
+
 /* Only a greeting that names the protocol, or the usual port, shows that TLS carries PostgreSQL. */
 static void note_tls(struct conversation *conversation, unsigned end, struct span input)
 {
@@ -130,16 +172,11 @@ static void note_tls(struct conversation *conversation, unsigned end, struct spa
     bool is_server = conversation->speakers[end].end.port == POSTGRES_PORT;
     if (is_named || is_server || conversation->speakers[!end].end.port == POSTGRES_PORT) {
         identify(conversation, is_server ? !end : end);
-        give_up_on_encryption(conversation, "TLS");
     } else if (!conversation->audience->first_encrypted) {
         conversation->audience->first_encrypted = conversation->place.packet;
     }
-}
-
-static bool looks_like_tls(struct span input)
-{
-    return input.size > 4 && (input.at[0] == TLS_HANDSHAKE_BYTE || input.at[0] == TLS_DATA_BYTE) &&
-           input.at[1] == TLS_MAJOR && input.at[2] <= TLS_MAJOR;
+    if (conversation->number || conversation->audience->sink.record)
+        enter_tls(conversation);
 }
 
 static bool step_opening(struct conversation *conversation, unsigned end, struct span *input)
@@ -160,7 +197,7 @@ static bool step_opening(struct conversation *conversation, unsigned end, struct
                           : kind == PACKET_CANCEL ? CONVERSATION_IGNORED
                                                   : CONVERSATION_NEGOTIATING;
     if (kind == PACKET_STARTUP)
-        read_frame(conversation, SIDE_CLIENT, &frame);
+        read_frame(conversation, SIDE_CLIENT, &frame, false);
     return true;
 }
 
@@ -170,16 +207,19 @@ static bool step_negotiation(struct conversation *conversation, unsigned end, st
     conversation->state = CONVERSATION_UNKNOWN;
     uint8_t first = input->at[0];
     if (side_of(conversation, end) == SIDE_CLIENT)
-        return first != TLS_HANDSHAKE_BYTE || give_up_on_encryption(conversation, "TLS");
+        return first != TLS_HANDSHAKE_BYTE || enter_tls(conversation);
     *input = span_skip(*input, 1);
-    return (first != 'S' && first != 'G') ||
-           give_up_on_encryption(conversation, first == 'S' ? "TLS" : "GSSAPI");
+    if (first == 'S')
+        return enter_tls(conversation);
+    return first != 'G' || give_up_on_encryption(conversation, "GSSAPI");
 }
 
 static bool step(struct conversation *conversation, unsigned end, struct span *input)
 {
     if (conversation->state == CONVERSATION_IGNORED)
         return false;
+    if (conversation->state == CONVERSATION_ENCRYPTED)
+        return step_records(conversation, end, input);
     if (conversation->speakers[end].is_lost)
         return step_to_landmark(conversation, end, input);
     if (conversation->state == CONVERSATION_FOLLOWED)
@@ -191,6 +231,9 @@ static bool step(struct conversation *conversation, unsigned end, struct span *i
 
 static void read_data(struct conversation *conversation, unsigned end, struct span input)
 {
+    size_t skipped = MIN(conversation->speakers[end].to_skip, input.size);
+    conversation->speakers[end].to_skip -= skipped;
+    input = span_skip(input, skipped);
     GByteArray **unread = &conversation->speakers[end].unread;
     guint kept = (*unread)->len;
     if (kept) {
@@ -213,7 +256,20 @@ static void read_data(struct conversation *conversation, unsigned end, struct sp
 static void skip_hole(struct conversation *conversation, unsigned end)
 {
     g_byte_array_set_size(conversation->speakers[end].unread, 0);
+    conversation->speakers[end].to_skip = 0;
+    records_lose_track(&conversation->records, end);
     lose_track(conversation, end);
+}
+
+void conversation_see(struct conversation *conversation, unsigned end,
+                      const struct segment *segment)
+{
+    const struct audience *audience = conversation->audience;
+    if (!audience->sink.packet)
+        return;
+    signs_note(&conversation->speakers[end].signs, &conversation->speakers[!end].signs, segment,
+               audience->now_us);
+    audience->sink.packet(audience->sink.context, conversation);
 }
 
 void conversation_hear(struct conversation *conversation, const struct delivery *delivery)
@@ -224,8 +280,12 @@ void conversation_hear(struct conversation *conversation, const struct delivery 
         remark_missed(conversation, side_of(conversation, end), delivery->missed);
     if (delivery->missed)
         skip_hole(conversation, end);
-    if (!conversation->number && looks_like_tls(delivery->data))
+    if (!conversation->number && conversation->state != CONVERSATION_ENCRYPTED &&
+        looks_like_tls(delivery->data)) {
+        g_byte_array_set_size(conversation->speakers[end].unread, 0);
+        g_byte_array_set_size(conversation->speakers[!end].unread, 0);
         note_tls(conversation, end, delivery->data);
+    }
 
     read_data(conversation, end, delivery->data);
     if (conversation->state == CONVERSATION_IGNORED)
@@ -264,7 +324,7 @@ void conversation_close(struct conversation *conversation)
         g_byte_array_unref(speaker->unread);
     }
     const struct capture_sink *sink = &conversation->audience->sink;
-    if (sink->close && conversation->session.kind == CONNECTION_LOGICAL)
+    if (sink->close)
         sink->close(sink->context, conversation);
     session_clear(&conversation->session);
     g_free(conversation);

@@ -7,6 +7,8 @@
 #pragma once
 
 #include "decoder/capture/reassembly.h"
+#include "decoder/capture/records.h"
+#include "decoder/capture/signs.h"
 #include "decoder/session.h"
 
 struct conversation;
@@ -19,9 +21,19 @@ struct capture_sink {
     /* One line that starts with the place. A flaw means that events may be missing or wrong. The
      * text can hold any byte. */
     void (*remark)(void *context, const char *text, bool is_flaw);
-    /* A connection that gave events is over, or the capture is. May be NULL. */
+    /* The rest may be NULL. */
+
+    /* A packet has come, and the conversation's signs have taken it in. Its data is yet to be read.
+     */
+    void (*packet)(void *context, const struct conversation *conversation);
+    /* A record of what looks like a stream inside TLS. Without this, TLS is a flaw. */
+    void (*record)(void *context, const struct conversation *conversation, enum side from,
+                   enum record_kind kind);
+    /* A connection of any kind is over, or the capture is. */
     void (*close)(void *context, const struct conversation *conversation);
     void *context;
+    /* Rows may come as session_peek gives them, and are then neither parsed nor held. */
+    bool takes_heads;
 };
 
 /* What the conversations of one capture share. */
@@ -31,6 +43,7 @@ struct audience {
     unsigned connections;
     unsigned streams;
     unsigned flaws;
+    int64_t now_us; /* of the last packet of any kind */
     /* The first packets that were unreadable, on connections that may be anything. 0 if none. */
     uint64_t first_encrypted;
     uint64_t first_cut_off;
@@ -40,6 +53,7 @@ enum conversation_state {
     CONVERSATION_UNKNOWN,
     CONVERSATION_NEGOTIATING, /* the client has asked for encryption */
     CONVERSATION_FOLLOWED,
+    CONVERSATION_ENCRYPTED, /* only the sizes of its records are followed */
     CONVERSATION_IGNORED,
 };
 
@@ -48,6 +62,8 @@ struct speaker {
     bool is_lost;   /* it is not known where its next message begins */
     uint8_t ending; /* SEGMENT_FIN or SEGMENT_RST, once it has closed */
     GByteArray *unread;
+    size_t to_skip; /* the rest of a message whose head was enough */
+    struct tcp_signs signs;
 };
 
 struct conversation {
@@ -59,12 +75,18 @@ struct conversation {
     enum side closed_by;  /* the first to close, if either has */
     int64_t closed_at_us; /* when it did */
     bool is_partial;      /* messages were missed, at the start or since */
+    bool is_waiting;      /* later bytes are held back until earlier ones come */
     struct place place;   /* of what is being read */
     struct session session;
+    struct records records;
     unsigned remarks_made;
 };
 
 struct conversation *conversation_new(struct audience *audience, const struct tcp_end ends[2]);
+
+/* Takes in a segment's header as it is captured. Its data is heard when its turn has come. */
+void conversation_see(struct conversation *conversation, unsigned end,
+                      const struct segment *segment);
 
 void conversation_hear(struct conversation *conversation, const struct delivery *delivery);
 
@@ -78,4 +100,10 @@ static inline const struct speaker *conversation_speaker(const struct conversati
                                                          enum side side)
 {
     return &conversation->speakers[conversation->client ^ (side == SIDE_SERVER)];
+}
+
+static inline struct tcp_end_text conversation_address(const struct conversation *conversation,
+                                                       enum side side)
+{
+    return tcp_end_text(&conversation_speaker(conversation, side)->end);
 }

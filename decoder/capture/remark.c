@@ -32,17 +32,12 @@ static void remark(struct conversation *conversation, enum kind kind, const char
     audience->sink.remark(audience->sink.context, text->str, kind >= FLAW_FIRST);
 }
 
-static struct tcp_end_text address_of(const struct conversation *conversation, enum side side)
-{
-    return tcp_end_text(&conversation_speaker(conversation, side)->end);
-}
-
 void remark_encrypted(struct conversation *conversation, const char *how)
 {
     remark(conversation, FLAW_ENCRYPTED,
            "the connection from %s to %s is encrypted with %s; " ENCRYPTION_ADVICE,
-           address_of(conversation, SIDE_CLIENT).text, address_of(conversation, SIDE_SERVER).text,
-           how);
+           conversation_address(conversation, SIDE_CLIENT).text,
+           conversation_address(conversation, SIDE_SERVER).text, how);
 }
 
 void remark_joined(struct conversation *conversation)
@@ -50,7 +45,8 @@ void remark_joined(struct conversation *conversation)
     remark(conversation, NOTE_REPEATABLE,
            "the capture starts mid-stream between %s and %s, so it lacks the slot's name, the "
            "options, and any earlier begin and relation messages",
-           address_of(conversation, SIDE_CLIENT).text, address_of(conversation, SIDE_SERVER).text);
+           conversation_address(conversation, SIDE_CLIENT).text,
+           conversation_address(conversation, SIDE_SERVER).text);
 }
 
 void remark_missed(struct conversation *conversation, enum side from, uint64_t size)

@@ -3,7 +3,7 @@
 #include <arpa/inet.h>
 
 enum { ETHER_IPV4 = 0x0800, ETHER_IPV6 = 0x86DD, ETHER_VLAN = 0x8100, ETHER_OUTER_VLAN = 0x88A8 };
-enum { NO_ETHER_TYPE = -1, IPV4_HEADER_MIN = 20, TCP_HEADER_MIN = 20, TCP_FLAGS_END = 14 };
+enum { NO_ETHER_TYPE = -1, IPV4_HEADER_MIN = 20, TCP_HEADER_MIN = 20, TCP_WINDOW_END = 16 };
 
 static const uint8_t ipv4_prefix[12] = { [10] = 0xFF, [11] = 0xFF };
 
@@ -94,9 +94,10 @@ static bool take_tcp(struct cursor *cursor, size_t size, struct segment *segment
     segment->acknowledged = cursor_u32(cursor);
     size_t header_size = (size_t)(cursor_u8(cursor) >> 4) * 4;
     segment->flags = cursor_u8(cursor);
+    segment->window = cursor_u16(cursor);
     if (cursor->failed || header_size < TCP_HEADER_MIN || header_size > size)
         return false;
-    struct span data = span_skip(cursor->rest, header_size - TCP_FLAGS_END);
+    struct span data = span_skip(cursor->rest, header_size - TCP_WINDOW_END);
     segment->data = span_first(data, size - header_size);
     segment->cut_off = size - header_size - segment->data.size;
     return true;

@@ -39,6 +39,7 @@ struct segment {
     uint32_t sequence;
     uint32_t acknowledged;
     uint8_t flags;
+    uint16_t window; /* before scaling, so only 0 means something */
     struct span data;
     size_t cut_off; /* how much more data it had on the wire */
 };

@@ -141,3 +141,9 @@ void json_put_boolean(GString *out, const char *name, bool value)
 {
     g_string_append(json_put_key(out, name), value ? "true" : "false");
 }
+
+void json_put_time(GString *out, const char *name, int64_t unix_us)
+{
+    timestamp_append(g_string_append_c(json_put_key(out, name), '"'), timestamp_from_unix(unix_us));
+    g_string_append_c(out, '"');
+}

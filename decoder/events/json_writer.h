@@ -24,4 +24,5 @@ GString *json_put_key(GString *out, const char *name);
 /* Each appends a whole member. A NULL text is left out. */
 void json_put_text(GString *out, const char *name, const char *text);
 void json_put_count(GString *out, const char *name, uint64_t count);
+void json_put_time(GString *out, const char *name, int64_t unix_us);
 void json_put_boolean(GString *out, const char *name, bool value);

@@ -3,6 +3,7 @@
 
 #include "decoder/wire/frame.h"
 
+enum { POSTGRES_PORT = 5432 };
 enum { CANCEL_CODE = 80877102, SSL_REQUEST_CODE = 80877103, GSS_REQUEST_CODE = 80877104 };
 
 enum first_packet {

@@ -2,6 +2,7 @@
 
 #include "base/terminal.h"
 #include "decoder/events/json.h"
+#include "decoder/events/scalars.h"
 #include "decoder/events/text.h"
 
 #include <errno.h>
@@ -28,12 +29,17 @@ void printer_clear(struct printer *printer)
         g_string_free(printer->buffer, true);
 }
 
-void printer_add(struct printer *printer, const struct wal_event *event, unsigned connection)
+void printer_add_captured(struct printer *printer, const struct wal_event *event,
+                          unsigned connection, int64_t unix_us)
 {
     GString *out = printer->buffer;
     if (!types_include(printer->shown, event->type) || printer->failure)
         return;
     if (printer->as_text) {
+        if (printer->with_times) {
+            timestamp_append(out, timestamp_from_unix(unix_us));
+            g_string_append(out, "  ");
+        }
         if (connection)
             g_string_append_printf(out, "conn %-2u ", connection);
         text_append_event(out, event, printer->in_colour);
@@ -41,9 +47,16 @@ void printer_add(struct printer *printer, const struct wal_event *event, unsigne
         json_append_event_members(g_string_append_c(out, '{'), event);
         if (connection)
             json_put_count(out, "conn", connection);
+        if (printer->with_times)
+            json_put_time(out, "at", unix_us);
         g_string_append_c(out, '}');
     }
     g_string_append_c(out, '\n');
+}
+
+void printer_add(struct printer *printer, const struct wal_event *event)
+{
+    printer_add_captured(printer, event, 0, 0);
 }
 
 static bool can_write(int timeout_ms)

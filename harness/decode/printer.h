@@ -13,6 +13,7 @@ struct printer {
     size_t written; /* of the buffer */
     event_types shown;
     bool as_text;
+    bool with_times; /* of the packets of a capture */
     bool in_colour;
     bool is_file;
     int failure; /* an errno, or 0 */
@@ -24,8 +25,11 @@ void printer_clear(struct printer *printer);
 typedef struct printer Printer;
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Printer, printer_clear)
 
-/* `connection` is its number in a capture, or 0. */
-void printer_add(struct printer *printer, const struct wal_event *event, unsigned connection);
+void printer_add(struct printer *printer, const struct wal_event *event);
+
+/* For an event of a capture, with its connection's number and its packet's time. */
+void printer_add_captured(struct printer *printer, const struct wal_event *event,
+                          unsigned connection, int64_t unix_us);
 
 static inline bool printer_is_full(const struct printer *printer)
 {

@@ -14,6 +14,8 @@ static void add_ping(struct flow *to_client, const struct rule *rule G_GNUC_UNUS
     };
     if (to_client->relay->watch)
         watch_own_ping(to_client->relay->watch);
+    if (to_client->relay->observer)
+        observer_own_ping(to_client->relay->observer);
     flow_add_feedback(to_client, &keepalive);
 }
 

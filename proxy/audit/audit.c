@@ -44,6 +44,11 @@ unsigned audit_finding_count(const struct audit *audit)
     return audit->findings;
 }
 
+unsigned audit_stream_count(const struct audit *audit)
+{
+    return audit->streams;
+}
+
 void audit_append_summary(GString *out, const struct audit *audit)
 {
     g_string_append_printf(out, "audit: %u finding%s in %u stream%s", audit->findings,
@@ -56,10 +61,12 @@ void watch_report(struct watch *watch, const char *kind, const char *format, ...
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    bool is_about_timeout = strcmp(kind, "timeout") == 0 || strcmp(kind, "loop") == 0;
     watch->audit->findings++;
     watch->audit->report(watch->audit->context,
                          &(struct finding){ kind, watch->connection, watch->run.slot->name,
-                                            watch->now_us, text, NULL });
+                                            watch->now_us, text, NULL,
+                                            is_about_timeout ? watch->run.cause : NULL });
 }
 
 void finding_append_text(GString *out, const struct finding *finding)
@@ -74,19 +81,19 @@ void finding_append_text(GString *out, const struct finding *finding)
         g_string_append_c(out, '"');
     }
     append_printable(g_string_append(out, ": "), finding->text, false);
+    if (finding->cause)
+        g_string_append_printf(out, " The cause is %s.", finding->cause);
 }
 
 void finding_append_json(GString *out, const struct finding *finding)
 {
-    g_string_append_printf(out, "{\"type\":\"finding\",\"kind\":\"%s\",", finding->kind);
-    if (finding->slot) {
-        json_append_string(g_string_append(out, "\"slot\":"), span_of_text(finding->slot));
-        g_string_append_c(out, ',');
-    }
-    json_append_string(g_string_append(out, "\"text\":"), span_of_text(finding->text));
-    if (finding->proxy)
-        json_append_string(g_string_append(out, ",\"proxy\":"), span_of_text(finding->proxy));
-    g_string_append_printf(out, ",\"conn\":%u,\"at\":\"", finding->connection);
-    timestamp_append(out, timestamp_from_unix(finding->unix_us));
-    g_string_append(out, "\"}");
+    json_put_text(g_string_append_c(out, '{'), "type", "finding");
+    json_put_text(out, "kind", finding->kind);
+    json_put_text(out, "cause", finding->cause);
+    json_put_text(out, "slot", finding->slot);
+    json_put_text(out, "text", finding->text);
+    json_put_text(out, "proxy", finding->proxy);
+    json_put_count(out, "conn", finding->connection);
+    json_put_time(out, "at", finding->unix_us);
+    g_string_append_c(out, '}');
 }

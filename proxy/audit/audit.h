@@ -9,6 +9,9 @@
 
 #include "decoder/session.h"
 
+/* So many streams in a row that get no further are a loop. */
+enum { LOOP_LENGTH = 3 };
+
 struct finding {
     const char *kind;
     unsigned connection;
@@ -16,6 +19,7 @@ struct finding {
     int64_t unix_us;
     const char *text;  /* can hold any byte */
     const char *proxy; /* NULL, unless the reporter names one of several */
+    const char *cause; /* of a timeout, as a diagnosis names it; NULL if none shows */
 };
 
 /* Each appends one printable line, without its end. */
@@ -38,6 +42,7 @@ void audit_free(struct audit *audit);
 void audit_tick(struct audit *audit, int64_t now_us);
 
 unsigned audit_finding_count(const struct audit *audit);
+unsigned audit_stream_count(const struct audit *audit);
 
 /* Appends "audit: 2 findings in 3 streams". */
 void audit_append_summary(GString *out, const struct audit *audit);
@@ -48,6 +53,8 @@ struct watch *watch_new(struct audit *audit, unsigned connection, const char *se
 /* Reports what was left open. */
 void watch_free(struct watch *watch, int64_t now_us);
 
+void watch_tick(struct watch *watch, int64_t now_us);
+
 /* `session` has read the message. `event` may be only its head. */
 void watch_message(struct watch *watch, const struct session *session, const struct frame *frame,
                    const struct wal_event *event, int64_t now_us);
@@ -56,12 +63,16 @@ void watch_message(struct watch *watch, const struct session *session, const str
 void watch_doubt(struct watch *watch);
 
 /* What only a proxy knows: the server has sent an event, which may never be delivered; a rule has
- * fired; the next request for a reply is the proxy's own; the client takes no more for now, so what
- * the server has sent is waiting. */
+ * fired; the next request for a reply is the proxy's own. */
 void watch_sent(struct watch *watch, const struct session *session, const struct wal_event *event);
 void watch_fault(struct watch *watch, const char *rule, int64_t now_us);
 void watch_own_ping(struct watch *watch);
+
+/* The client takes no more for now, so what the server has sent is waiting. */
 void watch_client_is_full(struct watch *watch, bool is_full);
+
+/* What a side has sent since that time has not got through, or with 0, all has. */
+void watch_undelivered(struct watch *watch, enum side from, int64_t since_us);
 
 enum parting {
     PARTING_CLIENT,

@@ -1,5 +1,20 @@
-/* How a finding names commits and messages. */
-#include "proxy/audit/watch.h"
+#include "proxy/audit/phrases.h"
+
+/* A prepare is left out: a server may send one long after its position, with its commit. A plugin
+ * that does not say where a commit starts gets the last byte of it. */
+struct commit commit_made_by(const struct wal_event *event)
+{
+    if (!types_include(EVENTS_COMMITTING, event->type))
+        return (struct commit){ 0 };
+    bool has_start = event->commit_lsn && !event->payload.at;
+    return (struct commit){ has_start ? event->commit_lsn : MAX(event->lsn, 1) - 1, event->xid };
+}
+
+struct commit commit_announced_by(const struct wal_event *event)
+{
+    bool announces = event->type == EVENT_BEGIN && !event->payload.at;
+    return (struct commit){ announces ? event->final_lsn : 0, event->xid };
+}
 
 struct phrase commit_phrase(struct commit commit)
 {

@@ -228,5 +228,12 @@ void watch_own_ping(struct watch *watch)
 
 void watch_client_is_full(struct watch *watch, bool is_full)
 {
+    if (!watch->client_is_full)
+        watch->full_since_us = watch->now_us;
     watch->client_is_full = is_full;
+}
+
+void watch_undelivered(struct watch *watch, enum side from, int64_t since_us)
+{
+    watch->undelivered_us[from] = since_us;
 }

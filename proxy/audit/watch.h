@@ -5,9 +5,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "base/units.h"
-#include "decoder/events/scalars.h"
 #include "proxy/audit/audit.h"
+#include "proxy/audit/phrases.h"
 
 struct audit {
     int64_t timeout_us; /* the server's, or a stand-in where that is unknown or off */
@@ -19,12 +18,6 @@ struct audit {
     GQueue watches;
     unsigned streams;
     unsigned findings;
-};
-
-/* The record that ends a transaction. An ACK or a start past `position` releases it for good. */
-struct commit {
-    uint64_t position;
-    uint32_t xid;
 };
 
 /* A slot, across connections. Counted, since a dropped slot may still have a watch. */
@@ -44,21 +37,16 @@ struct slot {
         char *last_message;
         bool ends_alike;
         unsigned count;
+        unsigned timeouts; /* how many of them ended so */
     } loop;
-};
-
-/* A message, kept so that a finding can name it. */
-struct mention {
-    enum event_type type; /* EVENT_OTHER if there has been none */
-    uint64_t lsn;
-    GString *table;
 };
 
 enum quiet_level { QUIET_UNREPORTED, QUIET_NEARING, QUIET_REACHED };
 
 struct quiet {
     int64_t since_us;
-    int64_t asked_us; /* when the other side first asked it for a reply since then, or NEVER */
+    int64_t asked_us;   /* when the other side first asked it for a reply since then, or NEVER */
+    int64_t excused_us; /* how long of that time it waited for an answer */
     enum quiet_level reported;
     struct mention last;
 };
@@ -76,6 +64,8 @@ struct run {
     bool in_txn;
     bool client_is_done; /* it has sent CopyDone or Terminate */
     struct quiet quiet[2];
+    bool timed_out;
+    const char *cause; /* of that, if one shows */
 
     struct {
         bool caught_up;
@@ -113,6 +103,8 @@ struct watch {
     int64_t now_us;
     bool in_doubt;
     bool client_is_full;
+    int64_t full_since_us;
+    int64_t undelivered_us[2]; /* by the side that sent it; 0 if all got through */
     enum parting parting;
     struct run run;
     struct mention last_data;
@@ -135,7 +127,10 @@ struct check {
 extern const struct check check_coverage, check_idle, check_loop, check_repeats, check_shutdown,
     check_silence;
 
-void watch_tick(struct watch *watch, int64_t now_us);
+/* Whether the stream has yet to get past the place where the last ones timed out. */
+bool run_repeats_timeout(const struct run *run);
+
+/* A timeout, and a loop of them, get the cause that the stream has. */
 void watch_report(struct watch *watch, const char *kind, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
@@ -147,31 +142,3 @@ void slot_unref(void *slot);
 /* Notes that a commit exists, unless it has been delivered. */
 void slot_owe(struct slot *slot, struct commit commit);
 GList *slot_find_owed(const struct slot *slot, uint64_t position);
-
-/* The commit that an event is, or announces. Its position is 0 if there is none. */
-struct commit commit_made_by(const struct wal_event *event);
-struct commit commit_announced_by(const struct wal_event *event);
-
-struct phrase {
-    char text[200];
-};
-
-/* Gives "transaction 741 (commit at 0/1A2B4F0)". */
-struct phrase commit_phrase(struct commit commit);
-
-void mention_set(struct mention *mention, const struct wal_event *event);
-
-/* Gives "insert on public.items at 0/1A2B3C8". */
-struct phrase mention_phrase(const struct mention *mention);
-
-/* A duration, to the millisecond. */
-static inline struct duration_text time_phrase(int64_t duration_us)
-{
-    return duration_text((duration_us + 500) / 1000 * 1000);
-}
-
-static inline bool asks_for_reply(const struct wal_event *event)
-{
-    return types_include(EVENTS(KEEPALIVE) | EVENTS(ACK), event->type) &&
-           (event->flags & EVENT_FLAG_REPLY);
-}

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "decoder/session.h"
-#include "proxy/audit/audit.h"
+#include "proxy/diagnosis/diagnoser.h"
 #include "proxy/journal.h"
 #include "proxy/relay/outbox.h"
 #include "proxy/relay/tap.h"
@@ -94,7 +94,8 @@ struct relay {
     const char *client_name;
     struct rule_set *rules;
     struct journal *journal;
-    struct watch *watch; /* set by the owner if the connection is audited */
+    struct watch *watch;       /* set by the owner if the connection is audited */
+    struct observer *observer; /* likewise, if it is diagnosed */
     struct session session;
     struct flow flows[2]; /* by the side that sends */
     int64_t now_us;

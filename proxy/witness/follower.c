@@ -1,8 +1,8 @@
 #include "proxy/witness/follower.h"
 
-void follower_init(struct follower *follower, struct watch *watch)
+void follower_init(struct follower *follower, struct watch *watch, struct observer *observer)
 {
-    *follower = (struct follower){ .watch = watch };
+    *follower = (struct follower){ .watch = watch, .observer = observer };
     session_init(&follower->session);
 }
 
@@ -31,7 +31,10 @@ static size_t read_message(struct follower *follower, enum side from, struct spa
     else
         return 0;
     do {
-        watch_message(follower->watch, session, &frame, &event, unix_us);
+        if (follower->watch)
+            watch_message(follower->watch, session, &frame, &event, unix_us);
+        if (follower->observer)
+            observer_message(follower->observer, session, &frame, &event, unix_us);
     } while (event.is_bundled && stream_read_next(session->stream, &event));
     return frame.size;
 }

@@ -5,15 +5,14 @@
 #include "proxy/witness/blanker.h"
 #include "proxy/witness/follower.h"
 
-enum { TICK_US = 50000, BLANKED_AT_ONCE = 64 << 10, POSTGRES_PORT = 5432 };
+enum { TICK_US = 50000, BLANKED_AT_ONCE = 64 << 10 };
 
 struct witness {
     struct journal *journal;
     struct recording *recording;
     struct audit *audit;
+    struct diagnoser *diagnoser;
     struct event *ticker;
-    bool audits;
-    GHashTable *causes; /* by slot; NULL unless it diagnoses */
 };
 
 struct testimony {
@@ -22,6 +21,8 @@ struct testimony {
     struct blanker blanker;
     bool closed[2]; /* in the capture, by the side that sends */
     struct follower follower;
+    struct tcp_signs signs[2]; /* as far as a proxy knows them */
+    int64_t withheld_us[2];    /* since when what each side sent has not been passed on, or 0 */
 };
 
 static int64_t now(void)
@@ -29,40 +30,8 @@ static int64_t now(void)
     return unix_time_of(g_get_monotonic_time());
 }
 
-static void note_cause(struct witness *witness, const struct finding *finding)
-{
-    static const char *const kinds[CAUSE_COUNT] = { [CAUSE_CLIENT_NOT_REPLYING] = "timeout",
-                                                    [CAUSE_SLOT_NOT_ADVANCING] = "idle",
-                                                    [CAUSE_POISON_MESSAGE] = "loop",
-                                                    [CAUSE_SHUTDOWN_BLOCKED] = "shutdown" };
-    for (int cause = 0; witness->causes && finding->slot && cause < CAUSE_COUNT; cause++) {
-        if (g_strcmp0(kinds[cause], finding->kind) == 0 &&
-            !g_hash_table_contains(witness->causes, finding->slot))
-            g_hash_table_insert(witness->causes, g_strdup(finding->slot), GINT_TO_POINTER(cause));
-    }
-}
-
-GPtrArray *witness_diagnoses(struct witness *witness)
-{
-    GPtrArray *diagnoses = g_ptr_array_new_with_free_func(diagnosis_free);
-    if (!witness || !witness->causes)
-        return diagnoses;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, witness->causes);
-    for (void *slot, *cause; g_hash_table_iter_next(&each, &slot, &cause);) {
-        struct diagnosis *diagnosis = diagnosis_new(GPOINTER_TO_INT(cause));
-        diagnosis->slot = g_strdup(slot);
-        diagnosis->proxy = witness->journal->name;
-        g_ptr_array_add(diagnoses, diagnosis);
-    }
-    return diagnoses;
-}
-
 static void report_finding(void *context, const struct finding *finding)
 {
-    note_cause(context, finding);
-    if (!((struct witness *)context)->audits)
-        return;
     const struct journal *journal = ((struct witness *)context)->journal;
     const struct journal_sink *sink = &journal->sink;
     struct finding named = *finding;
@@ -76,10 +45,46 @@ static void report_finding(void *context, const struct finding *finding)
     }
 }
 
+static GPtrArray *name_proxy(const struct witness *witness, GPtrArray *diagnoses)
+{
+    for (guint i = 0; i < diagnoses->len; i++)
+        ((struct diagnosis *)diagnoses->pdata[i])->proxy = witness->journal->name;
+    return diagnoses;
+}
+
+static void report_diagnoses(const struct witness *witness)
+{
+    const struct journal_sink *sink = &witness->journal->sink;
+    g_autoptr(GPtrArray) news = name_proxy(witness, diagnoser_take_news(witness->diagnoser));
+    for (guint i = 0; i < news->len; i++) {
+        g_autoptr(GString) text = g_string_new(NULL);
+        diagnosis_append_text(text, news->pdata[i]);
+        g_auto(GStrv) lines = g_strsplit(text->str, "\n", -1);
+        for (char **line = lines; *line; line++)
+            sink->note(sink->context, *line);
+        if (sink->record) {
+            diagnosis_append_json(g_string_truncate(text, 0), news->pdata[i]);
+            sink->record(sink->context, text->str);
+        }
+    }
+}
+
+GPtrArray *witness_diagnoses(struct witness *witness)
+{
+    if (!witness || !witness->diagnoser)
+        return g_ptr_array_new();
+    return name_proxy(witness, diagnoser_list(witness->diagnoser));
+}
+
 static void on_tick(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *context)
 {
     struct witness *witness = context;
-    audit_tick(witness->audit, now());
+    if (witness->audit)
+        audit_tick(witness->audit, now());
+    if (witness->diagnoser) {
+        diagnoser_tick(witness->diagnoser, now());
+        report_diagnoses(witness);
+    }
     journal_flush(witness->journal);
 }
 
@@ -91,28 +96,40 @@ struct witness *witness_new(struct event_base *base, struct journal *journal,
     struct witness *witness = g_new0(struct witness, 1);
     witness->journal = journal;
     witness->recording = setup->recording;
-    witness->audits = setup->audits;
-    if (setup->diagnoses)
-        witness->causes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    if (setup->audits || setup->diagnoses) {
+    if (setup->audits)
         witness->audit = audit_new(setup->sender_timeout_us, report_finding, witness);
+    if (setup->diagnoses)
+        witness->diagnoser = diagnoser_new(setup->sender_timeout_us, false);
+    if (setup->audits || setup->diagnoses) {
         witness->ticker = event_new(base, -1, EV_PERSIST, on_tick, witness);
         event_add(witness->ticker, &(struct timeval){ .tv_usec = TICK_US });
     }
     return witness;
 }
 
+static void sum_up(const struct witness *witness)
+{
+    g_autoptr(GString) summary = g_string_new(NULL);
+    if (witness->audit) {
+        audit_append_summary(summary, witness->audit);
+        journal_note(witness->journal, 0, "%s", summary->str);
+    }
+    if (witness->diagnoser) {
+        diagnoser_finish(witness->diagnoser);
+        report_diagnoses(witness);
+        diagnoser_append_summary(g_string_truncate(summary, 0), witness->diagnoser);
+        journal_note(witness->journal, 0, "%s", summary->str);
+    }
+    journal_flush(witness->journal);
+}
+
 void witness_free(struct witness *witness)
 {
-    if (witness && witness->audit) {
-        g_autoptr(GString) summary = g_string_new(NULL);
-        audit_append_summary(summary, witness->audit);
-        if (witness->audits)
-            journal_note(witness->journal, 0, "%s", summary->str);
-        journal_flush(witness->journal);
+    if (witness && witness->ticker) {
+        sum_up(witness);
         event_free(witness->ticker);
         audit_free(witness->audit);
-        g_clear_pointer(&witness->causes, g_hash_table_unref);
+        diagnoser_free(witness->diagnoser);
     }
     g_free(witness);
 }
@@ -137,20 +154,49 @@ static void open_track(struct track *track, struct recording *recording, int cli
 }
 
 struct testimony *testimony_new(struct witness *witness, unsigned connection, int client_fd,
-                                const char *server)
+                                const char *client, const char *server)
 {
     struct testimony *testimony = g_new0(struct testimony, 1);
     testimony->witness = witness;
     if (witness->recording)
         open_track(&testimony->track, witness->recording, client_fd);
-    if (witness->audit)
-        follower_init(&testimony->follower, watch_new(witness->audit, connection, server));
+    follower_init(
+        &testimony->follower, witness->audit ? watch_new(witness->audit, connection, server) : NULL,
+        witness->diagnoser ? observer_new(witness->diagnoser, connection, client, server) : NULL);
     return testimony;
 }
 
 struct watch *testimony_watch(const struct testimony *testimony)
 {
     return testimony->follower.watch;
+}
+
+struct observer *testimony_observer(const struct testimony *testimony)
+{
+    return testimony->follower.observer;
+}
+
+static bool is_judged(const struct testimony *testimony)
+{
+    return testimony && testimony->witness->ticker;
+}
+
+static void pass_signs(const struct testimony *testimony, int64_t now_us)
+{
+    if (testimony->follower.observer)
+        observer_signs(testimony->follower.observer, &testimony->signs[SIDE_CLIENT],
+                       &testimony->signs[SIDE_SERVER], now_us);
+}
+
+void testimony_withholds(struct testimony *testimony, enum side from, bool withholds)
+{
+    if (!is_judged(testimony) || withholds == (testimony->withheld_us[from] != 0))
+        return;
+    testimony->withheld_us[from] = withholds ? now() : 0;
+    if (testimony->follower.watch)
+        watch_undelivered(testimony->follower.watch, from, testimony->withheld_us[from]);
+    if (testimony->follower.observer)
+        observer_withholds(testimony->follower.observer, from, testimony->withheld_us[from]);
 }
 
 static void note_failure(const struct witness *witness)
@@ -182,19 +228,36 @@ void testimony_client_sent(struct testimony *testimony, struct span bytes)
     record(testimony, SIDE_CLIENT, bytes);
 }
 
+/* A socket that takes no more is as good as a closed window. One that took some has been open. */
+static void note_write(struct testimony *testimony, enum side to, size_t size, bool is_full)
+{
+    int64_t now_us = now();
+    struct tcp_signs *receiver = &testimony->signs[to];
+    if (size || !receiver->window_closed_us)
+        receiver->window_closed_us = is_full ? now_us : 0;
+    receiver->packet_us = now_us;
+    if (size) {
+        testimony->signs[side_opposite(to)].spoke_us = now_us;
+        testimony_withholds(testimony, side_opposite(to), false);
+    }
+    pass_signs(testimony, now_us);
+    if (testimony->follower.watch && to == SIDE_CLIENT)
+        watch_client_is_full(testimony->follower.watch, is_full);
+}
+
 void testimony_delivered(struct testimony *testimony, enum side to, const struct iovec *pieces,
                          int count, size_t size)
 {
     size_t offered = 0;
     for (int i = 0; i < count; i++)
         offered += pieces[i].iov_len;
-    if (testimony->follower.watch && to == SIDE_CLIENT)
-        watch_client_is_full(testimony->follower.watch, size < offered);
+    if (is_judged(testimony))
+        note_write(testimony, to, size, size < offered);
     for (; size; pieces++) {
         struct span piece = { pieces->iov_base, MIN(pieces->iov_len, size) };
         if (to == SIDE_CLIENT)
             record(testimony, SIDE_SERVER, piece);
-        if (testimony->follower.watch)
+        if (is_judged(testimony))
             follower_take(&testimony->follower, side_opposite(to), piece, now());
         size -= piece.size;
     }
@@ -217,6 +280,12 @@ void testimony_peer_closed(struct testimony *testimony, enum side side, bool is_
     if (testimony && testimony->follower.watch)
         watch_close(testimony->follower.watch,
                     side == SIDE_CLIENT ? PARTING_CLIENT : PARTING_SERVER, now());
+    if (is_judged(testimony) && !testimony->signs[side].ended_us) {
+        testimony->signs[side].ended_us = now();
+        testimony->signs[side].is_reset = is_reset;
+        testimony->signs[side_opposite(side)].packet_us = now();
+        pass_signs(testimony, now());
+    }
 }
 
 void testimony_proxy_closes(struct testimony *testimony, enum side side, bool is_reset)
@@ -225,13 +294,18 @@ void testimony_proxy_closes(struct testimony *testimony, enum side side, bool is
         record_close(testimony, SIDE_SERVER, is_reset);
     if (testimony && testimony->follower.watch)
         watch_close(testimony->follower.watch, PARTING_PROXY, now());
+    if (testimony && testimony->follower.observer)
+        observer_proxy_closes(testimony->follower.observer, now());
 }
 
 void testimony_free(struct testimony *testimony)
 {
-    if (testimony && testimony->follower.watch) {
+    if (!testimony)
+        return;
+    if (testimony->follower.watch)
         watch_free(testimony->follower.watch, now());
-        follower_clear(&testimony->follower);
-    }
+    if (testimony->follower.observer)
+        observer_free(testimony->follower.observer, now());
+    follower_clear(&testimony->follower);
     g_free(testimony);
 }

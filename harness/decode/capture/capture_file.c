@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pcap/pcap.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -23,12 +24,29 @@ struct source {
     char buffer[1 << 17];
 };
 
+static volatile sig_atomic_t was_signalled;
+
+static void note_signal(int number G_GNUC_UNUSED)
+{
+    was_signalled = true;
+}
+
+/* Without SA_RESTART, so that a read from a quiet pipe ends too. A second signal is fatal. */
+static void catch_signals(void)
+{
+    const struct sigaction action = { .sa_handler = note_signal, .sa_flags = (int)SA_RESETHAND };
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
 static ssize_t read_source(void *cookie, char *buffer, size_t size_max)
 {
     struct source *source = cookie;
     const struct capture_file *file = source->file;
-    source->stopped = file->before_read && !file->before_read(file->sink.context);
+    source->stopped =
+        was_signalled || (file->before_read && !file->before_read(file->sink.context));
     ssize_t size = source->stopped ? 0 : read(source->fd, buffer, size_max);
+    source->stopped |= size < 0 && was_signalled;
     source->failure = size < 0 ? errno : 0;
     source->at_end = size == 0;
     source->is_gzip |= source->size_read == 0 && size >= 2 && memcmp(buffer, "\x1f\x8b", 2) == 0;
@@ -36,7 +54,7 @@ static ssize_t read_source(void *cookie, char *buffer, size_t size_max)
     return size;
 }
 
-static const char *capture_file_name(const struct capture_file *file)
+const char *capture_file_name(const struct capture_file *file)
 {
     return strcmp(file->path, "-") == 0 ? "stdin" : file->path;
 }
@@ -123,6 +141,8 @@ bool capture_file_read(const struct capture_file *file, struct capture_totals *t
         strcmp(file->path, "-") == 0 ? dup(STDIN_FILENO) : open(file->path, O_RDONLY | O_CLOEXEC);
     if (source->fd < 0)
         return bad_input(error, "cannot open %s: %s", capture_file_name(file), g_strerror(errno));
+    if (file->ends_at_signal)
+        catch_signals();
     bool is_whole = read_open_file(source, totals, error);
     close(source->fd);
     return is_whole;

@@ -11,7 +11,12 @@ struct capture_file {
     /* Called with the sink's context before each read, since that may block. Returning false ends
      * the reading, without an error. May be NULL. */
     bool (*before_read)(void *context);
+    /* SIGINT and SIGTERM end the reading in the same way, so that what was read can be judged. */
+    bool ends_at_signal;
 };
+
+/* Its path, or "stdin". */
+const char *capture_file_name(const struct capture_file *file);
 
 /* Prints one of the sink's remarks to stderr, after the file's name. */
 void capture_file_remark(const struct capture_file *file, const char *text, bool is_flaw);

@@ -13,10 +13,8 @@ static void print_stream_start(const struct conversation *conversation)
 {
     const struct command *start = conversation->session.command;
     print_note("conn %u is %s, reading slot \"%s\" of %s from %s", conversation->number,
-               tcp_end_text(&conversation_speaker(conversation, SIDE_CLIENT)->end).text,
-               start->slot,
-               tcp_end_text(&conversation_speaker(conversation, SIDE_SERVER)->end).text,
-               lsn_text(start->start).text);
+               conversation_address(conversation, SIDE_CLIENT).text, start->slot,
+               conversation_address(conversation, SIDE_SERVER).text, lsn_text(start->start).text);
 }
 
 static void print_captured(void *context, const struct conversation *conversation,
@@ -27,7 +25,7 @@ static void print_captured(void *context, const struct conversation *conversatio
                          conversation->session.stream;
     if (starts_stream && printer->as_text && printer_flush(printer))
         print_stream_start(conversation);
-    printer_add(printer, event, conversation->number);
+    printer_add_captured(printer, event, conversation->number, conversation->place.unix_us);
     if (printer_is_full(printer))
         printer_flush(printer);
 }

@@ -64,7 +64,7 @@ static bool send_status(struct live *live, uint64_t flush, bool wants_reply, GEr
     bool is_sent = feedback_send(live->source.sql, &status);
     live->spoke_at_us = g_get_monotonic_time();
     live->reply_is_due = false;
-    printer_add(live->printer, &status, 0);
+    printer_add(live->printer, &status);
     return is_sent || lose_connection(live, error);
 }
 
@@ -139,7 +139,7 @@ static void take_event(struct live *live, const struct wal_event *event)
         return;
     progress_note(&live->progress, event);
     plan_end(live, event);
-    printer_add(live->printer, event, 0);
+    printer_add(live->printer, event);
     if (event->type == EVENT_KEEPALIVE) {
         live->server_position = event->lsn;
         live->reply_is_due |= event->flags & EVENT_FLAG_REPLY;

@@ -2,7 +2,7 @@
  * and no other file. */
 #include "base/units.h"
 #include "harness/report/html/drawing.h"
-#include "harness/report/html/page.css.h"
+#include "harness/report/html/head.h"
 #include "harness/report/markup.h"
 #include "harness/report/report.h"
 
@@ -27,17 +27,7 @@ static void append_top(GString *out, const GPtrArray *outcomes, const char *comm
 {
     const struct tally tally = tally_outcomes(outcomes, false);
     g_autofree char *summary = summary_text(&tally);
-    g_string_append_printf(
-        out,
-        "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-        "<meta name=\"viewport\" content=\"width=device-width\">\n"
-        "<meta http-equiv=\"Content-Security-Policy\" "
-        "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
-        "<title>%s: walfault %s</title>\n<style>\n%s</style></head><body>\n"
-        "<header class=\"%s\"><h1>%s</h1><span>walfault %s " WALFAULT_VERSION "</span></header>\n",
-        summary, command, page_css,
-        verdict_name(outcome_verdict(&(struct outcome){ .status = tally.status })), summary,
-        command);
+    append_page_head(out, summary, command, tally.status);
 }
 
 static void append_heading(GString *out, const struct outcome *outcome)

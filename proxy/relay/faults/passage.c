@@ -21,6 +21,8 @@ static void report_fired(struct flow *flow, struct rule *rule, const GString *la
     rule->fired++;
     if (flow->relay->watch)
         watch_fault(flow->relay->watch, rule->text, unix_time_of(flow->relay->now_us));
+    if (flow->relay->observer)
+        observer_fault(flow->relay->observer, rule->text, unix_time_of(flow->relay->now_us));
     journal_fault(flow->relay->journal, flow->relay->id, rule, label->str);
 }
 

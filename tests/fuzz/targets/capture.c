@@ -1,8 +1,9 @@
-/* Packets, through TCP reassembly to events and the audit. The first byte picks the link type, and
- * each packet's first byte is the time since the one before. */
+/* Packets, through TCP reassembly to events, the audit, the diagnosis and its page. The first byte
+ * picks the link type, and each packet's first byte is the time since the one before. */
 #include "decoder/capture/capture.h"
 #include "decoder/events/json.h"
-#include "proxy/audit/captured.h"
+#include "harness/decode/capture/judges.h"
+#include "harness/report/html/capture_page.h"
 #include "tests/fuzz/seeds.h"
 
 #include <pcap/pcap.h>
@@ -19,21 +20,23 @@ static void check_finding(void *context G_GNUC_UNUSED, const struct finding *fin
     require_json(span_of_string(json));
 }
 
-static void on_event(void *audit, const struct conversation *conversation,
-                     const struct frame *frame, const struct wal_event *event)
-{
-    g_assert_true(frame_is_whole(frame));
-    capture_audit_event(audit, conversation, frame, event);
-}
-
-static void on_remark(void *audit G_GNUC_UNUSED, const char *text, bool is_flaw G_GNUC_UNUSED)
+static void on_remark(void *judges G_GNUC_UNUSED, const char *text, bool is_flaw G_GNUC_UNUSED)
 {
     g_assert_cmpuint(strlen(text), >, 0);
 }
 
-static void on_close(void *audit, const struct conversation *conversation)
+static void check_diagnoses(struct diagnoser *diagnoser, GPtrArray *notes)
 {
-    capture_audit_close(audit, conversation);
+    diagnoser_finish(diagnoser);
+    g_autoptr(GPtrArray) diagnoses = diagnoser_list(diagnoser);
+    for (guint i = 0; i < diagnoses->len; i++) {
+        g_autoptr(GString) json = g_string_new(NULL);
+        diagnosis_append_json(json, diagnoses->pdata[i]);
+        require_json(span_of_string(json));
+    }
+    diagnoser_list_doubts(diagnoser, notes);
+    g_autofree char *page = capture_as_html("fuzz", diagnoser, notes, STATUS_FAILED);
+    g_assert_true(g_utf8_validate(page, -1, NULL));
 }
 
 static void run(struct span input)
@@ -42,11 +45,11 @@ static void run(struct span input)
     struct packet packet = { link_types[cursor_u8(&cursor) % G_N_ELEMENTS(link_types)],
                              .unix_us = 1 };
     g_autoptr(GPtrArray) parts = split_parts(cursor.rest);
-    struct capture_audit audit = { .audit = audit_new(G_USEC_PER_SEC, check_finding, NULL) };
-    struct capture *capture = capture_new(
-        (struct capture_sink){
-            .event = on_event, .remark = on_remark, .close = on_close, .context = &audit },
-        NULL);
+    /* Without the audit, rows are only peeked at. */
+    struct audit *audit = input.size % 2 ? audit_new(G_USEC_PER_SEC, check_finding, NULL) : NULL;
+    struct diagnoser *diagnoser = diagnoser_new(SENDER_TIMEOUT_UNKNOWN, true);
+    struct judges judges;
+    struct capture *capture = capture_new(judges_init(&judges, audit, diagnoser, on_remark), NULL);
     for (guint i = 0; i < parts->len; i++) {
         cursor = (struct cursor){ .rest = span_of_bytes(parts->pdata[i]) };
         uint8_t steps = cursor_u8(&cursor);
@@ -56,8 +59,11 @@ static void run(struct span input)
         capture_feed(capture, &packet);
     }
     capture_finish(capture);
-    g_assert_null(audit.watches);
-    audit_free(audit.audit);
+    g_assert_null(judges.audit.watches);
+    check_diagnoses(diagnoser, judges.diagnosis.notes);
+    judges_clear(&judges);
+    diagnoser_free(diagnoser);
+    audit_free(audit);
 }
 
 static void add_packets(GPtrArray *seeds, const char *path)
@@ -81,6 +87,7 @@ static void add_packets(GPtrArray *seeds, const char *path)
 static void add_seeds(GPtrArray *seeds)
 {
     for_each_file("tests/captures/*.pcap", add_packets, seeds);
+    for_each_file("tests/captures/incidents/*-packets.pcap", add_packets, seeds);
 }
 
 FUZZ_TARGET(capture, run, add_seeds)

@@ -15,20 +15,26 @@ static void check_finding(void *context G_GNUC_UNUSED, const struct finding *fin
 static void check_audit(const GPtrArray *parts)
 {
     struct audit *audit = audit_new(G_USEC_PER_SEC, check_finding, NULL);
+    struct diagnoser *diagnoser = diagnoser_new(SENDER_TIMEOUT_UNKNOWN, true);
     int64_t now_us = 1;
     for (unsigned connection = 1; connection <= 3; connection++) {
         struct follower follower;
-        follower_init(&follower, watch_new(audit, connection, "server"));
+        follower_init(&follower, watch_new(audit, connection, "server"),
+                      observer_new(diagnoser, connection, "client:1", "server:2"));
         for (guint i = 0; i < parts->len; i++) {
             struct span part = span_of_bytes(parts->pdata[i]);
             now_us += (int64_t)(part.size % 8) * 200000;
             follower_take(&follower, i % 2, span_first(part, part.size / 2), now_us);
             follower_take(&follower, i % 2, span_skip(part, part.size / 2), now_us);
+            diagnoser_tick(diagnoser, now_us);
         }
         watch_close(follower.watch, connection % 2 ? PARTING_SERVER : PARTING_CLIENT, now_us);
         watch_free(follower.watch, now_us);
+        observer_free(follower.observer, now_us);
         follower_clear(&follower);
     }
+    g_ptr_array_unref(diagnoser_take_news(diagnoser));
+    diagnoser_free(diagnoser);
     audit_free(audit);
 }
 

@@ -56,7 +56,7 @@ static void disconnect(struct stage *stage)
 static void log_in(struct stage *stage)
 {
     disconnect(stage);
-    follower_init(&stage->follower, watch_new(stage->audit, ++stage->connections, "db"));
+    follower_init(&stage->follower, watch_new(stage->audit, ++stage->connections, "db"), NULL);
     GByteArray *startup = g_byte_array_new();
     script_put_startup(startup, "database");
     deliver(stage, SIDE_CLIENT, startup);
@@ -92,6 +92,7 @@ static void play_word(struct stage *stage, const char *word)
     }
 }
 
+#define GIVES_UP "@0 k1 a1! +2s xc "
 #define ASKED_IN_VAIN "k16! a9 k16! a9 +20ms k16! a9 +20ms k16! "
 
 static const struct {
@@ -148,6 +149,13 @@ static const struct {
     { "@0 k1 a1 k2000000 ~20s a1 ~9s xc", "idle", "for 29s", NULL },
     { "@0 k1 +1h", "", "", "0" },
     { "@0 k1 +1s a1! +1s xc", "timeout", "nothing came from the server for 2s", NULL },
+    { "@0 k1 a1 B16 full +3s", "silence timeout", "The cause is client-not-reading", "2s" },
+    /* A client that waits for its answer is not the silent side. */
+    { "@0 k1 a1! +1.8s k1 +500ms a1", "silence", "nothing came from the server", "2s" },
+    { GIVES_UP GIVES_UP GIVES_UP GIVES_UP "@0 k1", "silence timeout timeout timeout loop",
+      "Each timed out, and further timeouts here are not listed. The cause is server-busy", "2s" },
+    { GIVES_UP GIVES_UP GIVES_UP "@0 k9 a9! +2s xc",
+      "silence timeout timeout timeout loop silence timeout", "", "2s" },
     { "@0 k1 +1s a1! xc", "", "", NULL },
     { "@0 B16 +20s a1 +20s a1 +20s a1", "silence", "in the middle of a transaction", NULL },
     { "@0 B16 full +20s a1 +20s a1! +20s a1 xc", "", "", NULL },
