@@ -34,3 +34,4 @@ steps:
   - sql: select clock_timestamp() - '${before}' >= '400ms'
     at: subscriber
     returns: true
+  - diagnosis: poison-message

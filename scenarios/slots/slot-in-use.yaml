@@ -22,6 +22,8 @@ steps:
     at: recvlogical
   - log: waiting 5 seconds to try again
     at: recvlogical
+  - diagnosis: slot-in-use
+    of: sub
 
   # An open write holds up the creation of a slot.
   - sql: begin; insert into t values (1, 'a')

@@ -11,6 +11,7 @@ steps:
   - stop: publisher
     wait: false
   - expect: keepalive reply=true
+  - diagnosis: shutdown-blocked
   - log: database system is shut down
     count: 0
 

@@ -18,6 +18,7 @@ steps:
   - log: '"type":"keepalive".*"reply":true'
     at: proxy
   - log: terminating walsender process due to replication timeout
+  - diagnosis: client-not-replying
 
   # Nothing was acknowledged, so each reconnect gets the same transaction and ends the same way.
   - *slow_reader
