@@ -139,9 +139,8 @@ static bool enter_tls(struct conversation *conversation)
     if (!conversation->audience->sink.record)
         return give_up_on_encryption(conversation, "TLS");
     conversation->state = CONVERSATION_ENCRYPTED;
-    for (unsigned end = 0; end < 2; end++) {
+    for (unsigned end = 0; end < 2; end++)
         records_lose_track(&conversation->records, end);
-    }
     return true;
 }
 

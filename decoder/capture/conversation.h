@@ -23,8 +23,7 @@ struct capture_sink {
     void (*remark)(void *context, const char *text, bool is_flaw);
     /* The rest may be NULL. */
 
-    /* A packet has come, and the conversation's signs have taken it in. Its data is yet to be read.
-     */
+    /* The conversation's signs have taken in a packet, whose data is yet to be read. */
     void (*packet)(void *context, const struct conversation *conversation);
     /* A record of what looks like a stream inside TLS. Without this, TLS is a flaw. */
     void (*record)(void *context, const struct conversation *conversation, enum side from,

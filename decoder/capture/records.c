@@ -3,12 +3,13 @@
 #include "decoder/stream.h"
 #include "decoder/wire/startup.h"
 
-enum { TLS_FIRST_TYPE = 0x14, TLS_DATA_BYTE = 0x17, TLS_MAJOR = 3 };
+enum { TLS_FIRST_TYPE = 0x14, TLS_DATA_BYTE = 0x17, TLS_MAJOR = 3, ALERT_SIZE = 2 };
 
 enum {
     STATUS_FRAME_SIZE = FRAME_HEADER_SIZE + STATUS_UPDATE_SIZE,
     KEEPALIVE_FRAME_SIZE = FRAME_HEADER_SIZE + KEEPALIVE_SIZE,
     COPY_BOTH_FRAME_SIZE = FRAME_HEADER_SIZE + 3,
+    READY_FRAME_SIZE = FRAME_HEADER_SIZE + 1,
     STANDBY_FEEDBACK_FRAME_SIZE = FRAME_HEADER_SIZE + 25,
 };
 
@@ -55,6 +56,8 @@ static enum record_kind classify(const struct records *records, unsigned end, si
     size_t plain = size - MIN(size, records->overhead);
     if (end != records->client)
         return plain == KEEPALIVE_FRAME_SIZE ? RECORD_KEEPALIVE : RECORD_OTHER;
+    if (plain == FRAME_HEADER_SIZE)
+        return RECORD_GOODBYE;
     if (plain <= 2 * FRAME_HEADER_SIZE || plain == STANDBY_FEEDBACK_FRAME_SIZE)
         return RECORD_OTHER;
     return plain % STATUS_FRAME_SIZE == 0 ? RECORD_STATUS : RECORD_COMMAND;
@@ -85,6 +88,23 @@ static void gather_matches(struct records *records, unsigned end, size_t size)
         records->matches = 0;
 }
 
+static bool may_hold(size_t size, size_t plain_size)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(overheads); i++) {
+        if (size == overheads[i] + plain_size)
+            return true;
+    }
+    return false;
+}
+
+/* A server sends an error at once. So only after one does ReadyForQuery follow by itself. */
+static void note_refusal(struct records *records, unsigned end, size_t size)
+{
+    if (!may_hold(size, ALERT_SIZE))
+        records->has_refused[end] = records->last_end == end && may_hold(size, READY_FRAME_SIZE);
+    records->last_end = end;
+}
+
 bool records_next(struct records *records, unsigned end, struct span *input, bool is_postgres,
                   enum record_kind *kind)
 {
@@ -92,6 +112,7 @@ bool records_next(struct records *records, unsigned end, struct span *input, boo
         return false;
     size_t size = records->cutters[end].to_skip;
     records->sizes[end] += size;
+    note_refusal(records, end, size);
     if (!records->is_stream) {
         gather_matches(records, end, size);
         records->is_stream = records->is_unlike_sql && records->matches >= (is_postgres ? 2 : 3);

@@ -13,6 +13,7 @@ enum record_kind {
     RECORD_UNKNOWN, /* no stream has been recognised */
     RECORD_STATUS,
     RECORD_KEEPALIVE,
+    RECORD_GOODBYE, /* the client's CopyDone or Terminate, which have one size */
     RECORD_OTHER,
     RECORD_COMMAND, /* the client sent what no stream has, so the stream is over */
 };
@@ -28,6 +29,8 @@ struct record_cutter {
 struct records {
     struct record_cutter cutters[2]; /* by end */
     uint64_t sizes[2];               /* of all records so far, likewise */
+    bool has_refused[2];             /* likewise: its last answer looks like an error */
+    unsigned last_end;               /* which sent the last record */
     bool is_stream;
     unsigned client;  /* its end, once `matches` is not 0 */
     size_t overhead;  /* of the cipher, likewise */

@@ -90,6 +90,7 @@ static void note_if_retried(struct capture_diagnosis *diagnosis,
                             const struct conversation *conversation)
 {
     if (conversation->state != CONVERSATION_ENCRYPTED || !conversation->number ||
+        !conversation->records.has_refused[!conversation->client] ||
         !conversation_is_over(conversation))
         return;
     uint64_t size = conversation->records.sizes[conversation->client];
@@ -98,8 +99,8 @@ static void note_if_retried(struct capture_diagnosis *diagnosis,
     if (diagnosis->like_attempts == LOOP_LENGTH && diagnosis->notes->len < NOTES_MAX)
         g_ptr_array_add(
             diagnosis->notes,
-            g_strdup_printf("by %s, %d like connections to %s had ended without a stream. That "
-                            "may be slot-in-use, which TLS hides; see the server's log",
+            g_strdup_printf("by %s, %d like connections to %s had ended after what looks like an "
+                            "error. That may be slot-in-use, which TLS hides; see the server's log",
                             log_time(conversation->closed_at_us).text, LOOP_LENGTH,
                             conversation_address(conversation, SIDE_SERVER).text));
 }

@@ -10,7 +10,7 @@ struct capture_diagnosis {
     /* Sentences about connections that are stuck or retry, but that nothing shows to be
      * replication. */
     GPtrArray *notes;
-    /* Encrypted connections in a row that ended without a stream, after their clients sent this. */
+    /* Encrypted connections in a row that got an error and no stream, and what each client sent. */
     unsigned like_attempts;
     uint64_t attempt_size;
 };

@@ -94,6 +94,7 @@ const struct silence *observer_silence(const struct observer *observer, enum sid
     return is_recent && silence_length(earlier) > silence_length(present) ? earlier : present;
 }
 
+/* A server may answer a Terminate with its FIN before the client has sent its own. */
 static void note_close(struct observer *observer, enum side side, const struct tcp_signs *signs)
 {
     enum parting parting = side == SIDE_CLIENT ? PARTING_CLIENT : PARTING_SERVER;
@@ -102,7 +103,7 @@ static void note_close(struct observer *observer, enum side side, const struct t
     observer->other_packet_us = signs->packet_us;
     if (observer->parting != PARTING_UNSEEN) {
         observer->other_close_us = signs->ended_us;
-    } else if (signs->ended_us) {
+    } else if (signs->ended_us || (side == SIDE_CLIENT && observer->client_is_leaving)) {
         observer->parting = parting;
         observer->other_packet_us = 0;
         observer->is_diagnosed = false;
@@ -200,7 +201,7 @@ static void start_stream(struct observer *observer, const struct session *sessio
                          int64_t at_us)
 {
     observer->is_encrypted = !session;
-    observer->is_diagnosed = observer->client_is_done = false;
+    observer->is_diagnosed = observer->client_is_done = observer->client_is_leaving = false;
     observer->progress =
         (struct progress){ .first_change = { EVENT_OTHER, 0,
                                              observer->progress.first_change.table } };
@@ -270,8 +271,7 @@ static bool is_after_close(const struct observer *observer, int64_t at_us)
     return observer->parting != PARTING_UNSEEN && at_us > observer->now_us;
 }
 
-/* A message that had to wait for a missing packet is told late, and may have been answered since.
- */
+/* A message that waited for a missing packet is told late, and may have been answered since. */
 static void note_request(struct observer *observer, const struct wal_event *event, int64_t at_us)
 {
     struct silence *silence = &observer->silences[side_opposite(event->from)];
@@ -335,6 +335,8 @@ void observer_message(struct observer *observer, const struct session *session,
         start_stream(observer, session, in_stream, now_us);
     if (in_stream && observer->slot)
         take_in_event(observer, event, CLAMP(now_us, 1, observer->latest_us));
+    else if (event->from == SIDE_CLIENT && frame->type == FRAME_TERMINATE)
+        observer->client_is_leaving = true;
     else if (event->from == SIDE_CLIENT)
         observer->client_is_done |= frame->type == FRAME_COPY_DONE;
     else if (frame->type == FRAME_ERROR)
@@ -358,6 +360,7 @@ void observer_record(struct observer *observer, enum side from, enum record_kind
     if (!observer->slot)
         start_stream(observer, NULL, true, now_us);
     struct silence *listener = &observer->silences[side_opposite(from)];
+    observer->client_is_leaving |= kind == RECORD_GOODBYE;
     if (kind == RECORD_STATUS)
         observer->progress.status_us = observer->now_us;
     if (now_us - listener->since_us >= BRIEF_US / 2 &&

@@ -88,7 +88,8 @@ struct observer {
     int64_t replaced_us;       /* when a later stream got the slot */
     bool is_encrypted;
     bool is_diagnosed;
-    bool client_is_done; /* it has sent CopyDone */
+    bool client_is_done;    /* it has sent CopyDone */
+    bool client_is_leaving; /* it has sent Terminate, or under TLS what may be that */
     struct silence silences[2];
     struct silence earlier_silences[2]; /* the last ones that were not brief */
     struct progress progress;

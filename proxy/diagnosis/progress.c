@@ -23,8 +23,6 @@ static void take_in_status(struct progress *progress, const struct wal_event *ev
     uint64_t confirmed = event->flush ? event->flush : event->write;
     if (confirmed != progress->requests.position)
         progress->requests.confirmed = confirmed;
-    else if (progress->requests.reactions < REACTIONS_MIN)
-        progress->requests.since_us = 0;
     else if (!progress->requests.until_us)
         progress->requests.until_us = now_us;
 }
@@ -32,7 +30,9 @@ static void take_in_status(struct progress *progress, const struct wal_event *ev
 void progress_note_request(struct progress *progress, uint64_t position, int64_t delay_us,
                            bool is_reaction, int64_t now_us)
 {
-    if (is_reaction && progress->requests.since_us && position == progress->requests.position) {
+    bool is_settled = progress->requests.until_us && progress->requests.reactions < REACTIONS_MIN;
+    if (is_reaction && progress->requests.since_us && !is_settled &&
+        position == progress->requests.position) {
         progress->requests.reactions++;
         return;
     }

@@ -128,8 +128,13 @@ static struct slot_history *encrypted_slot(const struct observer *observer)
     return add_slot(observer, NULL);
 }
 
+/* Takes `doubt` over. A slight one does not replace one that leaves the verdict open. */
 static void set_doubt(struct slot_history *slot, char *doubt, bool is_slight)
 {
+    if (is_slight && slot->doubt && !slot->is_doubt_slight) {
+        g_free(doubt);
+        return;
+    }
     g_free(slot->doubt);
     slot->doubt = doubt;
     slot->is_doubt_slight = is_slight;
@@ -349,11 +354,12 @@ static void note_positions(struct slot_history *slot, const struct observer *obs
     }
 }
 
-/* One close that a busy server may explain proves nothing, but two at one place are a loop. */
+/* One close that the server was slow to notice proves nothing, but two at one place are a loop.
+ * Closes from the server's side do not count: a load balancer ends idle connections like that. */
 static bool counts_as_timeout(struct slot_history *slot, const struct observer *observer,
                               const struct diagnosis *suspicion)
 {
-    if (!suspicion || suspicion->cause != CAUSE_SERVER_BUSY || observer->parting == PARTING_UNSEEN)
+    if (!suspicion || suspicion->cause != CAUSE_SERVER_BUSY || observer->parting != PARTING_CLIENT)
         return false;
     extend_streak(&slot->suspect_closes, progress_position(&observer->progress), observer);
     return slot->suspect_closes.count > 1 && !observer->is_encrypted;
@@ -379,7 +385,8 @@ void slot_end_stream(struct slot_history *slot, const struct observer *observer,
     }
     if (!judgement.diagnosis || judgement.diagnosis->cause != CAUSE_SERVER_BUSY)
         count_failure(slot, observer);
-    if (is_newest)
+    /* Under TLS, nothing proves that a newer stream has taken over from one that was left open. */
+    if (is_newest || (judgement.diagnosis && observer->parting == PARTING_UNSEEN))
         note_doubt(slot, observer, judgement.diagnosis, patience_us);
     diagnosis_free(judgement.diagnosis);
 }

@@ -3,8 +3,7 @@
 
 enum { SUSPECT_US = 500000 };
 
-/* A client that sends status updates is not timed out, but this long without reading it is stuck.
- */
+/* Status updates keep a client from timing out, but this long without reading it is stuck. */
 #define STALL_MIN_US SECONDS(30)
 
 /* A slow reader's window closes too, but again and again, and each time briefly. */

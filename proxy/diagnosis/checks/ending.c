@@ -1,5 +1,4 @@
-/* Whether a close was a timeout. On the wire it is a bare close either way, so only the times tell.
- */
+/* Whether a close was a timeout. It is a bare close either way, so only the times tell. */
 #include "proxy/diagnosis/observer.h"
 
 /* A client that wakes up and writes to a socket which the server has left gets a reset at once. */

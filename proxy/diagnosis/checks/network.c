@@ -5,6 +5,9 @@
 /* A single lost packet is made good sooner than the first. */
 enum { LOSS_MIN_US = 400000, DELAY_MIN_US = 900000 };
 
+/* Well past the default wal_sender_timeout, for when the real one is not known. */
+#define EMPTINESS_MIN_US SECONDS(75)
+
 static bool is_closed_by_a_side(const struct observer *observer)
 {
     return !observer->client_is_done &&
@@ -90,10 +93,12 @@ static struct judgement judge_emptiness(const struct observer *observer, enum si
         MAX(observer->signs[side].packet_us, observer->signs[side_opposite(side)].packet_us);
     int64_t empty_us = observer->now_us - since_us;
     bool was_replaced = observer->replaced_us - since_us >= DELAY_MIN_US;
-    bool is_overdue = observer_timeout(observer) && empty_us >= patience_us;
-    bool is_explained = observer->signs[SIDE_CLIENT].window_closed_us ||
-                        observer->silences[SIDE_CLIENT].asked_us ||
-                        observer->silences[SIDE_SERVER].asked_us;
+    bool is_overdue = observer->given_timeout_us &&
+                      empty_us >= (observer_timeout(observer) ? patience_us : EMPTINESS_MIN_US);
+    bool was_asked =
+        observer->silences[SIDE_CLIENT].asked_us || observer->silences[SIDE_SERVER].asked_us;
+    bool is_explained =
+        observer->signs[SIDE_CLIENT].window_closed_us || (was_asked && !observer->is_encrypted);
     if (observer->parting != PARTING_UNSEEN || is_explained || !(was_replaced || is_overdue))
         return (struct judgement){ 0 };
     struct diagnosis *diagnosis =

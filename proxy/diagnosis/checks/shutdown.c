@@ -6,11 +6,19 @@
 
 #define HELD_MIN_US SECONDS(2)
 
-/* Whether a single request, which the client has not answered, cannot be that of the timeout. */
+/* A server that is stopping ends the stream by itself as soon as the client has confirmed all. */
+static bool is_or_was_waiting(const struct observer *observer)
+{
+    if (observer->progress.requests.until_us)
+        return observer->parting == PARTING_FINISHED && !observer->client_is_done;
+    return client_silence(observer)->asked_us;
+}
+
+/* Whether a single request, which the client left waiting, cannot be that of the timeout. */
 static bool is_out_of_turn(const struct observer *observer, int64_t held_us)
 {
     int64_t delay_us = observer->progress.requests.delay_us;
-    if (!delay_us || !client_silence(observer)->asked_us || close_fits_request(observer) ||
+    if (!delay_us || !is_or_was_waiting(observer) || close_fits_request(observer) ||
         client_silence(observer)->window_closings)
         return false;
     if (observer_timeout(observer))

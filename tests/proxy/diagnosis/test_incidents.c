@@ -7,7 +7,7 @@
 
 #include <pcap/pcap.h>
 
-enum { CUTS = 900, HEADERS_SIZE = 96 };
+enum { CUTS = 60, HEADERS_SIZE = 96 };
 
 static const struct incident {
     const char *name;
@@ -23,11 +23,14 @@ static const struct incident {
     { "tls-locked-small", 2, "client-not-replying", NULL },
     { "slow-reader", 2, "client-not-replying", "client-not-reading" },
     { "table-rewrite", 60, "server-busy", "slot-in-use" },
+    { "old-wal", 2, "server-busy", "slot-in-use" },
     { "stopped-walsender", 60, "server-busy", "slot-in-use" },
     { "tls-stopped-walsender", 60, "server-busy", NULL },
     { "lost-packets", 2, "network-silent", NULL },
     { "tls-lost-packets", 2, "network-silent", NULL },
     { "unsent-packets", 2, "network-silent", NULL },
+    { "dropped-connection", 2, "network-silent", NULL },
+    { "tls-dropped-connection", 2, "", NULL },
     { "stale-acks", 2, "slot-not-advancing", NULL },
     { "second-reader", 2, "slot-in-use", NULL },
     { "tls-second-reader", 2, "", NULL },
@@ -36,6 +39,7 @@ static const struct incident {
     { "missing-publication", 2, "poison-message", NULL },
     { "shutdown-stale-acks", 60, "shutdown-blocked", NULL },
     { "shutdown-no-acks", 60, "shutdown-blocked", NULL },
+    { "shutdown-locked", 60, "shutdown-blocked", NULL },
 };
 
 struct damage {

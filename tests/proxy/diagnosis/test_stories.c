@@ -2,8 +2,9 @@
  *
  * Stories are in the words of script.h, and these: "@" connects and starts a stream, and "@!" is
  * refused one. "+2s" lets time pass. "xc" and "xs" are a close by the client and by the server, and
- * "done" is the client's CopyDone. "full" and "room" close and open the client's window, and "lost"
- * has the server retransmit. An earlier connection stays as it is until the story ends. */
+ * "done" and "bye" are the client's CopyDone and Terminate. "full" and "room" close and open the
+ * client's window, and "lost" has the server retransmit. An earlier connection stays as it is until
+ * the story ends. "over" is the CommandComplete with which a server that stops ends the stream. */
 #include "base/units.h"
 #include "proxy/witness/follower.h"
 #include "tests/support/script.h"
@@ -85,6 +86,10 @@ static void play_word(struct story *story, const char *word)
         ask_for_stream(story, word[1] == '!');
     else if (strcmp(word, "done") == 0)
         say_frame(story, SIDE_CLIENT, FRAME_COPY_DONE, span_of_text(""));
+    else if (strcmp(word, "bye") == 0)
+        say_frame(story, SIDE_CLIENT, FRAME_TERMINATE, span_of_text(""));
+    else if (strcmp(word, "over") == 0)
+        say_frame(story, SIDE_SERVER, FRAME_COMMAND_COMPLETE, span_of_text(""));
     else if (strchr("xflr", word[0]))
         change_signs(story, word);
     else
@@ -139,6 +144,8 @@ static const struct {
     { "@ " FAR "+30s k5 +70s k6 +9s " FAR, "60s", "", "" },
     { "@ " FAR "+1s k5 +3s xc +1s xs", NULL, "server-busy", "8.6 MB behind" },
     { "@ k1 a9000000 +30s k5! a9000000 +30s k6! a9000000 +31s k7! a9000000 xc xs", "60s", "", "" },
+    { HEALTHY "+6s bye xs xc @ k17 a17 +6s bye xs xc", NULL, "", "" },
+    { HEALTHY "+20s xs xc @ k17 a17 +20s xs xc", NULL, "?", "nothing on the wire shows why" },
     { IGNORED, NULL, "", "" },
     { IGNORED IGNORED, NULL, "server-busy", "had not noticed the close" },
 
@@ -146,6 +153,9 @@ static const struct {
     { HEALTHY "k17 lost +2s lost", NULL, "?", "whether this is network-silent" },
     { HEALTHY "k17 lost +9s lost", NULL, "network-silent", "retransmitted 2 times" },
     { HEALTHY "+70s", "60s", "?", "No packet came from either side" },
+    { HEALTHY "+70s", NULL, "", "" },
+    { HEALTHY "+80s", NULL, "?", "No packet came from either side" },
+    { HEALTHY "+80s", "0", "", "" },
     { HEALTHY "+70s @ k17 a17", NULL, "network-silent", "gave the slot to a new connection" },
 
     { HEALTHY STALE "+10s a9000000", NULL, "", "" },
@@ -169,6 +179,10 @@ static const struct {
 
     { HEALTHY ASKED_IN_VAIN "+200ms a99 +5s a99", NULL, "", "" },
     { HEALTHY ASKED_IN_VAIN "+9s a99 xs", NULL, "shutdown-blocked", "For 9s and 4 requests" },
+    { HEALTHY "+1s k99! +9s a17 k99! a99 over xs", NULL, "shutdown-blocked", "For 9s and 2" },
+    { HEALTHY "+1s k99! +1s a99 over xs", "60s", "", "" },
+    { HEALTHY "+30s k99! +9s a99 over xs", NULL, "", "" },
+    { HEALTHY "+1s k99! +9s a99 +9s a99", "60s", "", "" },
     { HEALTHY "+1s k99! +3s", "60s", "shutdown-blocked", "" },
     { HEALTHY "+30s k99! +3s", "60s", "?", "client-not-replying" },
     { HEALTHY "+30s a17 k99! +3s", "60s", "?", "client-not-replying" },
