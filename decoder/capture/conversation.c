@@ -171,7 +171,7 @@ static void note_tls(struct conversation *conversation, unsigned end, struct spa
     bool is_server = conversation->speakers[end].end.port == POSTGRES_PORT;
     if (is_named || is_server || conversation->speakers[!end].end.port == POSTGRES_PORT) {
         identify(conversation, is_server ? !end : end);
-    } else if (!conversation->audience->first_encrypted) {
+    } else if (!conversation->audience->first_encrypted && !conversation->audience->sink.record) {
         conversation->audience->first_encrypted = conversation->place.packet;
     }
     if (conversation->number || conversation->audience->sink.record)

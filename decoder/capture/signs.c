@@ -30,7 +30,6 @@ static void note_data(struct tcp_signs *sender, const struct segment *segment, i
     if (is_after(start + size, sender->next_sequence)) {
         sender->next_sequence = start + size;
         sender->spoke_us = now_us;
-        sender->was_closed_for_us = 0;
         sender->waiting_us = sender->waiting_us ? sender->waiting_us : now_us;
     } else if (size && sender->waiting_us) {
         sender->retransmissions += now_us - sender->sent_us >= RETRANSMISSION_GAP_MIN_US;
@@ -71,6 +70,7 @@ void signs_note(struct tcp_signs *sender, struct tcp_signs *receiver, const stru
 {
     int64_t now_us = MAX(unix_us, 1);
     sender->packet_us = now_us;
+    sender->has_syn |= (segment->flags & SEGMENT_SYN) != 0;
     if (!(segment->flags & SEGMENT_RST)) {
         note_data(sender, segment, now_us);
         if (segment->flags & SEGMENT_ACK)

@@ -16,7 +16,8 @@ struct tcp_signs {
     unsigned retransmissions; /* during that wait */
     int64_t ended_us;         /* its first FIN or RST */
     bool is_reset;
-    /* The longest time for which its window was closed since it last spoke, if that is over. */
+    bool has_syn;
+    /* The longest time that is over in which its window was closed, and it said nothing. */
     int64_t was_closed_us;
     int64_t was_closed_for_us;
 

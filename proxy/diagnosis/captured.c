@@ -5,12 +5,15 @@
 
 enum { NOTES_MAX = 10 };
 
+/* A window that has opened again may have been that of any slow reader, so it needs longer. */
 #define STUCK_MIN_US SECONDS(1)
+#define WAS_STUCK_MIN_US SECONDS(10)
 
 void capture_diagnosis_init(struct capture_diagnosis *diagnosis, struct diagnoser *diagnoser)
 {
     *diagnosis = (struct capture_diagnosis){ diagnoser, g_hash_table_new(NULL, NULL),
-                                             .notes = g_ptr_array_new_with_free_func(g_free) };
+                                             .notes = g_ptr_array_new_with_free_func(g_free),
+                                             .server_port = POSTGRES_PORT };
 }
 
 void capture_diagnosis_clear(struct capture_diagnosis *diagnosis)
@@ -36,6 +39,7 @@ static struct observer *observer_of(struct capture_diagnosis *diagnosis,
                             conversation_address(conversation, SIDE_CLIENT).text,
                             conversation_address(conversation, SIDE_SERVER).text);
     g_hash_table_insert(diagnosis->observers, (void *)conversation, observer);
+    diagnosis->server_port = conversation_speaker(conversation, SIDE_SERVER)->end.port;
     pass_signs(observer, conversation);
     return observer;
 }
@@ -73,7 +77,12 @@ static void note_if_stuck(struct capture_diagnosis *diagnosis,
     bool is_losing = signs_show_loss(&sender->signs, &receiver->signs);
     int64_t since_us = is_losing ? sender->signs.waiting_us : closed_us;
     int64_t stuck_us = MAX(sender->signs.packet_us, receiver->signs.packet_us) - since_us;
-    if (!since_us || stuck_us < STUCK_MIN_US || diagnosis->notes->len == NOTES_MAX)
+    if (!is_losing && receiver->signs.was_closed_for_us >= WAS_STUCK_MIN_US) {
+        since_us = receiver->signs.was_closed_us;
+        stuck_us = receiver->signs.was_closed_for_us;
+    }
+    if (!since_us || stuck_us < STUCK_MIN_US || sender->signs.has_syn ||
+        diagnosis->notes->len == NOTES_MAX)
         return;
     g_ptr_array_add(
         diagnosis->notes,
@@ -106,12 +115,13 @@ static void note_if_retried(struct capture_diagnosis *diagnosis,
 }
 
 /* Other traffic is passed over, unless there is no stream that the capture could be about. */
-static bool may_be_replication(const struct conversation *conversation)
+static bool may_be_replication(const struct capture_diagnosis *diagnosis,
+                               const struct conversation *conversation)
 {
     return conversation->state != CONVERSATION_IGNORED &&
            (conversation->number || !conversation->audience->streams ||
-            conversation->speakers[0].end.port == POSTGRES_PORT ||
-            conversation->speakers[1].end.port == POSTGRES_PORT);
+            conversation->speakers[0].end.port == diagnosis->server_port ||
+            conversation->speakers[1].end.port == diagnosis->server_port);
 }
 
 void capture_diagnosis_close(struct capture_diagnosis *diagnosis,
@@ -121,7 +131,7 @@ void capture_diagnosis_close(struct capture_diagnosis *diagnosis,
     if (observer) {
         observer_free(observer, conversation->audience->now_us);
         g_hash_table_remove(diagnosis->observers, conversation);
-    } else if (may_be_replication(conversation)) {
+    } else if (may_be_replication(diagnosis, conversation)) {
         note_if_stuck(diagnosis, conversation, 0);
         note_if_stuck(diagnosis, conversation, 1);
         note_if_retried(diagnosis, conversation);

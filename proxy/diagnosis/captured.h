@@ -10,6 +10,7 @@ struct capture_diagnosis {
     /* Sentences about connections that are stuck or retry, but that nothing shows to be
      * replication. */
     GPtrArray *notes;
+    uint16_t server_port; /* of the last connection that was observed, or the usual one */
     /* Encrypted connections in a row that got an error and no stream, and what each client sent. */
     unsigned like_attempts;
     uint64_t attempt_size;

@@ -11,7 +11,7 @@ static bool continues(const struct slot_history *later, const struct slot_histor
 {
     return later->name && !later->was_created &&
            later->first_us >= unnamed->first_cause->since_us &&
-           later->first_position <= unnamed->settled &&
+           (later->first_position <= unnamed->settled || later->was_held) &&
            strcmp(later->server, unnamed->server) == 0 &&
            strcmp(later->client_host, unnamed->client_host) == 0;
 }

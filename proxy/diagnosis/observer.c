@@ -186,7 +186,8 @@ bool observer_is_unwell(const struct observer *observer)
     return is_suspect || observer->parting != PARTING_UNSEEN;
 }
 
-/* A start that had to wait for a missing packet is told late. */
+/* TCP may have shown a silence long before the first message: a capture can begin while the window
+ * is closed, and a start that had to wait for a missing packet is told late. */
 static void date_back(struct silence *silence, const struct tcp_signs *signs, int64_t start_us)
 {
     silence->since_us = CLAMP(MAX(start_us, signs->spoke_us), 1, silence->until_us);
@@ -208,8 +209,11 @@ static void start_stream(struct observer *observer, const struct session *sessio
     for (enum side side = SIDE_CLIENT; side <= SIDE_SERVER; side++) {
         start_silence(observer, side, is_joined || at_us < observer->now_us);
         observer->earlier_silences[side] = (struct silence){ 0 };
-        if (observer->parting == PARTING_UNSEEN && at_us < observer->now_us)
-            date_back(&observer->silences[side], &observer->signs[side], at_us);
+        const struct tcp_signs *signs = &observer->signs[side];
+        if (is_joined && signs->was_closed_for_us && signs->was_closed_us >= signs->spoke_us)
+            date_back(&observer->silences[side], signs, signs->was_closed_us);
+        else if (observer->parting == PARTING_UNSEEN && at_us < observer->now_us)
+            date_back(&observer->silences[side], signs, at_us);
     }
     measure_silences(observer);
     observer->slot = slot_start_stream(observer, session);

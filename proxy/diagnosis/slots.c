@@ -222,6 +222,7 @@ void slot_refuse_stream(const struct observer *observer, const struct session *s
                   false);
         return;
     }
+    slot->was_held = true;
     extend_streak(&slot->refusals.streak, 0, observer);
     if (slot->refusals.diagnosis)
         return;
@@ -331,7 +332,8 @@ static void note_doubt(struct slot_history *slot, const struct observer *observe
                   g_strdup_printf("at %s the server closed the connection, and nothing on the wire "
                                   "shows why; see its log",
                                   log_time(observer->now_us).text),
-                  !suspicion && !observer_lacks_packets(observer));
+                  !suspicion && !observer_lacks_packets(observer) &&
+                      !client_silence(observer)->began_earlier);
     else if (observer->parting == PARTING_UNSEEN && suspicion)
         set_doubt(slot, describe_suspicion(suspicion), false);
     else if (observer->parting == PARTING_UNSEEN && (seen_us < patience_us || !progress->status_us))

@@ -35,6 +35,7 @@ struct slot_history {
     char *client_host;
     bool is_encrypted;
     bool was_created; /* in sight, so it is none that an earlier stream read */
+    bool was_held;    /* a start was refused, so an earlier stream was reading it */
     int64_t first_us;
     uint64_t first_position;
     uint64_t settled;
