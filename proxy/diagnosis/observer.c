@@ -217,6 +217,11 @@ static void start_stream(struct observer *observer, const struct session *sessio
     }
     measure_silences(observer);
     observer->slot = slot_start_stream(observer, session);
+    const struct silence *client = &observer->silences[SIDE_CLIENT];
+    if (client->window_closed_for_us)
+        chart_mark(chart_of(observer), MARK_CONNECTED | MARK_WINDOW_CLOSED,
+                   client->window_closed_us,
+                   client->window_closed_us + client->window_closed_for_us);
 }
 
 /* The connection may go on after the server has ended a stream. */

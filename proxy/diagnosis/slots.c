@@ -86,6 +86,8 @@ static struct slot_history *add_slot(const struct observer *observer, const char
     struct diagnoser *diagnoser = observer->diagnoser;
     if (diagnoser->slots->len >= diagnoser->sweep_length)
         sweep(diagnoser);
+    const struct silence *silence = &observer->silences[SIDE_CLIENT];
+    int64_t shown_us = silence->window_closed_for_us ? silence->window_closed_us : observer->now_us;
     struct slot_history *slot = g_new(struct slot_history, 1);
     *slot = (struct slot_history){
         .name = g_strdup(name),
@@ -93,7 +95,7 @@ static struct slot_history *add_slot(const struct observer *observer, const char
         .client_host = host_of(observer->addresses[SIDE_CLIENT]),
         .is_encrypted = observer->is_encrypted,
         .first_us = observer->now_us,
-        .chart = diagnoser->draws ? chart_new(observer->now_us) : NULL,
+        .chart = diagnoser->draws ? chart_new(shown_us) : NULL,
     };
     g_ptr_array_add(diagnoser->slots, slot);
     if (name)
