@@ -343,7 +343,8 @@ static void note_doubt(struct slot_history *slot, const struct observer *observe
                   g_strdup_printf("%s is too short to tell whether it times out; capture for "
                                   "longer than wal_sender_timeout",
                                   time_phrase(seen_us).text),
-                  progress->status_us && keeps_up);
+                  progress->status_us && keeps_up &&
+                      !observer->signs[SIDE_CLIENT].window_closed_us);
 }
 
 static void note_positions(struct slot_history *slot, const struct observer *observer)

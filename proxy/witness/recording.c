@@ -123,19 +123,20 @@ static void put_ip_header(GByteArray *out, const struct track *track, enum side 
         store_checksum(out, start, start + 10, 0);
 }
 
-/* The window is scaled to its largest, so that Wireshark never takes it to be full. */
+/* An open window is scaled to its largest, so that Wireshark never takes it to be full. */
 static void put_segment(GByteArray *out, const struct track *track, enum side from, uint8_t flags,
                         struct span data)
 {
     enum side to = side_opposite(from);
     size_t header_size = flags & TH_SYN ? 24 : 20;
+    uint16_t window = from == SIDE_CLIENT && track->client_is_full ? 0 : UINT16_MAX;
     put_ip_header(out, track, from, header_size + data.size);
     size_t start = out->len;
     put_u16(out, port_of(&track->addresses[from]));
     put_u16(out, port_of(&track->addresses[to]));
     put_u32(out, track->sequences[from]);
     put_u32(out, flags & TH_ACK ? track->sequences[to] : 0);
-    put_u32(out, (uint32_t)(header_size / 4) << 28 | (uint32_t)flags << 16 | UINT16_MAX);
+    put_u32(out, (uint32_t)(header_size / 4) << 28 | (uint32_t)flags << 16 | window);
     put_u32(out, 0);
     if (flags & TH_SYN)
         put_u32(out, TCPOPT_NOP << 24 | TCPOPT_WINDOW << 16 | TCPOLEN_WINDOW << 8 | 14);
@@ -186,6 +187,15 @@ void track_data(struct track *track, enum side from, struct span bytes, int64_t 
 {
     while (bytes.size && !track->recording->failure)
         bytes = put_packet(track, from, TH_ACK | TH_PUSH, bytes, unix_us);
+    flush(track->recording);
+}
+
+void track_client_is_full(struct track *track, bool is_full, int64_t unix_us)
+{
+    if (is_full == track->client_is_full)
+        return;
+    track->client_is_full = is_full;
+    put_packet(track, SIDE_CLIENT, TH_ACK, (struct span){ 0 }, unix_us);
     flush(track->recording);
 }
 

@@ -25,6 +25,7 @@ struct track {
     struct recording *recording;
     struct sockaddr_storage addresses[2];
     uint32_t sequences[2];
+    bool client_is_full;
 };
 
 struct recording *recording_new(void);
@@ -38,4 +39,8 @@ void recording_free(struct recording *recording);
 void track_open(struct track *track, struct recording *recording, int64_t unix_us);
 
 void track_data(struct track *track, enum side from, struct span bytes, int64_t unix_us);
+
+/* Closes or opens the client's window, with a packet if that is a change. */
+void track_client_is_full(struct track *track, bool is_full, int64_t unix_us);
+
 void track_close(struct track *track, enum side from, bool is_reset, int64_t unix_us);

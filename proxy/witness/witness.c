@@ -245,14 +245,24 @@ static void note_write(struct testimony *testimony, enum side to, size_t size, b
         watch_client_is_full(testimony->follower.watch, is_full);
 }
 
+/* Without this, a client that has stopped reading would look like a network that holds bytes up. */
+static void record_window(struct testimony *testimony, enum side of, bool is_full)
+{
+    if (of == SIDE_CLIENT && testimony->track.recording && !testimony->closed[SIDE_CLIENT])
+        track_client_is_full(&testimony->track, is_full, now());
+}
+
 void testimony_delivered(struct testimony *testimony, enum side to, const struct iovec *pieces,
                          int count, size_t size)
 {
     size_t offered = 0;
     for (int i = 0; i < count; i++)
         offered += pieces[i].iov_len;
+    bool is_full = size < offered;
     if (is_judged(testimony))
-        note_write(testimony, to, size, size < offered);
+        note_write(testimony, to, size, is_full);
+    if (size)
+        record_window(testimony, to, false);
     for (; size; pieces++) {
         struct span piece = { pieces->iov_base, MIN(pieces->iov_len, size) };
         if (to == SIDE_CLIENT)
@@ -261,6 +271,7 @@ void testimony_delivered(struct testimony *testimony, enum side to, const struct
             follower_take(&testimony->follower, side_opposite(to), piece, now());
         size -= piece.size;
     }
+    record_window(testimony, to, is_full);
 }
 
 static void record_close(struct testimony *testimony, enum side from, bool is_reset)

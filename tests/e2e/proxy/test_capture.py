@@ -59,7 +59,8 @@ def test_wireshark_sees_what_the_client_saw(published, start_proxy, connect, pca
     assert bytes.fromhex("1122334455667788") in sent
     assert any(p[2].startswith("START_REPLICATION") for p in packets)
     assert (packets[-1][0], "R" in packets[-1][3]) == ("5432", True)
-    assert [p[4] for p in packets if p[4] and not p[4].startswith("Connection")] == []
+    expected = ("Connection", "TCP Zero Window segment", "TCP window update")
+    assert [p[4] for p in packets if p[4] and not p[4].startswith(expected)] == []
     events = [json.loads(line) for line in walfault("decode", pcap).stdout.splitlines()]
     assert [event["type"] for event in events] == ["begin", "relation", "insert", "commit"]
     assert events[2]["new"] == {"id": "1", "v": "x" * 300000}

@@ -46,6 +46,21 @@ def test_the_proxys_capture_gives_the_same_cause(published, start_proxy, stream,
     assert json.loads(walfault("decode", path, "--diagnose").stdout)["cause"] == "slot-in-use"
 
 
+def test_the_proxys_capture_shows_a_client_that_stopped_reading(
+    published, start_proxy, stream, tmp_path
+):
+    published.sql("insert into t select generate_series(1, 12), repeat('x', 1000000)")
+    path = tmp_path / "proxy.pcap"
+    proxy = start_proxy(arguments=["--diagnose", "--sender-timeout=1s", "--capture", path])
+    client = stream(proxy.port, options=SHORT_TIMEOUT)
+    wait_until(lambda: "diagnosis: client-not-reading" in proxy.notes())
+    while client.socket.recv(1 << 20):
+        pass
+    proxy.stop()
+    result = walfault("decode", path, "--diagnose", "--sender-timeout=1s")
+    assert json.loads(result.stdout)["cause"] == "client-not-reading"
+
+
 def test_delays_and_pings_that_a_client_survives_are_no_trouble(published, start_proxy, stream):
     published.sql("insert into t values (1)")
     rules = ["ping commit", "delay commit for=500ms"]

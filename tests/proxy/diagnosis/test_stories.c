@@ -113,6 +113,7 @@ static const struct {
     { HEALTHY "+30s k17! a17 +30s k17! a17 xc xs", NULL, "", "" },
     { "@ k1 +1s", NULL, "?", "too short to tell" },
     { "@ k1 a1 +1s", NULL, "", "too short to tell" },
+    { "@ k1 a1 +1s B16 full", NULL, "?", "too short to tell" },
     { HEALTHY "+1s xs", NULL, "?", "nothing on the wire shows why" },
     { HEALTHY "+1s xs", "60s", "", "nothing on the wire shows why" },
 
