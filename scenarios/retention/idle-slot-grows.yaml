@@ -1,8 +1,8 @@
-about: A consumer that confirms only commits keeps the WAL of other tables, until it confirms a keepalive's position.
+about: A consumer that confirms only commits keeps all WAL that has nothing for it, until it confirms a keepalive's position.
 publisher:
   settings: {wal_sender_timeout: 2s}
 steps:
-  - sql: create table t (id int primary key); create table other (v text); create publication p for table t
+  - sql: create table t (id int primary key); create publication p for table t
   - slot: reader
   - sql: insert into t values (1)
   - read: reader
@@ -10,7 +10,8 @@ steps:
   - expect: txn
   - ack: commit
 
-  - sql: insert into other select repeat('x', 1000) from generate_series(1, 3000)
+  # This stands for writes to other databases, or since PostgreSQL 15 to tables that are not published.
+  - sql: select pg_logical_emit_message(false, 'filler', repeat('x', 4000000))
   - diagnosis: slot-not-advancing
     of: reader
     within: 30s
