@@ -10,7 +10,7 @@ steps:
     publication: p
 
   # PostgreSQL 14 sends the two empty transactions. Later versions leave them out.
-  - expect: [begin, commit, begin, commit]
+  - expect: [begin, commit, begin, commit, keepalive]
     postgres: 14
   - expect: nothing
   - log: '"type":"keepalive","lsn":"([^"]+)"'
