@@ -1,30 +1,12 @@
 """Single trials: habits that must not be held against a consumer, and bugs that must be."""
 
-import json
-
 import pytest
 
-from support.program import ROOT
 from support.runs import code_blocks, write_files
 from support.verify import BRIEF, RUN, verify
 
 PASSED, FAILED, NO_VERDICT = 0, 1, 3
 SCHEMA = "create table t (id serial primary key, note text)"
-
-
-@pytest.fixture
-def play(run_scenario):
-    """play(consumer, *faults, **keys) runs one `trial` step. A name stands for a test consumer."""
-
-    def run(consumer, *faults, **keys):
-        command = consumer if " " in consumer else [str(RUN), consumer]
-        trial = {"consumer": command, "directory": ".", "faults": faults}
-        trial |= {key.replace("_", "-"): value for key, value in keys.items()}
-        if "workload" not in keys:
-            trial.setdefault("parts", ["warm-up", "rows"])
-        return run_scenario(json.dumps({"steps": [{"trial": trial}]}))
-
-    return run
 
 
 def own_tables(folder, workload="insert into t (note) values ('{token}')", schema=SCHEMA):
@@ -126,10 +108,9 @@ def test_the_hand_over_ends_though_the_consumer_keeps_asking(play, tmp_path):
     assert most_lines_delivered(tmp_path) < 2000, "it went on up to its limit of tokens"
 
 
-def test_the_hand_over_ends_for_a_consumer_that_never_streams(tmp_path):
-    create = "select pg_create_logical_replication_slot('$WALFAULT_SLOT', 'test_decoding')"
-    poller = counting(f'psql -c "{create}"; {ROOT}/tests/consumers/programs/poller')
-    result = verify(tmp_path, "--own-slot", "--patience", "2s", "--", "sh", "-c", poller)
+def test_the_hand_over_ends_for_a_consumer_that_never_reads_its_slot(tmp_path):
+    asks = counting("while psql -Atc 'select count(*) from wf_items'; do sleep 0.1; done")
+    result = verify(tmp_path, "--own-slot", "--patience", "2s", "--", "sh", "-c", asks)
     assert (result.returncode, "never started a replication" in result.stderr) == (NO_VERDICT, True)
     assert most_lines_delivered(tmp_path) < 2000, "it went on up to its limit of tokens"
 
