@@ -5,9 +5,10 @@ import struct
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +17,7 @@ from measure import WALFAULT
 
 ROWS = 500_000
 ROUNDS = 3
+ETHERNET_PAYLOAD = 1448
 BASELINE = "pg_recvlogical, wal2json format 2"
 PEEK = (
     "pg_logical_slot_peek_binary_changes"
@@ -129,19 +131,28 @@ def messages_of(waiting: Backlog) -> list[bytes]:
     ]
 
 
-def packets(turns: Sequence[tuple[int, bytes]]) -> Iterator[bytes]:
-    """An Ethernet capture of one connection. Side 0 is the client."""
+def packets(turns: Iterable[tuple[int, bytes]]) -> Iterator[bytes]:
+    """An Ethernet capture of one connection. Side 0 is the client. Packets are 20 µs apart."""
     yield struct.pack("<IHHiIII", 0xA1B2C3D4, 2, 4, 0, 0, 262144, 1)
     ports, sent = (40000, 5432), [1, 1]
-    for side, data in turns:
+    for number, (side, data) in enumerate(turns):
         ip = struct.pack(">HHIBBHII", 0x4500, 40 + len(data), 0, 64, 6, 0, 0x7F000001, 0x7F000001)
         ends = (ports[side], ports[1 - side], sent[side], sent[1 - side])
         packet = bytes(12) + b"\x08\0" + ip + struct.pack(">HHIIHHI", *ends, 0x5010, 512, 0) + data
         sent[side] += len(data)
-        yield struct.pack("<IIII", 0, 0, len(packet), len(packet)) + packet
+        yield struct.pack("<IIII", *divmod(20 * number, 10**6), len(packet), len(packet)) + packet
+
+
+def fill_packets(messages: Sequence[bytes]) -> list[bytes]:
+    stream = b"".join(messages)
+    return [stream[at : at + ETHERNET_PAYLOAD] for at in range(0, len(stream), ETHERNET_PAYLOAD)]
 
 
 def write_capture(path: Path, segments: Sequence[bytes]) -> list[str]:
+    return write_dialogue(path, ((1, segment) for segment in segments))
+
+
+def write_dialogue(path: Path, turns: Iterable[tuple[int, bytes]]) -> list[str]:
     """Returns the command that decodes it."""
     start = (
         b"START_REPLICATION SLOT s LOGICAL 0/0 (proto_version '1', publication_names 'orders')\0"
@@ -151,17 +162,13 @@ def write_capture(path: Path, segments: Sequence[bytes]) -> list[str]:
         (1, frame(b"W", bytes(3))),
     ]
     with path.open("wb") as file:
-        file.writelines(packets(opening + [(1, segment) for segment in segments]))
+        file.writelines(packets(chain(opening, turns)))
     return [str(WALFAULT), "decode", str(path)]
 
 
 def measure_capture(folder: Path) -> None:
     messages = messages_of(backlog(ROWS, 1000))
-    stream = b"".join(messages)
-    shapes = {
-        "a packet for each message": messages,
-        "full Ethernet packets": [stream[at : at + 1448] for at in range(0, len(stream), 1448)],
-    }
+    shapes = {"a packet for each message": messages, "full Ethernet packets": fill_packets(messages)}
 
     def rate(command: Sequence[str]) -> float:
         return len(messages) / run_into(folder / "out", command, ROWS)
@@ -198,8 +205,68 @@ def measure_memory(folder: Path) -> None:
     measure.print_table(header, [*rows, ["capture", *captured]])
 
 
+def moved(message: bytes, distance: int) -> bytes:
+    """The same message further on in the WAL. A begin and a commit have positions of their own."""
+    result = bytearray(message)
+    for at in (6, 14, *{b"B": (31,), b"C": (32, 40)}.get(message[30:31], ())):
+        struct.pack_into(">Q", result, at, struct.unpack_from(">Q", message, at)[0] + distance)
+    return bytes(result)
+
+
+def healthy_stream(size: int, is_packed: bool) -> Iterator[tuple[int, bytes]]:
+    """Repeats a backlog until `size` bytes are captured. The client acknowledges each commit."""
+    messages = messages_of(backlog(ROWS // 10, 1000))
+    transaction = []
+    for distance in range(0, 2**62, 2**32):
+        for message in messages:
+            transaction.append(moved(message, distance))
+            if message[30:31] != b"C":
+                continue
+            segments = fill_packets(transaction) if is_packed else transaction
+            yield from ((1, segment) for segment in segments)
+            yield 0, frame(b"d", b"r" + transaction[-1][40:48] * 3 + bytes(9))
+            size -= sum(70 + len(segment) for segment in segments)
+            if size <= 0:
+                return
+            transaction = []
+
+
+def judge(folder: Path, command: Sequence[str], peaks: list[float]) -> float:
+    """Returns the processor time for finding the one stream healthy, and notes the memory."""
+    timed = ["/usr/bin/time", "--format=%U %S %M", f"--output={folder / 'cost'}", *command]
+    notes = subprocess.run(timed, stderr=subprocess.PIPE, text=True, check=True).stderr
+    measure.find(r"(: 0 .* in 1 stream)", notes)
+    user, system, peak_kb = map(float, (folder / "cost").read_text().split())
+    peaks.append(peak_kb / 1024)
+    return user + system
+
+
+def measure_diagnosis(folder: Path) -> None:
+    modes = {"--audit": [], "--diagnose": [], "--html": [str(folder / "page.html")]}
+    rows = []
+    for shape, is_packed in (("a packet for each message", False), ("full packets", True)):
+        for size_mb in (100, 1000):
+            path = folder / "long.pcap"
+            command = write_dialogue(path, healthy_stream(size_mb * 10**6, is_packed))
+            peaks: dict[str, list[float]] = {mode: [] for mode in modes}
+            runs = {
+                mode: partial(judge, folder, [*command, mode, *value], peaks[mode])
+                for mode, value in modes.items()
+            }
+            times = measure.interleave(f"{size_mb} MB, {shape}", runs, ROUNDS)
+            cells = [(times[mode].format(".2f"), f"{max(peaks[mode]):.1f}") for mode in modes]
+            rows.append([f"{size_mb:,} MB, {shape}", *chain(*cells)])
+            path.unlink()
+    measure.print_table(["A capture of", *chain(*((f"`{m}`, s", "MB") for m in modes))], rows)
+
+
 def main() -> None:
-    parts = {"backlog": measure_backlog, "capture": measure_capture, "memory": measure_memory}
+    parts = {
+        "backlog": measure_backlog,
+        "capture": measure_capture,
+        "memory": measure_memory,
+        "diagnose": measure_diagnosis,
+    }
     if not set(sys.argv[1:]) <= set(parts):
         sys.exit(f"Usage: bench/decode [{'|'.join(parts)}]...")
     if sql("select count(*) from pg_settings where name = 'output_plugin_libraries'") == "1":
