@@ -133,7 +133,7 @@ static struct slot_history *encrypted_slot(const struct observer *observer)
 /* Takes `doubt` over. A slight one does not replace one that leaves the verdict open. */
 static void set_doubt(struct slot_history *slot, char *doubt, bool is_slight)
 {
-    if (is_slight && slot->doubt && !slot->is_doubt_slight) {
+    if (slot->does_doubt_last || (is_slight && slot->doubt && !slot->is_doubt_slight)) {
         g_free(doubt);
         return;
     }
@@ -345,6 +345,8 @@ static void note_doubt(struct slot_history *slot, const struct observer *observe
                                   time_phrase(seen_us).text),
                   progress->status_us && keeps_up &&
                       !observer->signs[SIDE_CLIENT].window_closed_us);
+    slot->does_doubt_last |=
+        observer->parting == PARTING_SERVER && !observer->client_is_done && suspicion;
 }
 
 static void note_positions(struct slot_history *slot, const struct observer *observer)

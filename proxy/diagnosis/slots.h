@@ -66,6 +66,7 @@ struct slot_history {
 
     char *doubt; /* what is left open about the last stream, or NULL */
     bool is_doubt_slight;
+    bool does_doubt_last; /* a close may have been a timeout, so no later stream replaces it */
 };
 
 /* `session` is NULL under TLS. */

@@ -197,6 +197,11 @@ def test_a_close_whose_cause_came_before_the_capture_leaves_no_verdict(excerpt):
     assert "the server closed the connection, and nothing on the wire shows why" in result.stderr
 
 
+def test_a_suspicious_close_is_not_forgotten_when_the_client_comes_back():
+    result = diagnose(capture("locked-large"), "--sender-timeout=60s", status=3)
+    assert "the server closed the connection, and nothing on the wire shows why" in result.stderr
+
+
 def test_a_stuck_connection_to_the_same_server_is_pointed_out(excerpt):
     path = excerpt("tls-lost-packets", logged_at("tls-lost-packets", SENDER) - 1.5)
     stderr = diagnose(path, status=3).stderr
