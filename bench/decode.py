@@ -168,7 +168,10 @@ def write_dialogue(path: Path, turns: Iterable[tuple[int, bytes]]) -> list[str]:
 
 def measure_capture(folder: Path) -> None:
     messages = messages_of(backlog(ROWS, 1000))
-    shapes = {"a packet for each message": messages, "full Ethernet packets": fill_packets(messages)}
+    shapes = {
+        "a packet for each message": messages,
+        "full Ethernet packets": fill_packets(messages),
+    }
 
     def rate(command: Sequence[str]) -> float:
         return len(messages) / run_into(folder / "out", command, ROWS)
@@ -242,7 +245,7 @@ def judge(folder: Path, command: Sequence[str], peaks: list[float]) -> float:
 
 
 def measure_diagnosis(folder: Path) -> None:
-    modes = {"--audit": [], "--diagnose": [], "--html": [str(folder / "page.html")]}
+    modes = {"--audit": "--audit", "--diagnose": "--diagnose", "--html": f"--html={folder}/page"}
     rows = []
     for shape, is_packed in (("a packet for each message", False), ("full packets", True)):
         for size_mb in (100, 1000):
@@ -250,14 +253,15 @@ def measure_diagnosis(folder: Path) -> None:
             command = write_dialogue(path, healthy_stream(size_mb * 10**6, is_packed))
             peaks: dict[str, list[float]] = {mode: [] for mode in modes}
             runs = {
-                mode: partial(judge, folder, [*command, mode, *value], peaks[mode])
-                for mode, value in modes.items()
+                mode: partial(judge, folder, [*command, option], peaks[mode])
+                for mode, option in modes.items()
             }
             times = measure.interleave(f"{size_mb} MB, {shape}", runs, ROUNDS)
             cells = [(times[mode].format(".2f"), f"{max(peaks[mode]):.1f}") for mode in modes]
             rows.append([f"{size_mb:,} MB, {shape}", *chain(*cells)])
             path.unlink()
-    measure.print_table(["A capture of", *chain(*((f"`{m}`, s", "MB") for m in modes))], rows)
+    header = [cell for mode in modes for cell in (f"`{mode}`, s", "MB")]
+    measure.print_table(["A capture of", *header], rows)
 
 
 def main() -> None:
