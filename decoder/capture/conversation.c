@@ -54,7 +54,7 @@ static void read_frame(struct conversation *conversation, enum side from, const 
     else
         session_read(session, from, frame, &event);
     /* Keepalives look the same in physical replication, whose positions run ahead of the data. */
-    bool is_physical = event.type == EVENT_RAW && event.wal_end > event.lsn &&
+    bool is_physical = event.type == EVENT_RAW && event.wal_end > event.lsn && session->stream &&
                        session->stream->recognition == RECOGNITION_AT_ANY;
     if (session->kind != CONNECTION_LOGICAL || is_physical) {
         conversation->state = CONVERSATION_IGNORED;

@@ -30,7 +30,7 @@ struct diagnosis {
 
 struct diagnosis *diagnosis_new(enum root_cause cause, unsigned connection, int64_t since_us);
 struct diagnosis *diagnosis_copy(const struct diagnosis *diagnosis);
-void diagnosis_free(void *diagnosis);
+void diagnosis_free(void *data);
 
 /* Adds a sentence to the evidence, at its place in time. The first is for the diagnosis's own
  * connection. */

@@ -122,8 +122,8 @@ static int64_t choose_tick_us(int64_t span_us)
     static const int64_t round_ms[] = { 1,     2,      5,      10,     20,      50,     100,
                                         200,   500,    1000,   2000,   5000,    10000,  30000,
                                         60000, 120000, 300000, 600000, 1800000, 3600000 };
-    int64_t tick_us = 0;
-    for (size_t i = 0; tick_us * TICKS_MAX < span_us; i++)
+    int64_t tick_us = round_ms[0] * 1000;
+    for (size_t i = 1; tick_us * TICKS_MAX < span_us; i++)
         tick_us = i < G_N_ELEMENTS(round_ms) ? round_ms[i] * 1000 : 2 * tick_us;
     return tick_us;
 }
