@@ -20,6 +20,7 @@ struct play {
     bool wants_another_try;
     bool has_exited;  /* with 0, though it was not taken for a batch job */
     bool never_exits; /* though it was */
+    bool exits_early; /* always with 0, but without having caught up */
 };
 
 void played_clear(struct played *played)
@@ -123,12 +124,13 @@ static bool start_live(struct play *play)
 }
 
 /* A poller or a batch job takes a whole backlog at once. So it first gets the warm-up alone, which
- * gives it a position to resume from. */
+ * gives it a position to resume from, and shows that a job which fails later does work. */
 static bool start_in_steps(struct play *play)
 {
     struct runner *runner = play->runner;
     const struct trial *trial = runner->trial;
-    if (trial->faults->len && !trial_has_fault_in(trial, trial_part(trial, 0))) {
+    if ((trial->faults->len || (runner->context->is_batch && trial->parts->len > 1)) &&
+        !trial_has_fault_in(trial, trial_part(trial, 0))) {
         write_parts(play, 1);
         if (runner->context->is_batch ? !batch_run(runner) : !await_first_stream(runner))
             return false;
@@ -147,6 +149,22 @@ static bool start_on_backlog(struct play *play)
     write_parts(play, runner->trial->parts->len);
     source_proxy_set_breakpoint(runner->source, HOLD_ALL);
     return await_first_stream(runner);
+}
+
+static bool has_polled_past_workload(struct runner *runner, void *data G_GNUC_UNUSED)
+{
+    const struct state *state = runner_state(runner);
+    return state_change(state, state->sentinels_arrived - 1)->sent ||
+           state->acknowledged >= state->workload_end;
+}
+
+/* A poller may also read the tables, and so deliver a sentinel before it has polled the workload.
+ * But only its polls show what it owes. */
+static void await_polls(struct runner *runner)
+{
+    const struct state *state = runner_state(runner);
+    if (!runner->context->is_batch && !state->has_streamed && state_has_sentinel(state))
+        WAIT(runner, has_polled_past_workload, .patiently = true);
 }
 
 static void run_phases(struct play *play)
@@ -175,6 +193,8 @@ static void run_phases(struct play *play)
     if (!context->baseline &&
         (play->never_exits || (!state_has_sentinel(state) && !state->first_deliveries)))
         runner_give_up_on_consumer(runner);
+    if (!context->baseline)
+        await_polls(runner);
     drain(runner);
     play->measures.workload_us = through_us - written_us;
     play->measures.lag_us = MAX(0, runner_state(runner)->progress_us - through_us);
@@ -207,6 +227,8 @@ static struct played play_once(struct play *play, struct servers *servers,
                                     ? measure_consumer(runner, play->measures, play->pace_us)
                                     : NULL;
     const struct fact *exit = state_last(runner_state(runner), FACT_EXITED);
+    play->exits_early = decision == DECISION_FAIL && !runner_state(runner)->crashes &&
+                        !state_has_sentinel(runner_state(runner));
     play->has_exited = may_be_batch && exit && !exit->value;
     played.never_started = runner->never_started;
     played.log = runner_close(runner, &played.error);
@@ -228,18 +250,20 @@ struct played trial_play(struct servers *servers, const struct trial *trial,
     return played;
 }
 
-/* What exits with 0 by itself is a batch job, unless it then never does so again. */
+/* What exits with 0 by itself is a batch job, unless it then never does so again, or never catches
+ * up: a daemon may exit with 0 after an error. */
 static struct played play_and_learn(struct play *play, struct trial_context *context,
                                     struct servers *servers, const struct trial *trial)
 {
     const struct idle_listener nobody = { 0 };
+    context_set_batch(context, context->settings->batch);
     struct played played = play_once(play, servers, trial, nobody, context, !context->is_batch);
     if (!play->has_exited || context->baseline)
         return played;
     played_clear(&played);
     context_set_batch(context, true);
     played = play_once(play, servers, trial, nobody, context, false);
-    if (!play->never_exits)
+    if (!play->never_exits && !play->exits_early)
         return played;
     played_clear(&played);
     context_set_batch(context, false);

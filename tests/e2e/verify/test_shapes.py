@@ -21,7 +21,13 @@ IN_A_POLL = [
 
 @pytest.mark.parametrize(
     ("consumer", "fault"),
-    list(zip(["UsesCursor", "Prepares", "SelectsOnlyData", "PeeksAndGets", "Prepares"], IN_A_POLL, strict=True)),
+    list(
+        zip(
+            ["UsesCursor", "Prepares", "SelectsOnlyData", "PeeksAndGets", "Prepares"],
+            IN_A_POLL,
+            strict=True,
+        )
+    ),
 )
 def test_a_poller_that_peeks_survives_each_place(play, consumer, fault):
     assert play(f"polls.{consumer}", fault, **EXACT).returncode == 0
@@ -38,7 +44,9 @@ def test_a_kill_as_the_advance_leaves_finds_one_that_comes_first(play):
 
 def test_a_shell_loop_around_psql_needs_no_flag(tmp_path):
     poller = RUN.parent / "programs/poller"
-    result = verify(tmp_path, *BRIEF, "--plugin=test_decoding", "--only=kill,half-open", "--", poller)
+    result = verify(
+        tmp_path, *BRIEF, "--plugin=test_decoding", "--only=kill,half-open", "--", poller
+    )
     assert (result.returncode, result.report["faults"] > 0) == (0, True)
     assert "half-open (not for a poller)" in " ".join(result.stdout.split())
 
@@ -109,7 +117,9 @@ def test_names_take_placeholders_and_a_sinks_server_takes_settings(play, tmp_pat
 
 
 def test_no_verdict_says_what_the_consumer_did(tmp_path):
-    script = "exec >&2; echo Error: early; seq 20; psql -c 'table orders'; mkdir ran || exit 5; exit 4"
+    script = (
+        "exec >&2; echo Error: early; seq 20; psql -c 'table orders'; mkdir ran || exit 5; exit 4"
+    )
     result = verify(tmp_path, *BRIEF, "--", "sh", "-c", script)
     expected = r"code 4, then exited with code 5.*42P01.*--schema.*> table orders.*\| Error: early"
     assert result.returncode == 3
@@ -129,7 +139,15 @@ Slow().run()
 
 
 def test_a_timer_longer_than_the_patience_is_no_finding(tmp_path):
-    flags = [*BRIEF, "--only=acks", "--patience=2s", "--", "/usr/bin/python3", "-c", ACKS_ON_A_TIMER]
+    flags = [
+        *BRIEF,
+        "--only=acks",
+        "--patience=2s",
+        "--",
+        "/usr/bin/python3",
+        "-c",
+        ACKS_ON_A_TIMER,
+    ]
     result = verify(tmp_path, *flags, env={"PYTHONPATH": RUN.parent})
     assert (result.returncode, result.report["findings"]) == (3, [])
     assert "longer than the patience of 2s" in result.stderr
@@ -155,3 +173,116 @@ def test_the_idempotency_key_is_named_only_if_the_promise_rests_on_it(tmp_path, 
 def test_bad_usage(tmp_path, arguments, expected):
     result = walfault("verify", *arguments.split(), "--", "true", cwd=tmp_path)
     assert (result.returncode, expected in result.stderr) == (2, True)
+
+
+def verify_script(tmp_path, script, *flags):
+    """`script` defines the class `Mine`, from those in tests/consumers."""
+    command = ["/usr/bin/python3", "-c", f"{script}\nMine().run()"]
+    return verify(tmp_path, *BRIEF, *flags, "--", *command, env={"PYTHONPATH": RUN.parent})
+
+
+FAILS_AT_A_TYPE = """
+import sys
+from mistakes.jobs import PollsOnce
+class Mine(PollsOnce):
+    def on_type(self, event):
+        sys.exit("no such type")
+"""
+
+
+def test_a_job_that_keeps_failing_gets_a_short_story_and_a_small_replay(tmp_path):
+    flags = ["--batch", "--patience=2s", "--fail-fast", "-j1"]
+    finding = verify_script(tmp_path, FAILS_AT_A_TYPE, *flags).report["findings"][0]
+    assert "parts: [warm-up, enum]" in (tmp_path / finding["replay"]).read_text()
+    assert finding["story"].count("exited with code 1") == 2
+    assert finding["story"].count("no such type") == 1
+
+
+READS_THE_TABLE_FIRST = """
+import time
+from mistakes.polls import PeeksAndAdvances
+class Mine(PeeksAndAdvances):
+    def poll(self):
+        super().poll()
+        for _ in range(10):
+            print(self.connection.query("table wf_items"), flush=True)
+            time.sleep(0.05)
+"""
+
+
+def test_a_poller_that_also_reads_the_tables_owes_all_that_it_polls(tmp_path):
+    result = verify_script(tmp_path, READS_THE_TABLE_FIRST, "--only=kill")
+    assert (result.returncode, "filter it out" in " ".join(result.stdout.split())) == (0, False)
+
+
+EXITS_WITH_0_AT_A_TYPE = """
+import sys
+from base.consumer import Consumer
+class Mine(Consumer):
+    def on_type(self, event):
+        sys.exit(0)
+"""
+
+
+def test_a_daemon_that_exits_with_0_after_an_error_is_no_batch_job(tmp_path):
+    result = verify_script(tmp_path, EXITS_WITH_0_AT_A_TYPE, "--patience=2s", "--only=kill")
+    [finding] = result.report["findings"]
+    assert (finding["without"], result.report["error"]) == ("enum", None)
+    assert "batch" not in (tmp_path / finding["replay"]).read_text()
+
+
+HIDES_COMMITS = """
+import os, select, sys, psycopg2.extras
+from base import sinks
+from base.consumer import SLOT
+class Mine:
+    def run(self):
+        bookmark = sinks.load_state("bookmark", 0)
+        cursor = psycopg2.extras.LogicalReplicationConnection(os.environ["WALFAULT_DSN"]).cursor()
+        options = {"format-version": 2, "include-transaction": False}
+        cursor.start_replication(SLOT, decode=True, start_lsn=bookmark, options=options)
+        while (message := cursor.read_message()) or select.select([cursor], [], [], 0.2)[0]:
+            if message and message.data_start >= bookmark and sys.argv[1] not in message.payload:
+                print(message.payload, flush=True)
+        sinks.save_state("bookmark", max(bookmark, cursor.wal_end))
+        cursor.send_feedback(flush_lsn=bookmark, force=True)
+Mine().run()
+"""
+
+
+@pytest.mark.parametrize(
+    ("faults", "dropped", "cause"),
+    [(["open-exit at start in rows"], "no row", "Order and filter by commit"), ([], "a line", "")],
+)
+def test_a_jobs_start_is_not_blamed_for_a_row_that_it_was_sent(
+    play, tmp_path, faults, dropped, cause
+):
+    (tmp_path / "job.py").write_text(HIDES_COMMITS)
+    consumer = f"PYTHONPATH={RUN.parent} /usr/bin/python3 job.py '{dropped}'"
+    result = play(consumer, *faults, batch=True, plugin="wal2json", grace="100ms")
+    assert re.search(f"lost: 1 .*{cause}", result.stdout, re.DOTALL)
+    assert "started from a position past" not in result.stdout
+
+
+FAILS_ITS_WHOLE_BATCH = """
+import sys
+from mistakes.jobs import PollsOnce
+class Mine(PollsOnce):
+    def take(self, events):
+        if any(getattr(event, "op", "") == "delete" for event in events):
+            sys.exit("cannot delete")
+        super().take(events)
+"""
+
+
+def test_the_part_is_found_that_fails_a_whole_batch(tmp_path):
+    flags = ["--batch", "--patience=2s", "--fail-fast"]
+    [finding] = verify_script(tmp_path, FAILS_ITS_WHOLE_BATCH, *flags).report["findings"]
+    assert (finding["kind"], finding["without"]) == ("stalled", "delete")
+
+
+def test_a_story_gives_no_position_that_the_poller_did_not_ask_for(play):
+    poller = "psql {dsn} -Atc \"select data from pg_logical_slot_get_changes('{slot}', null, null)\""
+    consumer = f"{poller} | grep -v wf_lines || true"
+    result = play(consumer, batch=True, plugin="test_decoding", grace="100ms")
+    assert ("a sentinel: 1 change" in result.stdout, "0/0" in result.stdout) == (True, False)
