@@ -8,6 +8,7 @@
 
 #include "decoder/stream.h"
 #include "decoder/wire/frame.h"
+#include "decoder/wire/prepared.h"
 #include "decoder/wire/startup.h"
 
 enum session_phase {
@@ -26,7 +27,9 @@ struct session {
     struct command *command; /* the last one sent on a replication connection */
     struct command *created; /* the last that made a logical slot, or NULL */
     char *time_zone;         /* NULL until the server has said */
+    const char *charset;     /* of the database: see encoding.h */
     struct stream *stream;   /* set in PHASE_STREAMING */
+    struct prepared prepared;
 };
 
 void session_init(struct session *session);
@@ -50,9 +53,16 @@ bool session_may_pass(const struct session *session, const struct frame *frame, 
 size_t session_skip(const struct session *session, enum side from, struct span input,
                     event_types wanted);
 
+/* If `frame`, which has just been read, began a stream that will give no events although the
+ * connection is for logical replication, returns why. */
+const char *session_missed_stream(const struct session *session, const struct frame *frame);
+
 /* Fills in the FIELD_IN_HEAD fields for a frame that need not be read. */
 void session_peek(const struct session *session, enum side from, const struct frame *frame,
                   struct wal_event *event);
+
+/* Takes note of a frame that was peeked at, and will not be read. */
+void session_pass(struct session *session, enum side from, const struct frame *frame);
 
 void session_read(struct session *session, enum side from, const struct frame *frame,
                   struct wal_event *event);

@@ -1,6 +1,7 @@
 #include "harness/scenario/scenario.h"
 
 #include "base/text.h"
+#include "harness/scenario/order.h"
 #include "harness/scenario/references.h"
 #include "harness/scenario/requirements.h"
 #include "harness/scenario/sequence.h"
@@ -118,7 +119,9 @@ static bool check_scenario(struct scenario *scenario, GError **error)
             return false;
     }
     return (scenario->cast = cast_new(root, error)) &&
-           sequence_check(node_get(root, "steps"), node_get(root, "matrix"), scenario->cast, error);
+           sequence_check(node_get(root, "steps"), node_get(root, "matrix"), scenario->cast,
+                          error) &&
+           step_order_check(node_get(root, "steps"), error);
 }
 
 bool scenario_load(const char *path, GPtrArray *scenarios, GError **error)
@@ -151,6 +154,7 @@ bool scenario_load(const char *path, GPtrArray *scenarios, GError **error)
 void scenario_free(struct scenario *scenario)
 {
     g_free(scenario->name);
+    g_free(scenario->group);
     g_ref_string_release(scenario->source);
     node_unref(scenario->root);
     g_clear_pointer(&scenario->cast, g_array_unref);

@@ -1,8 +1,10 @@
 #include "harness/servers/source.h"
 
+#include "base/secrets.h"
 #include "base/units.h"
 #include "harness/servers/cluster/cluster.h"
 #include "harness/servers/cluster/template.h"
+#include "harness/servers/versions.h"
 #include "harness/system/processes/strays.h"
 
 #include <stdlib.h>
@@ -76,6 +78,7 @@ static void forget_postgres_environment(void)
 static bool prepare_clusters(struct source_set *set, GError **error)
 {
     set->password = template_password();
+    secret_add(set->password);
     for (guint i = 0; i < set->sources->len; i++) {
         if (!cluster_prepare_source(set->sources->pdata[i], error))
             return false;
@@ -100,7 +103,11 @@ struct source_set *source_set_open(struct loop *loop, const struct source_reques
     if (!set->workspace || !set->kind->open(set, request, error))
         return NULL;
     forget_postgres_environment();
-    return request->publisher || prepare_clusters(set, error) ? g_steal_pointer(&set) : NULL;
+    if (!(set->kind->prepare ? set->kind->prepare : prepare_clusters)(set, error))
+        return NULL;
+    for (guint i = 0; i < set->sources->len; i++)
+        warn_if_untested(((const struct source *)set->sources->pdata[i])->major);
+    return g_steal_pointer(&set);
 }
 
 bool source_set_close(struct source_set *set, GError **error)

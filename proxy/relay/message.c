@@ -48,8 +48,10 @@ static bool read_event(struct flow *flow, const struct frame *frame, struct wal_
     struct session *session = &relay->session;
     if (may_pass_unread(flow, frame)) {
         session_peek(session, flow->from, frame, event);
-        if (!needs_whole(relay, event))
+        if (!needs_whole(relay, event)) {
+            session_pass(session, flow->from, frame);
             return true;
+        }
     }
     if (!frame_is_whole(frame))
         return false;
@@ -57,6 +59,11 @@ static bool read_event(struct flow *flow, const struct frame *frame, struct wal_
     session_read(session, flow->from, frame, event);
     if (session->stream && !was_streaming)
         note_stream_start(relay);
+    const char *obstacle = session_missed_stream(session, frame);
+    if (obstacle)
+        journal_note(relay->journal, relay->id,
+                     "%s; forwarding it unchanged, and only rules for \"any\" apply to it",
+                     obstacle);
     journal_open_record(relay->journal, relay->id, event);
     return true;
 }
@@ -109,6 +116,8 @@ static void offer_to_rules(struct flow *flow, struct wal_event *event)
     const GPtrArray *rules = relay->rules->for_messages;
     for (guint i = 0; i < rules->len; i++) {
         struct rule *rule = rules->pdata[i];
+        if (event->type == EVENT_QUERY && !fit_admits_query_step(rule, event->step))
+            continue;
         if (pattern_matches(&rule->pattern, &origin, event)) {
             if (event->is_bundled && !fit_admits_in_bundle(flow, rule))
                 continue;
