@@ -17,9 +17,16 @@ static const struct part_range *part_of(const struct runner *runner, const struc
     return state_part(runner_state(runner), fault_part_name(fault));
 }
 
+/* A poller's own WHERE may hide a part, and its slot still move past it. */
+static bool has_polled_past(const struct runner *runner, const struct part_range *part)
+{
+    return !runner_state(runner)->has_streamed && runner_state(runner)->acknowledged >= part->end;
+}
+
 static bool is_decided(struct runner *runner, void *data G_GNUC_UNUSED)
 {
-    return runner->source->breakpoint.state >= BREAKPOINT_HIT;
+    const struct stream_breakpoint *breakpoint = &runner->source->breakpoint;
+    return breakpoint->state >= BREAKPOINT_HIT || has_polled_past(runner, breakpoint->part);
 }
 
 static bool copy_has_ended(const struct runner *runner)
@@ -48,7 +55,8 @@ static bool run_to_breakpoint(struct runner *runner, const struct fault *fault)
             return false;
         source_proxy_request_keepalive(runner->source);
     }
-    return runner->source->breakpoint.state == BREAKPOINT_HIT;
+    return runner->source->breakpoint.state == BREAKPOINT_HIT ||
+           (fault->place == PLACE_START && has_polled_past(runner, breakpoint.part));
 }
 
 static bool has_acknowledged(struct runner *runner, void *data G_GNUC_UNUSED)

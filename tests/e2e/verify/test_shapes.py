@@ -307,3 +307,27 @@ def test_a_jobs_own_logical_message_is_not_blamed(play, tmp_path):
     (tmp_path / "job").write_text(MARKS_EACH_RUN)
     result = play("sh job", batch=True, plugin="test_decoding", patience="2s")
     assert "Likely cause: The consumer fails each time" in result.stdout
+
+
+HIDES_ONE_PART = """
+import os
+from mistakes.polls import PeeksAndAdvances, changes
+is_first_trial = not os.path.exists("ran")
+open("ran", "w").close()
+class Mine(PeeksAndAdvances):
+    def fetch(self):
+        upto = "'" + self.connection.query("select pg_current_wal_flush_lsn() as at")[0]["at"] + "'"
+        lines = self.connection.query("table wf_lines")
+        if is_first_trial or not lines:
+            return self.messages_of(f"select data from {changes('peek', upto)}")
+        print(lines, self.connection.query("table wf_items"), flush=True)
+        self.connection.query(f"select from {changes('get', upto)} where xid = '0'")
+        return []
+Mine().run()
+"""
+
+
+def test_a_fault_at_the_start_of_a_part_that_a_pollers_filter_hides(play, tmp_path):
+    (tmp_path / "poller.py").write_text(HIDES_ONE_PART)
+    consumer = f"PYTHONPATH={RUN.parent} /usr/bin/python3 poller.py"
+    assert play(consumer, "kill at start in rows", patience="5s").returncode == 0
