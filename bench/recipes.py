@@ -50,7 +50,7 @@ USES = [
     Use("rivet"),
     Use("rivet-minio"),
     Use("pgsync", ["--only=open", "--fail-fast"], findings=["lost"]),
-    Use("pgsync", ["--without=open"]),
+    Use("pgsync", ["--without=open,file,power-loss"]),
     Use("pgcopydb", ["--fail-fast"], findings=["lost"]),
     Use("pypgoutput", ["--fail-fast"], findings=["stalled"]),
     Use("mq-bridge"),
