@@ -3,15 +3,32 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { POLL_US_MIN = 1000, POLL_US_MAX = 25000 };
 
+/* Programs such as timeout and sudo can deliver one signal twice. */
+enum { SAME_SIGNAL_US = 300000 };
+
+enum { TELLS_ASKED = SIGUSR1, TELLS_INSISTED = SIGUSR2 };
+
 static void on_signal(evutil_socket_t signal_number, short what G_GNUC_UNUSED, void *context)
 {
     struct loop *loop = context;
-    if (signal_number != SIGCHLD && !loop->interrupted_by)
+    int64_t now_us = g_get_monotonic_time();
+    if (signal_number == SIGCHLD)
+        return;
+    if (signal_number == TELLS_ASKED || signal_number == TELLS_INSISTED) {
+        loop->haste = MAX(loop->haste, signal_number == TELLS_ASKED ? HASTE_ASKED : HASTE_INSISTED);
+        return;
+    }
+    if (!loop->interrupted_by) {
         loop->interrupted_by = signal_number;
+        loop->interrupted_us = now_us;
+    }
+    if (!loop->is_child)
+        loop->haste = now_us - loop->interrupted_us > SAME_SIGNAL_US ? HASTE_INSISTED : HASTE_ASKED;
 }
 
 static void note_events(evutil_socket_t fd G_GNUC_UNUSED, short what, void *events)
@@ -20,7 +37,7 @@ static void note_events(evutil_socket_t fd G_GNUC_UNUSED, short what, void *even
         *(short *)events = what;
 }
 
-/* Under nohup, a hang-up is to be ignored. */
+/* Under nohup a hang-up is to be ignored, and in a shell's background job a quit. */
 static bool is_ignored(int signal_number)
 {
     struct sigaction action;
@@ -29,7 +46,8 @@ static bool is_ignored(int signal_number)
 
 static void loop_init(struct loop *loop)
 {
-    static const int signals[] = { SIGINT, SIGTERM, SIGHUP, SIGCHLD };
+    static const int signals[] = { SIGINT,  SIGTERM,     SIGHUP,        SIGQUIT,
+                                   SIGCHLD, TELLS_ASKED, TELLS_INSISTED };
     struct event_config *config = event_config_new();
     event_config_set_flag(config, EVENT_BASE_FLAG_PRECISE_TIMER | EVENT_BASE_FLAG_NOLOCK |
                                       EVENT_BASE_FLAG_NO_CACHE_TIME);
@@ -41,7 +59,9 @@ static void loop_init(struct loop *loop)
     loop->timer = evtimer_new(loop->base, note_events, NULL);
     loop->signal_events = g_ptr_array_new_with_free_func((GDestroyNotify)event_free);
     for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
-        if (signals[i] == SIGHUP && is_ignored(SIGHUP))
+        if ((signals[i] == SIGHUP || signals[i] == SIGQUIT) && is_ignored(signals[i]))
+            continue;
+        if ((signals[i] == TELLS_ASKED || signals[i] == TELLS_INSISTED) && !loop->is_child)
             continue;
         struct event *event = evsignal_new(loop->base, signals[i], on_signal, loop);
         evsignal_add(event, NULL);
@@ -161,6 +181,7 @@ pid_t loop_fork(struct loop *loop)
         g_random_set_seed(g_rand_int(fresh));
         event_reinit(loop->base);
         loop_clear(loop);
+        loop->is_child = true;
         loop_init(loop);
     }
     sigprocmask(SIG_SETMASK, &previous, NULL);
@@ -168,9 +189,17 @@ pid_t loop_fork(struct loop *loop)
     return pid;
 }
 
+void loop_tell_child(const struct loop *loop, pid_t child)
+{
+    if (loop->haste != HASTE_NONE)
+        kill(child, loop->haste == HASTE_ASKED ? TELLS_ASKED : TELLS_INSISTED);
+}
+
 void die_by_signal(int signal_number)
 {
     fflush(NULL);
+    /* After cleaning up, SIGQUIT's core file would show nothing. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
     signal(signal_number, SIG_DFL);
     raise(signal_number);
     _exit(128 + signal_number);

@@ -3,8 +3,6 @@
 
 #include "harness/servers/server.h"
 
-enum { POSTGRES_MAJOR_MIN = 14 };
-
 /* One of PostgreSQL's programs, to be run as the workspace's account. */
 struct server_program {
     const char *const *arguments; /* the first is a bare name, such as "initdb" */
@@ -17,6 +15,8 @@ struct server_program {
 struct source_kind {
     /* Adds the sources. Its servers' version may be left for `postgres --version` to tell. */
     bool (*open)(struct source_set *set, const struct source_request *request, GError **error);
+    /* Comes after `open`, once the PG* variables are gone. NULL makes the clusters' templates. */
+    bool (*prepare)(struct source_set *set, GError **error);
     /* Comes only if set->state is set, and then also after an `open` that failed. */
     bool (*close)(struct source_set *set, GError **error);
     /* Fills set->spares. May be NULL. */

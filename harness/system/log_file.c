@@ -1,6 +1,7 @@
 #include "harness/system/log_file.h"
 
 #include "base/text.h"
+#include "decoder/events/scalars.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -58,9 +59,19 @@ void log_file_mark(struct log_file *log)
     log->mark = lseek(log->fd, 0, SEEK_END);
 }
 
-/* Visits each complete line from `offset` on, and returns the offset after the last. */
-static off_t visit_lines(const struct log_file *log, off_t offset,
-                         void (*visit)(const char *line, void *context), void *context)
+static void append_to_line(GString *line, const char *at, const char *end)
+{
+    while (at < end && line->len < LINE_SIZE_MAX) {
+        size_t size = strnlen(at, MIN((size_t)(end - at), LINE_SIZE_MAX - line->len));
+        g_string_append_len(line, at, (gssize)size);
+        if (size == 0)
+            g_string_append(line, "\\x00");
+        at += MAX(size, 1);
+    }
+}
+
+off_t log_file_visit(const struct log_file *log, off_t offset,
+                     void (*visit)(const char *line, void *context), void *context)
 {
     offset = MAX(offset, log->mark);
     int fd = open(log->path, O_RDONLY | O_CLOEXEC);
@@ -76,7 +87,7 @@ static off_t visit_lines(const struct log_file *log, off_t offset,
         for (const char *at = block; at < block + size;) {
             const char *newline = memchr(at, '\n', (size_t)(block + size - at));
             const char *stop = newline ? newline : block + size;
-            g_string_append_len(line, at, MIN(stop - at, LINE_SIZE_MAX - (gssize)line->len));
+            append_to_line(line, at, stop);
             if (!newline)
                 break;
             visit(line->str, context);
@@ -89,13 +100,24 @@ static off_t visit_lines(const struct log_file *log, off_t offset,
     return offset;
 }
 
+static void ignore_line(const char *line G_GNUC_UNUSED, void *context G_GNUC_UNUSED)
+{
+}
+
+off_t log_file_end(const struct log_file *log)
+{
+    return log_file_visit(log, lseek(log->fd, 0, SEEK_END) - LINE_SIZE_MAX, ignore_line, NULL);
+}
+
 static void count_if_matching(const char *line, void *context)
 {
     struct log_search *search = context;
-    g_autofree char *repaired =
-        g_utf8_validate(line, -1, NULL) ? NULL : g_utf8_make_valid(line, -1);
-    line = repaired ? repaired : line;
-    if (!g_regex_match(search->regex, line, 0, NULL))
+    g_autofree char *valid = g_utf8_make_valid(line, -1);
+    line = valid;
+    g_autofree char *unpadded = lsn_unpad_all(line);
+    if (unpadded && g_regex_match(search->regex, unpadded, 0, NULL))
+        line = unpadded;
+    else if (!g_regex_match(search->regex, line, 0, NULL))
         return;
     search->matches++;
     if (search->last_match)
@@ -104,7 +126,7 @@ static void count_if_matching(const char *line, void *context)
 
 size_t log_file_count(const struct log_file *log, struct log_search *search)
 {
-    search->offset = visit_lines(log, search->offset, count_if_matching, search);
+    search->offset = log_file_visit(log, search->offset, count_if_matching, search);
     return search->matches;
 }
 
@@ -125,7 +147,7 @@ void log_file_append_section(const struct log_file *log, const char *title, GStr
 {
     struct tail tail = { 0 };
     off_t start = lseek(log->fd, 0, SEEK_END) - TAIL_SIZE_MAX;
-    visit_lines(log, start, keep_line, &tail);
+    log_file_visit(log, start, keep_line, &tail);
     if (tail.count && start > log->mark)
         g_string_append_printf(out, "%s, last lines:\n", title);
     else if (tail.count > SHOWN_LINES)

@@ -1,7 +1,7 @@
 /* log_file.h: a text file that something keeps appending to, searched without being held in memory.
  *
  * Only complete lines count, and only those after the mark. Of a line, only the first megabyte
- * does. */
+ * does. A NUL in it is read as the four characters \x00. */
 #pragma once
 
 #include "base/loop.h"
@@ -34,6 +34,13 @@ void log_file_guard(struct log_file *log, struct loop *loop, const pid_t *writer
 
 /* Hides everything that has been written so far. */
 void log_file_mark(struct log_file *log);
+
+/* Visits each complete line from `offset` on, and returns the offset after the last. */
+off_t log_file_visit(const struct log_file *log, off_t offset,
+                     void (*visit)(const char *line, void *context), void *context);
+
+/* Returns the offset after the last complete line. */
+off_t log_file_end(const struct log_file *log);
 
 /* A count of matching lines that can be brought up to date. Start with `regex` and zeros. */
 struct log_search {

@@ -3,6 +3,7 @@
  * It waits until the subscription streams and its tables are copied, so that what follows cannot
  * race with the copy. A scenario about the copy itself gets in its way on purpose, with a rule, a
  * conflict or a lock; the wait then ends, and later steps say what has to happen. */
+#include "harness/verbs/support/snapshot.h"
 #include "harness/verbs/support/statement.h"
 
 static const struct key keys[] = {
@@ -57,7 +58,7 @@ static char *build_statement(const struct step *step, const struct entrance *ent
 struct progress {
     struct stage *stage;
     struct server *subscriber;
-    const struct proxy *proxy;
+    const struct entrance *entrance;
     const char *name;
     uint64_t faults_before;
     struct log_search errors;
@@ -72,11 +73,20 @@ static uint64_t count_faults(const struct rule_set *rules)
     return count;
 }
 
+/* The server cuts a long name to 63 bytes, or to the last whole character within them. */
+static bool is_named(const char *application, const char *name)
+{
+    enum { CUT_SIZE_MIN = 60 };
+    return application && g_str_has_prefix(name, application) &&
+           strlen(application) >= MIN(strlen(name), CUT_SIZE_MIN);
+}
+
 static bool is_streaming(const struct progress *progress)
 {
-    for (const GList *node = proxy_links(progress->proxy)->head; node; node = node->next) {
+    for (const GList *node = proxy_links(progress->entrance->proxy)->head; node;
+         node = node->next) {
         const struct session *session = &((const struct link *)node->data)->relay.session;
-        if (session->phase == PHASE_STREAMING && !g_strcmp0(session->application, progress->name))
+        if (session->phase == PHASE_STREAMING && is_named(session->application, progress->name))
             return true;
     }
     return false;
@@ -98,9 +108,25 @@ static bool is_ready_or_hindered(void *context)
     struct progress *progress = context;
     struct server *subscriber = progress->subscriber;
     const char *parameters[] = { progress->name, is_streaming(progress) ? "true" : "false", NULL };
+    ask_for_snapshot(progress->stage, progress->entrance->server);
     return count_faults(progress->stage->rules) != progress->faults_before ||
            log_file_count(subscriber->log, &progress->errors) > 0 ||
            server_affirms(subscriber, query, parameters, &progress->error) || progress->error;
+}
+
+/* Older minor releases write such a name as E'...', which no publisher takes. */
+static bool check_backslash(const struct step *step, const char *logged, GError **error)
+{
+    const struct node *publications = node_get(step->map, "publication");
+    for (guint i = 0; i < node_count(publications); i++) {
+        const char *name = node_item(publications, i)->text;
+        if (strchr(name, '\\') && strstr(logged, "syntax error"))
+            return no_verdict(error,
+                              "this release of PostgreSQL cannot subscribe to %s, since it quotes "
+                              "the backslash wrongly; rename it, or use a later minor release",
+                              name);
+    }
+    return true;
 }
 
 static bool run(struct stage *stage, const struct step *step, GError **error)
@@ -114,14 +140,16 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
 
     /* A worker that starts while the last one is leaving gets a 55006, which is no hindrance. */
     g_autoptr(GRegex) errors = g_regex_new("(?<!55006 )ERROR:", 0, 0, NULL);
+    g_autoptr(GString) logged = g_string_new(NULL);
     struct progress progress = { stage,
                                  statement.server,
-                                 entrance->proxy,
+                                 entrance,
                                  step->value->text,
                                  count_faults(stage->rules),
                                  .errors.regex = errors };
     log_file_count(statement.server->log, &progress.errors);
     progress.errors.matches = 0;
+    progress.errors.last_match = logged;
 
     g_autofree char *text = build_statement(step, entrance);
     if (!statement_connect(&statement, error) || !statement_run(&statement, text, error))
@@ -133,7 +161,7 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
                     WITHIN(step));
     if (progress.error)
         g_propagate_error(error, progress.error);
-    return !progress.error;
+    return !progress.error && check_backslash(step, logged->str, error);
 }
 
 const struct verb verb_subscribe = { keys, run, check_one_claim, VERB_NEEDS_SUBSCRIBER };
