@@ -110,9 +110,8 @@ def catch(options: argparse.Namespace, case: Case) -> Catch:
     path = Path(finding["replay"])
     twin_path = case.replay_for_twin(path)
     failed, passed = replay(path, repeats)["failed"], replay(twin_path, repeats)["passed"]
-    details = "in trial {found_in} after {seconds} s, {transactions} transactions, {faults} faults;".format(
-        **finding
-    )
+    shape = "in trial {found_in} after {seconds} s, {transactions} transactions, {faults} faults;"
+    details = shape.format(**finding)
     caught = Catch(case, finding, failed, passed)
     is_right = failed == passed == repeats and not caught.has_wrong_cause
     log(is_right, case.wrong, run, details, f"{caught.cause}; replays {failed}, twin {passed}")

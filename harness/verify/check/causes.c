@@ -24,8 +24,8 @@ static const struct {
       "publisher.",
       "Set session_replication_role = replica on the connection to the sink, as a subscription "
       "does." },
-    { "file-rewritten", WRONG | REPEATED | STALLED, SIGN(TORN_FILE), 0,
-      "The consumer was killed between emptying or removing one of its files and writing it anew.",
+    { "file-rewritten", LOST | REPEATED | STALLED, SIGN(TORN_FILE), 0,
+      "The consumer was killed between emptying one of its files and writing it anew.",
       "Write a new file, sync it, and rename it over the old one." },
     { "async-commit", WRONG, SIGN(LOST_IN_CRASH), SIGN(ARRIVED),
       "The sink had reported the commit, and lost it in its crash, as it may with "
@@ -91,16 +91,17 @@ static const struct {
     { "invented-ack", LOST, SIGN(INVENTED_ACK), 0,
       "The consumer acknowledged a position of its own making, which passed the next commit.",
       "Acknowledge a commit's end LSN as the server sent it, with nothing added." },
-    { "failed-delivery", LOST, SIGN(WENT_ON), SIGN(NEVER_SENT) | SIGN(SENT_AFTER_RESTART),
+    { "failed-delivery", LOST, SIGN(WENT_ON),
+      SIGN(NEVER_SENT) | SIGN(SENT_AFTER_RESTART) | SIGN(KEPT_ROWS),
       "A delivery failed, and the consumer went on and acknowledged past it.",
       "Try the delivery again, or exit. Never acknowledge past a change that is not stored." },
-    { "keepalive-ack", LOST, SIGN(EARLY_ACK) | SIGN(KEEPALIVE_ACK), SKIPPED,
+    { "keepalive-ack", LOST, SIGN(EARLY_ACK) | SIGN(KEEPALIVE_ACK), SKIPPED | SIGN(KEPT_ROWS),
       "A keepalive's position was acknowledged while this change was pending, perhaps by the "
       "driver.",
       "While anything is pending, report only the last position up to which all is durable. A "
       "driver may answer keepalives by itself once the last message was reported, so report a "
       "message only when it is durable." },
-    { "early-ack", LOST, SIGN(EARLY_ACK), SKIPPED,
+    { "early-ack", LOST, SIGN(EARLY_ACK), SKIPPED | SIGN(KEPT_ROWS),
       "The consumer acknowledged a transaction that the sink did not have.",
       "Report a position, in reply to a keepalive or on a timer too, only once all before it has "
       "been written without an error, and is durable." },
@@ -170,8 +171,8 @@ static const struct {
     { "changed-value", WRONG, SIGN(ROWS) | SIGN(ARRIVED), SIGN(FAULT) | SIGN(CHANGES_ROW),
       "The row reached the sink, but with other values than the server sent.",
       "Carry values as text, and keep the empty text apart from NULL." },
-    { "wrong-row", WRONG | REPEATED, SIGN(ROWS) | SIGN(CHANGES_ROW),
-      SIGN(FAULT) | SIGN(NOT_APPLIED), "An update or a delete missed its row, or hit others too.",
+    { "wrong-row", LOST | REPEATED, SIGN(ROWS) | SIGN(CHANGES_ROW), SIGN(FAULT) | SIGN(NOT_APPLIED),
+      "An update or a delete missed its row, or hit others too.",
       "Find the row by all key columns of the old row if one is sent, and else by those of the new "
       "row. Without a key, match NULLs too, and change only one of several equal rows." },
 };

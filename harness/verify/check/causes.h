@@ -25,7 +25,7 @@ enum sign {
     SIGN_GAP,
     SIGN_LOST_REPLY,
     SIGN_WENT_ON,   /* the sink failed a delivery, and the consumer did not exit */
-    SIGN_TORN_FILE, /* the kill came between emptying or removing a file and replacing it */
+    SIGN_TORN_FILE, /* the kill came between emptying a file and writing it */
     SIGN_LANDED_LATE,
     SIGN_TIMED_OUT,
     SIGN_KEEPS_EXITING,

@@ -19,9 +19,8 @@ static bool has_torn_file(const struct state *state)
     while (number && history_fact(state->history, number - 1)->kind != FACT_STEP)
         number--;
     enum place before = number ? history_fact(state->history, number - 1)->place : PLACE_START;
-    return fault && g_str_equal(fault->name, "file-kill") &&
-           ((before == PLACE_TRUNCATE && fault->place == PLACE_WRITE) ||
-            (before == PLACE_UNLINK && fault->place != PLACE_SYNC));
+    return fault && g_str_equal(fault->name, "file-kill") && before == PLACE_TRUNCATE &&
+           fault->place == PLACE_WRITE && state_last(state, FACT_STEP)->value;
 }
 
 static uint64_t signs_of_faults(const struct state *state)
@@ -71,7 +70,8 @@ static uint64_t signs_of_consumer(const struct state *state)
     const struct fact *error = state_last(state, FACT_ERROR);
     const struct fact *exit = state_last(state, FACT_EXITED);
     bool keeps_exiting = state->crashes > 1 && exit->value && exit->at_us > state->progress_us;
-    bool has_no_stream = !state_is_streaming(state) && !keeps_exiting && state->has_streamed;
+    bool has_no_stream = !state_is_streaming(state) && !keeps_exiting && state->has_streamed &&
+                         state->last[FACT_STARTED] > state->last[FACT_EXITED];
     bool is_refused =
         state->last[FACT_ERROR] > MAX(state->last[FACT_STREAM], state->last[FACT_COMMAND]);
     return SIGN_IF(state->counts[FACT_TIMED_OUT], TIMED_OUT) |

@@ -24,7 +24,8 @@
     X(PRINTED, "printed", "consumer", NULL, NULL)   /* a line unlike all before */                 \
     X(LAST_OUTPUT, "last-output", "consumer", NULL, NULL)                                          \
     X(SPOOL, "spool", "consumer", "found", NULL) /* a token, in its own store */                   \
-    X(STEP, "step", "consumer", NULL, NULL) /* at `place`, on the file `name` if it has one */     \
+    X(STEP, "step", "consumer", "emptied",                                                         \
+      NULL) /* at `place`, on the file `name` if it has one */                                     \
     X(UNSYNCED, "unsynced", "consumer", NULL, NULL) /* the file `name` lost something */           \
     /* Between it and the publisher. */                                                            \
     X(CONNECTED, "connected", "consumer", NULL, NULL)                                              \

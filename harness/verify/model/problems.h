@@ -93,30 +93,38 @@ static const struct {
                        "A value reached the sink rounded or cut short. Carry numbers and times as "
                        "the text that the server sent.",
                        "Changed" },
-    [ADVICE_POWER_LOSS] = { "power-loss", "The promise broke when all that had not been synced was "
-                                          "lost. Sync a file, and check the result, before "
-                                          "acknowledging what it holds and before renaming it." },
+    [ADVICE_POWER_LOSS] = { "power-loss",
+                            .summary = "The promise broke when all that had not been synced was "
+                                       "lost. Sync a file, and check the result, before "
+                                       "acknowledging what it holds and before renaming it." },
     [ADVICE_DISK_FULL] = { "disk-full",
-                           "The promise broke when the disk was full for a moment. Check each "
-                           "write, and replace a file by renaming a complete one." },
+                           .summary =
+                               "The promise broke when the disk was full for a moment. Check each "
+                               "write, and replace a file by renaming a complete one." },
     [ADVICE_REFUSED] = { "drops-refused",
-                         "A change that the sink refused was acknowledged, and never delivered. "
-                         "Try it again or stop, unless it is parked where someone will look." },
+                         .summary =
+                             "A change that the sink refused was acknowledged, and never "
+                             "delivered. "
+                             "Try it again or stop, unless it is parked where someone will look." },
     [ADVICE_SCHEMA] = { "ignores-schema",
-                        "Two tables of one name in different schemas were confused, or one was "
-                        "dropped. Route each change by its table's schema and name." },
+                        .summary =
+                            "Two tables of one name in different schemas were confused, or one was "
+                            "dropped. Route each change by its table's schema and name." },
     [ADVICE_SETTINGS] = { "session-settings",
                           "Values changed when the publisher had other output settings. Set "
                           "DateStyle, IntervalStyle, TimeZone, bytea_output and extra_float_digits "
                           "when connecting.",
                           "Changed" },
-    [ADVICE_NEW_PARTITION] = { "new-partition", "Changes to a partition that was added while the "
-                                                "consumer ran did not arrive. Look a table up when "
-                                                "it first comes, or publish through the root." },
-    [ADVICE_PARTITION_ROOT] = { "partition-root", "Changes that came under their parent table's "
-                                                  "name, with publish_via_partition_root, did not "
-                                                  "arrive as they should. Handle both names." },
-    [ADVICE_READ_BACK] = { "read-back", "A change was lost that was sent before other sessions "
-                                        "could see it, as happens with a synchronous standby. Use "
-                                        "the values in the change, or try the lookup again." },
+    [ADVICE_NEW_PARTITION] = { "new-partition",
+                               .summary = "Changes to a partition that was added while the "
+                                          "consumer ran did not arrive. Look a table up when "
+                                          "it first comes, or publish through the root." },
+    [ADVICE_PARTITION_ROOT] = { "partition-root",
+                                .summary = "Changes that came under their parent table's "
+                                           "name, with publish_via_partition_root, did not "
+                                           "arrive as they should. Handle both names." },
+    [ADVICE_READ_BACK] = { "read-back",
+                           .summary = "A change was lost that was sent before other sessions "
+                                      "could see it, as happens with a synchronous standby. Use "
+                                      "the values in the change, or try the lookup again." },
 };

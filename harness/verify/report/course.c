@@ -151,7 +151,7 @@ static char *tell_probe(struct teller *teller G_GNUC_UNUSED, const struct fact *
 #define SINK "The sink "
 #define ARROW(from, to, group_name)                                                                \
     {                                                                                              \
-        MOMENT_MESSAGE, PARTY_##from, PARTY_##to, .group = group_name                              \
+        MOMENT_MESSAGE, PARTY_##from, PARTY_##to, .group = (group_name)                            \
     }
 
 static const struct {

@@ -16,8 +16,10 @@ static void count_faults(struct totals *totals, const struct history *history)
     for (guint i = 0; i < history->facts->len; i++) {
         const struct fact *fact = history_fact(history, i);
         if (fact->kind == FACT_FAULT && !(fact->flags & (FLAG_OURS | FLAG_MISSED_PLACE)) &&
-            fact->other < FAULTS_MAX)
+            fact->other < FAULTS_MAX) {
             totals->injected |= 1U << fact->other;
+            totals->faults += !(fault_kind_find(fact->name, NULL)->traits & FAULT_IS_SURVEY);
+        }
         totals->has_exited |= fact->kind == FACT_EXITED && !fact->value && !totals->injected;
         if (fact->kind == FACT_FAULT && !(fact->flags & FLAG_OURS) && fact->other < FAULTS_MAX)
             totals->reached |= 1U << fact->other;

@@ -11,6 +11,7 @@ struct totals {
     unsigned problems;   /* a bit for the finding, and one for each kind of advice */
     unsigned injected;   /* a bit for each of the trial's faults that came at its place */
     unsigned reached;    /* likewise, for each whose place in the stream came */
+    unsigned faults;     /* how many were injected, surveys aside */
     unsigned duplicates; /* changes that were delivered again */
     bool has_discarded;  /* the sink has, a repeat */
     bool is_skipped;

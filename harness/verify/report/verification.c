@@ -48,7 +48,7 @@ void verification_set_postgres(struct verification *verification, const char *ve
 void verification_count(struct verification *verification, const struct result *result)
 {
     verification->trials++;
-    verification->faults += (unsigned)__builtin_popcount(result->totals.injected);
+    verification->faults += result->totals.faults;
     verification->duplicates += result->totals.duplicates;
 }
 

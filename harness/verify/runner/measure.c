@@ -20,7 +20,8 @@ static const char *reason_unsent(const struct runner *runner, const struct part 
                                  const struct part_range *range)
 {
     const struct state *state = runner_state(runner);
-    if (part->traits & PART_ON_REQUEST)
+    /* The rows of the large part are like a sentinel, so no filter tells them apart. */
+    if (part->traits & (PART_ON_REQUEST | PART_LARGE))
         return NULL;
     if (!range)
         return part->traits & PART_LIVE & ~runner->source->asked_traits ? "not asked for" : NULL;
@@ -80,8 +81,26 @@ static const char *file_obstacle(const struct runner *runner)
     return file_calls_obstacle();
 }
 
+/* A poll names its slot only in SQL, so it is the server that shows which one is read. */
+static void check_polled_slot(struct runner *runner)
+{
+    if (runner->settings->own_slot || runner_state(runner)->has_streamed)
+        return;
+    g_autoptr(PGresult) others =
+        server_query(runner->servers->publisher,
+                     "select slot_name from pg_replication_slots where database = "
+                     "current_database() and slot_name <> $1 and not temporary",
+                     (const char *[]){ runner->source->slot, NULL }, NULL);
+    if (others && PQntuples(others))
+        set_error(runner_error(runner), STATUS_NO_VERDICT,
+                  "the consumer polls the slot \"%s\", not the one in WALFAULT_SLOT\n"
+                  "Name its slot with --slot, or give --own-slot if it creates it.",
+                  PQgetvalue(others, 0, 0));
+}
+
 struct baseline *measure_consumer(struct runner *runner, struct measures measures, int64_t pace_us)
 {
+    check_polled_slot(runner);
     if (!has_sent_token_of(runner_state(runner), NULL))
         set_error(
             runner_error(runner), STATUS_NO_VERDICT,

@@ -32,6 +32,13 @@ void played_clear(struct played *played)
     g_clear_error(&played->error);
 }
 
+/* Than the fault-free trial had, rounded up. */
+static int64_t times_as_many_rows(const struct trial_context *context, const struct trial *trial)
+{
+    bool is_larger = trial_part_traits(trial) & PART_PAST_BATCH;
+    return 1 + (is_larger ? (int64_t)(PAST_BATCH_ROWS / context->settings->large_rows) : 0);
+}
+
 static struct history *history_for(const struct trial_context *context, const struct trial *trial)
 {
     const struct baseline *baseline =
@@ -61,7 +68,7 @@ static struct history *history_for(const struct trial_context *context, const st
         .delay_us =
             context->is_batch ? 0 : baseline->measures.latency_us + baseline->measures.lag_us,
         .startup_us = baseline->measures.startup_us,
-        .workload_us = baseline->measures.workload_us,
+        .workload_us = baseline->measures.workload_us * times_as_many_rows(context, trial),
     });
 }
 
@@ -171,6 +178,15 @@ static void await_polls(struct runner *runner)
         WAIT(runner, has_polled_past_workload, .patiently = true);
 }
 
+/* A daemon too may exit after each transaction. Only a job does so with nothing to do. */
+static void run_until_idle(struct runner *runner)
+{
+    unsigned deliveries = 0;
+    do
+        deliveries = runner_state(runner)->first_deliveries;
+    while (batch_run(runner) && runner_state(runner)->first_deliveries > deliveries);
+}
+
 static void run_phases(struct play *play)
 {
     struct runner *runner = play->runner;
@@ -191,9 +207,13 @@ static void run_phases(struct play *play)
             sentinel_write_owed(runner);
         play->pace_us = sentinel_send_through(runner, 0).pace_us;
     }
+    if (context->is_batch && !runner->settings->batch && !context->baseline &&
+        state_has_sentinel(runner_state(runner)))
+        run_until_idle(runner);
     int64_t through_us = g_get_monotonic_time();
     const struct state *state = runner_state(runner);
-    play->never_exits = !runner_is_over(runner) && runner_run_never_ends(runner) && !state->run_us;
+    play->never_exits = !runner_is_over(runner) && runner_run_never_ends(runner) &&
+                        (!state->run_us || !runner->settings->batch);
     if (!context->baseline &&
         (play->never_exits || (!state_has_sentinel(state) && !state->first_deliveries)))
         runner_give_up_on_consumer(runner);

@@ -181,6 +181,8 @@ static const struct trial *choose(struct schedule *schedule, bool is_in_time)
         !(is_in_time || g_hash_table_contains(schedule->retried, first) ||
           schedule->ended + pool_running(schedule->pool) < TRIALS_MIN))
         return NULL;
+    if (g_hash_table_contains(schedule->retried, first))
+        return g_queue_pop_head(&schedule->waiting);
     if (first || !schedule->explorer)
         return take_next(schedule);
     struct trial *trial = explorer_next(schedule->explorer);

@@ -80,8 +80,10 @@ static GString *fill(GString *out, const struct writer *writer, const char *text
             written.value += *rest == '\n';
         written.flags |= g_str_equal(found.name, "token-overwritten") ? FLAG_OVERWRITTEN : 0;
         for (uint64_t i = 0; i < count; i++) {
-            written.flags |=
-                is_builtin && g_str_equal(found.name, "token*batch") ? FLAG_COMMITTED : 0;
+            written.flags |= is_builtin && (g_str_equal(found.name, "token*batch") ||
+                                            g_str_equal(found.name, "token*large"))
+                                 ? FLAG_COMMITTED
+                                 : 0;
             g_string_append(g_string_append(out, i ? "," : ""),
                             record_new_token(writer->recorder, written).text);
             written.flags = g_str_equal(part, HARNESS_WRITES) ? FLAG_MAYBE_UNPUBLISHED : 0;

@@ -152,3 +152,15 @@ def test_a_part_gives_its_advice(play, part, keys, wrong, advice, twin):
 def test_what_cannot_be_watched_is_named(tmp_path):
     result = verify(tmp_path, *BRIEF, "--only=reset,power-loss", "--", RUN, "acks.AckAfter")
     assert "power-loss (it has no files in {state_dir})" in " ".join(result.stdout.split())
+
+
+def test_a_sink_that_is_renamed_into_place_is_emptied_and_not_removed(play):
+    keys = FILE | {"strict": True, "grace": "100ms"}
+    assert (
+        "power-loss:" in play("formats.ReplacesFile", "power-loss at ack 1 in rows", **keys).stdout
+    )
+
+
+def test_a_kill_in_an_atomic_write_is_not_put_down_to_that_file(play):
+    result = play("replays.CheckpointAfterData", "file-kill before write 2 in rows", **FILE)
+    assert ("duplicated:" in result.stdout, "emptying" in result.stdout) == (True, False)

@@ -331,3 +331,49 @@ def test_a_fault_at_the_start_of_a_part_that_a_pollers_filter_hides(play, tmp_pa
     (tmp_path / "poller.py").write_text(HIDES_ONE_PART)
     consumer = f"PYTHONPATH={RUN.parent} /usr/bin/python3 poller.py"
     assert play(consumer, "kill at start in rows", patience="5s").returncode == 0
+
+
+def run_subclass(folder, source, *flags):
+    """Verifies the class `It` that `source` defines."""
+    command = ["/usr/bin/python3", "-c", f"{source}\nIt().run()"]
+    return verify(folder, *BRIEF, *flags, "--", *command, env={"PYTHONPATH": RUN.parent})
+
+
+SKIPS_PAST_ITS_LIMIT = """
+from mistakes.polls import PeeksAndAdvances, changes
+from base.wire import parse_lsn
+class It(PeeksAndAdvances):
+    def fetch(self):
+        self.end = parse_lsn(self.connection.query("select pg_current_wal_flush_lsn() l")[0]["l"])
+        return self.messages_of(f"select * from {changes('peek').replace('null, null', 'null, 20')}")
+    def advance(self, lsn):
+        super().advance(max(lsn, self.end))
+"""
+
+EXITS_AFTER_EACH_CHANGE = """
+from base.consumer import Consumer
+class It(Consumer):
+    keeps_state = True
+    def finish(self, commit):
+        super().finish(commit)
+        raise SystemExit(0)
+"""
+
+
+def test_what_a_poller_skips_unseen_is_not_taken_for_a_filter(tmp_path):
+    result = run_subclass(tmp_path, SKIPS_PAST_ITS_LIMIT, "--only=reset", "--grace=100ms")
+    assert [finding["kind"] for finding in result.report["findings"]] == ["lost"]
+
+
+def test_a_daemon_that_exits_after_each_change_is_no_batch_job(tmp_path):
+    (tmp_path / "workload.sql").write_text("insert into wf_items (id) values ('{token}')")
+    flags = ["--only=reset", "--patience=3s", "--workload=workload.sql"]
+    result = run_subclass(tmp_path, EXITS_AFTER_EACH_CHANGE, *flags)
+    assert (result.returncode, "run as a batch job" in result.stdout) == (0, False)
+
+
+def test_a_poller_of_another_slot_is_told_so(tmp_path):
+    create = "psql -c \"select pg_create_logical_replication_slot('mine', 'pgoutput')\" >&2"
+    consumer = f"{create}; WALFAULT_SLOT=mine exec {RUN} polls.PeeksAndAdvances"
+    result = verify(tmp_path, *BRIEF, "--", "sh", "-c", consumer)
+    assert (result.returncode, 'polls the slot "mine"' in result.stderr) == (3, True)

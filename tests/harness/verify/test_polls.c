@@ -37,6 +37,10 @@ static const struct {
     { "select * from pg_replication_slots", 0 },
     { "declare c cursor for " PEEK, 0 },
     { "fetch 5 from c", 0 },
+    { "begin; /* c */ declare \"c\" cursor for " PEEK "; FETCH FORWARD 5 FROM \"c\"", POLL_PEEKS },
+    { "prepare p as " PEEK
+      "; prepare a as select pg_replication_slot_advance($1, $2); execute a('s', '0/1')",
+      POLL_ADVANCES },
 };
 
 TEST_EACH(knows_a_simple_query_by_its_function, texts)

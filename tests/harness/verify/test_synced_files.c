@@ -15,7 +15,7 @@ static const struct {
 } cases[] = {
     { "w", NULL, "old" },    { "wo", "", "old" },   { "wsw", "0", "old" },
     { "wsws", "02", "old" }, { "dd", "01", "old" }, { "u", "0", "old" },
-    { "wsr", NULL, "0" },    { "wr", NULL, NULL },  { "wsrwr", NULL, NULL },
+    { "wsr", NULL, "0" },    { "wr", NULL, "" },    { "wsrwr", NULL, "" },
 };
 
 static void expect_content(const char *path, const char *expected)

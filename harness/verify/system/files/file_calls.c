@@ -115,11 +115,13 @@ void file_calls_free(struct file_calls *calls)
 }
 
 /* Returns whether the call is the one at the breakpoint, or follows it. */
-static bool count_call(struct file_calls *calls, const struct call *call, const char *name)
+static bool count_call(struct file_calls *calls, const struct call *call, const char *path,
+                       const char *name)
 {
     if (calls->is_set && !calls->is_hit) {
         calls->is_hit = call->place == calls->place && calls->countdown && !--calls->countdown;
-        RECORD(calls->recorder, FACT_STEP, .place = call->place, .name = name);
+        RECORD(calls->recorder, FACT_STEP, .place = call->place, .name = name,
+               .value = path && synced_files_is_emptied(calls->synced, path));
     }
     return calls->is_hit && (!calls->failure || call->place == calls->place);
 }
@@ -152,7 +154,7 @@ static int take_call(struct file_calls *calls, const struct seccomp_notif *reque
     g_autofree char *target = path ? g_file_read_link(path, NULL) : NULL;
     if (path && !(target && g_str_has_prefix(target, calls->folder)))
         return 0;
-    if (count_call(calls, call, target ? strrchr(target, '/') + 1 : NULL))
+    if (count_call(calls, call, path, target ? strrchr(target, '/') + 1 : NULL))
         return calls->failure ? calls->failure : -1;
     note_effect(calls, call, request, path);
     return 0;

@@ -18,7 +18,7 @@ struct file {
 struct synced_files {
     const char *folder;
     GHashTable *files; /* by inode */
-    bool has_begun;
+    GPtrArray *names;  /* the paths at the last sync; NULL before the start */
 };
 
 static void file_free(void *data)
@@ -40,6 +40,7 @@ struct synced_files *synced_files_new(const char *folder)
 void synced_files_free(struct synced_files *synced)
 {
     g_hash_table_unref(synced->files);
+    g_clear_pointer(&synced->names, g_ptr_array_unref);
     g_free(synced);
 }
 
@@ -90,13 +91,14 @@ void synced_files_note_sync(struct synced_files *synced, const char *path)
         else if (file && !file->content)
             file->content = g_bytes_new(NULL, 0);
     }
+    g_clear_pointer(&synced->names, g_ptr_array_unref);
+    synced->names = g_steal_pointer(&paths);
 }
 
 void synced_files_begin(struct synced_files *synced)
 {
-    if (!synced->has_begun)
+    if (!synced->names)
         synced_files_note_sync(synced, NULL);
-    synced->has_begun = true;
 }
 
 void synced_files_note_write(struct synced_files *synced, const char *path, bool is_synchronous)
@@ -110,12 +112,22 @@ void synced_files_note_write(struct synced_files *synced, const char *path, bool
     file->is_always_synced |= is_synchronous;
 }
 
+bool synced_files_is_emptied(struct synced_files *synced, const char *path)
+{
+    const struct file *file = file_at(synced, path);
+    struct stat status;
+    return file && (file->is_written || (file->content && g_bytes_get_size(file->content))) &&
+           fstat(file->fd, &status) == 0 && status.st_size == 0;
+}
+
 /* In place, so that its other names and its mode stay. Returns whether it changed. */
-static bool restore(const struct file *file, const char *path)
+static bool restore(const struct synced_files *synced, const struct file *file, const char *path)
 {
     g_autoptr(GBytes) present = read_file(file);
     if (!file->content)
-        return unlink(path) == 0;
+        return (g_ptr_array_find_with_equal_func(synced->names, path, g_str_equal, NULL)
+                    ? truncate(path, 0)
+                    : unlink(path)) == 0;
     if (present && g_bytes_equal(present, file->content))
         return false;
     gsize size = 0;
@@ -130,8 +142,8 @@ char *synced_files_lose_power(struct synced_files *synced)
     g_autoptr(GPtrArray) paths = files_under(synced->folder);
     for (guint i = 0; i < paths->len; i++) {
         const struct file *file = file_at(synced, paths->pdata[i]);
-        if (file && file->is_written && !file->is_always_synced && restore(file, paths->pdata[i]) &&
-            !name)
+        if (file && file->is_written && !file->is_always_synced &&
+            restore(synced, file, paths->pdata[i]) && !name)
             name = g_path_get_basename(paths->pdata[i]);
     }
     synced_files_note_sync(synced, NULL);

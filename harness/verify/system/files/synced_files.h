@@ -2,8 +2,8 @@
  *
  * It is as kind as a common file system, so that no correct program is accused:
  * - Names stay as they are, so a folder never has to be synced.
- * - A file goes back to what it held at its last sync, or to nothing. One that was made since the
- *   last sync of anything is removed.
+ * - A file goes back to what it held at its last sync, or to nothing. One whose name is newer than
+ *   the last sync of anything is removed.
  * - Files that were there at the start, that are written with O_DSYNC, or that the consumer was not
  *   seen to write, count as synced. */
 #pragma once
@@ -17,6 +17,9 @@ void synced_files_free(struct synced_files *synced);
 void synced_files_begin(struct synced_files *synced);
 
 void synced_files_note_write(struct synced_files *synced, const char *path, bool is_synchronous);
+
+/* Whether the file had been written to, and is empty now. */
+bool synced_files_is_emptied(struct synced_files *synced, const char *path);
 
 /* With NULL, every file is synced. */
 void synced_files_note_sync(struct synced_files *synced, const char *path);

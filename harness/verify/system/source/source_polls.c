@@ -3,9 +3,10 @@
 #include "harness/verify/system/source/poll_row.h"
 #include "harness/verify/system/source/source_tap.h"
 
+/* While our slot is streamed it is in use, so a poll can only be of another. */
 static unsigned answering(const struct source_proxy *source, const struct relay *relay)
 {
-    return poll_queries_answering(source->polls.queries, relay->id);
+    return source->stream ? 0 : poll_queries_answering(source->polls.queries, relay->id);
 }
 
 bool polls_admit_request(struct source_proxy *source, const struct relay *relay,
