@@ -129,6 +129,7 @@ void verification_report(struct verification *verification, struct reported repo
     g_autofree char *details = reported_details(&reported, true);
     struct outcome *outcome =
         verification_add_outcome(verification, name, result->totals.duration_us, result);
+    timeline_add(outcome->timeline, &(struct moment){ MOMENT_FAILURE, .label = story->summary });
     outcome_set(outcome,
                 settings_fail_on(verification->settings, story->problem) ? STATUS_FAILED
                                                                          : STATUS_PASSED,

@@ -345,7 +345,8 @@ from base.wire import parse_lsn
 class It(PeeksAndAdvances):
     def fetch(self):
         self.end = parse_lsn(self.connection.query("select pg_current_wal_flush_lsn() l")[0]["l"])
-        return self.messages_of(f"select * from {changes('peek').replace('null, null', 'null, 20')}")
+        limited = changes('peek').replace('null, null', 'null, 20')
+        return self.messages_of(f"select * from {limited}")
     def advance(self, lsn):
         super().advance(max(lsn, self.end))
 """

@@ -58,9 +58,10 @@ TEST_EACH(a_savepoint_abort_takes_only_its_own_rows, by_rows_delivered)
     ADD(history, FACT_SENT, .xid = 9, .token = 2, .count = 1, .value = 1);
     ADD(history, FACT_ABORT, .xid = 7, .subxid = 8);
     ADD(history, FACT_COMMIT, .xid = 7, .lsn = 100);
+    enum problem expected = by_rows_delivered[_i];
     for (int token = 0; token < _i; token++)
         deliver(history, (unsigned)token, 1);
-    ck_assert_int_eq(finish(checker)->finding.problem, by_rows_delivered[_i]);
+    ck_assert_int_eq(finish(checker)->finding.problem, expected);
 }
 
 TEST(a_repeat_is_progress_once_after_each_fault)

@@ -50,9 +50,9 @@ static bool record_message(struct recorder *recorder, struct fact fact, struct s
         fact.count = 1;
         record_fact(recorder, fact);
     }
-    if (!fact.count && !types_include(EVENTS_OPENING | EVENTS_CLOSING | EVENTS_SETTLING |
-                                          EVENTS_UNDOING | EVENTS(RELATION),
-                                      fact.op))
+    bool bounds_transaction = types_include(EVENTS_OPENING | EVENTS_CLOSING, fact.op) ||
+                              types_include(EVENTS_SETTLING | EVENTS_UNDOING, fact.op);
+    if (!fact.count && !bounds_transaction && fact.op != EVENT_RELATION)
         record_fact(recorder, fact);
     return fact.count;
 }
