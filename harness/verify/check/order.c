@@ -20,6 +20,12 @@ static GArray *deliveries(const struct state *state)
     return tokens;
 }
 
+/* A copy delivers rows in the order of its query. */
+static bool has_order(const struct change *change)
+{
+    return change_is_single(change) && !change->is_in_later_copy;
+}
+
 static bool is_earlier(const struct state *state, unsigned first, unsigned second)
 {
     const struct change *a = state_change(state, first);
@@ -34,7 +40,7 @@ static void find_overtaken(const struct state *state, const GArray *tokens, stru
     unsigned newest = NO_TOKEN;
     for (guint i = 0; i < tokens->len; i++) {
         unsigned token = g_array_index(tokens, unsigned, i);
-        if (is_seen[token] || !change_is_single(state_change(state, token)))
+        if (is_seen[token] || !has_order(state_change(state, token)))
             continue;
         is_seen[token] = true;
         if (newest != NO_TOKEN && is_earlier(state, token, newest))
@@ -52,7 +58,7 @@ static void find_stale_rows(const struct state *state, const GArray *tokens,
     for (guint i = tokens->len; i-- > 0 && !found->problem;) {
         unsigned *token = &g_array_index(tokens, unsigned, i);
         struct change *change = state_change(state, *token);
-        if (!change->row || !change_is_single(change) || change->part == state->sentinels)
+        if (!change->row || !has_order(change) || change->part == state->sentinels)
             continue;
         const unsigned *last = g_hash_table_lookup(lasts, &change->row);
         if (!last)

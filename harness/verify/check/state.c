@@ -149,6 +149,8 @@ static void take_copied(struct state *state, const struct fact *fact, unsigned t
     if (is_first && change->part == state->existing)
         state->copied_us = fact->at_us;
     change->flags |= is_first ? WAS_COPIED : 0;
+    change->is_in_later_copy |=
+        state->terms->copies_rows && change->sent && !state_is_streaming(state);
     state->has_copied_again |= state->parts->len && (!change->sent || !state_is_streaming(state));
     rank_sending(state, change);
 }

@@ -60,6 +60,7 @@ struct change {
     unsigned later_changes;    /* how often it stood in changes after the first, replays aside */
     unsigned later_by_harness; /* those of them that a repeated statement brought about */
     bool is_later;             /* the last message that held it was such a change */
+    bool is_in_later_copy;     /* after it was sent, a query read it while no stream was open */
     uint64_t last_message;     /* the number of that message */
     uint64_t message;          /* and of the one that committed it */
     unsigned commit_rank;      /* the order of first commits, which not every plugin's LSNs show */

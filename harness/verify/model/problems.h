@@ -111,9 +111,9 @@ static const struct {
                             "Two tables of one name in different schemas were confused, or one was "
                             "dropped. Route each change by its table's schema and name." },
     [ADVICE_SETTINGS] = { "session-settings",
-                          "Values changed when the publisher had other output settings. Set "
-                          "DateStyle, IntervalStyle, TimeZone, bytea_output and extra_float_digits "
-                          "when connecting.",
+                          "Values changed, or could not be read, when the publisher had other "
+                          "output settings. Set DateStyle, IntervalStyle, TimeZone, bytea_output "
+                          "and extra_float_digits when connecting.",
                           "Changed" },
     [ADVICE_NEW_PARTITION] = { "new-partition",
                                .summary = "Changes to a partition that was added while the "

@@ -192,6 +192,21 @@ TEST_ROUNDS(a_row_has_to_end_with_its_newest_change, 2)
     ck_assert_int_eq(finish(checker)->advice[ADVICE_ORDER].problem, _i ? NO_PROBLEM : ADVICE_ORDER);
 }
 
+TEST_ROUNDS(rows_of_a_second_copy_come_in_any_order, 2)
+{
+    TRIAL(2, .has_baseline = true, .keeps_order = true, .copies_rows = true);
+    for (unsigned token = 0; token < 2; token++) {
+        ADD(history, FACT_SENT, .lsn = lsn_of(token), .token = token, .count = 1, .value = 1);
+        ADD(history, FACT_COMMIT, .lsn = lsn_of(token));
+    }
+    ADD(history, FACT_STREAM_ENDED, .value = 0);
+    if (_i)
+        ADD(history, FACT_COPIED, .token = 0, .count = 2);
+    deliver(history, 1, 1);
+    deliver(history, 0, 1);
+    ck_assert_int_eq(finish(checker)->advice[ADVICE_ORDER].problem, _i ? NO_PROBLEM : ADVICE_ORDER);
+}
+
 static const struct {
     enum promise promise;
     unsigned flags;
