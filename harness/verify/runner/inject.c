@@ -260,5 +260,7 @@ guint inject_faults(struct runner *runner, guint first, bool only_in_copy)
     }
     source_proxy_set_breakpoint(runner->source, LET_ALL_PASS);
     source_proxy_hold_polls(runner->source, false);
+    /* It may have been frozen at an ACK, for a fault that was then left to another trial. */
+    consumer_resume(runner->consumer);
     return index;
 }

@@ -72,9 +72,13 @@ static const struct part *report_finding(struct verification *verification,
         return NULL;
     }
     if (!shrunk.reproduced && finding >= FINDING_STALLED) {
-        g_autofree char *message =
-            g_strdup_printf("one trial ended as %s, but did not do so again: %s\n%s",
-                            problems[finding].name, story->summary, story->text);
+        g_autofree char *stem =
+            replay_save(context, shrunk.failure->trial, shrunk.failure->result, story,
+                        verification_count_of(verification, finding) + 1, NULL);
+        g_autofree char *saved = stem ? g_strdup_printf("Its history and log: %s.*\n", stem) : NULL;
+        g_autofree char *message = g_strdup_printf(
+            "one trial ended as %s, but did not do so again: %s\n%s%s", problems[finding].name,
+            story->summary, saved ? saved : "", story->text);
         verification_note_error(verification, STATUS_NO_VERDICT, g_strchomp(message));
         return NULL;
     }

@@ -262,6 +262,12 @@ void consumer_freeze(const struct consumer *consumer)
         kill(-consumer->group, SIGSTOP);
 }
 
+void consumer_resume(const struct consumer *consumer)
+{
+    if (consumer_own_group(consumer))
+        kill(-consumer->group, SIGCONT);
+}
+
 bool consumer_signal(struct consumer *consumer, int signal_number, GError **error)
 {
     consumer->end_is_ours = true;

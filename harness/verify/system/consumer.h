@@ -48,6 +48,9 @@ pid_t consumer_own_group(const struct consumer *consumer);
 /* Stops it where it stands, for a kill that is to follow. */
 void consumer_freeze(const struct consumer *consumer);
 
+/* Lets it go on, if that kill is called off. */
+void consumer_resume(const struct consumer *consumer);
+
 /* SIGKILL or SIGTERM. Does not wait, except for the hook. */
 bool consumer_signal(struct consumer *consumer, int signal_number, GError **error);
 

@@ -8,7 +8,8 @@ import time
 import xml.etree.ElementTree as ElementTree
 from pathlib import Path
 
-from support.program import WALFAULT
+from support.program import ROOT, WALFAULT
+from support.runs import write_files
 from support.verify import BRIEF, RUN, verify
 
 WHOLE = (*BRIEF, "--budget=none")
@@ -36,6 +37,33 @@ def test_a_chain_ends_before_a_replay_can_hide_a_loss(tmp_path):
     )
     assert plain["faults"] == held["faults"]
     assert plain["trials"] < held["trials"]
+
+
+SHOWN_LATE_AFTER_A_RESTART = """
+import os, sys, time
+from pgoutput import Change, Commit, Stream
+
+lag = 1.5 if os.path.exists(sys.argv[1]) else 0
+with open(sys.argv[1], "a", buffering=1) as sink:
+    stream = Stream()
+    for event in stream:
+        if isinstance(event, Change):
+            print(time.time() + lag, event.to_json(), file=sink)
+        elif isinstance(event, Commit):
+            stream.acknowledge(event)
+"""
+
+
+def test_a_chain_that_ends_at_an_ack_lets_the_consumer_go_on(tmp_path):
+    """It is frozen as its ACK leaves, before the sink's lag calls the kill off."""
+    workload = "insert into t (note) values ('{token}');\n" * 4
+    schema = "create table t (id serial primary key, note text)"
+    write_files(tmp_path, {"c.py": SHOWN_LATE_AFTER_A_RESTART, "s.sql": schema, "w.sql": workload})
+    read = "touch {trial}.seen; cat {trial}* | awk -v now=$(date +%s.%N) '$1 <= now'"
+    flags = ["--only=kill", "--budget=none", "--schema=s.sql", "--workload=w.sql"]
+    flags += ["--sink=command", f"--sink-read={read}"]
+    consumer = ["env", f"PYTHONPATH={ROOT}/examples/python", "/usr/bin/python3", "c.py", "{trial}"]
+    assert verify(tmp_path, *flags, "--", *consumer).returncode == 0
 
 
 def family_of(pid):
