@@ -83,8 +83,11 @@ def own_service(command: str, ready: str) -> Iterator[int]:
             lines = server.stdout or ()
             if not any(ready in line for line in lines):
                 sys.exit(f"the server has ended: {command}")
-            Thread(target=list, args=[lines], daemon=True).start()  # or a full pipe would stop it
+            reader = Thread(target=list, args=[lines], daemon=True)  # or a full pipe would stop it
+            reader.start()
             yield port
+            server.terminate()
+            reader.join()  # before its pipe is closed
 
 
 def verify(number: int, use: Use) -> Run:
