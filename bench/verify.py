@@ -66,15 +66,18 @@ def log(is_right: bool, subject: Subject, run: Run, *details: object) -> None:
 
 
 def choose(items: Sequence[Item], options: argparse.Namespace) -> list[Item]:
-    """Applies --match and --one-sink to cases or subjects."""
+    """Applies --match, --one-sink and --shard to cases or subjects."""
     by_consumer: dict[str, list[Item]] = {}
     for item in items:
         if re.search(options.match, str(item)):
             advice = item.advice if isinstance(item, Case) else None
             by_consumer.setdefault(f"{item.consumer} {advice}", []).append(item)
     if options.one_sink:
-        return [group[turn % len(group)] for turn, group in enumerate(by_consumer.values())]
-    return [item for group in by_consumer.values() for item in group]
+        chosen = [group[turn % len(group)] for turn, group in enumerate(by_consumer.values())]
+    else:
+        chosen = [item for group in by_consumer.values() for item in group]
+    share: slice = options.shard
+    return chosen[share]
 
 
 def in_parallel(jobs: int, work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -264,12 +267,21 @@ PARTS = {
 }
 
 
+def parse_shard(text: str) -> slice:
+    """Takes every Nth, so that the slow consumers of one mistake are spread over the shards."""
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError(f"expected K/N with K from 1 to N, not {text!r}")
+    return slice(int(match[1]) - 1, None, int(match[2]))
+
+
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench/verify", description=__doc__)
     add = parser.add_argument
     add("--part", action="append", choices=PARTS, help="repeatable (default: all)")
     add("--match", default="", metavar="REGEX", help="of a consumer, its sink or its mistake")
     add("--one-sink", action="store_true", help="one sink for each consumer, taken in turn")
+    add("--shard", type=parse_shard, default="1/1", metavar="K/N", help="of the test consumers")
     add("--repeats", type=int, default=20, metavar="N", help="of each replay (default: 20)")
     add("--budget", default="10min", help="of each correct consumer (default: its whole plan)")
     add("--rounds", type=int, default=3, metavar="N", help="of each speed run (default: 3)")
