@@ -188,10 +188,12 @@ static enum status write_reports(const struct settings *settings,
 
 static int report(const struct verification *verification)
 {
-    if (verification->error)
-        report_error(verification->error);
     g_autofree char *text = summary_as_text(verification, terminal_wants_colour(STDOUT_FILENO));
     fputs(text, stdout);
+    /* The verdict comes first, also where both streams go to one file. */
+    fflush(stdout);
+    if (verification->error)
+        report_error(verification->error);
     enum status status = verification_status(verification);
     return finish_output(status_worse(status, write_reports(verification->settings, verification)));
 }

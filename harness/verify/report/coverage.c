@@ -58,9 +58,12 @@ void coverage_count(struct coverage *coverage, const struct trial *trial,
     }
 }
 
-/* Takes names and reasons in turn, and notes "a, b (one reason); c (another)". */
-static void note_by_reason(struct verification *verification, const char *title, GPtrArray *pairs)
+/* Takes names and reasons in turn, and notes "a, b (one reason); c (another)". Returns the number
+ * of names. */
+static unsigned note_by_reason(struct verification *verification, const char *title,
+                               GPtrArray *pairs)
 {
+    unsigned names = pairs->len / 2;
     g_autoptr(GString) text = g_string_new(NULL);
     while (pairs->len) {
         const char *reason = pairs->pdata[1];
@@ -77,7 +80,8 @@ static void note_by_reason(struct verification *verification, const char *title,
         g_string_append_printf(text, " (%s)", reason);
     }
     if (text->len)
-        verification_note(verification, "%s not tried: %s.", title, text->str);
+        verification_detail(verification, "%s not tried: %s.", title, text->str);
+    return names;
 }
 
 static void add_pair(GPtrArray *pairs, const char *name, const char *reason)
@@ -86,8 +90,9 @@ static void add_pair(GPtrArray *pairs, const char *name, const char *reason)
     g_ptr_array_add(pairs, (char *)reason);
 }
 
-static void report_faults(const struct coverage *coverage, const struct plan_input *input,
-                          bool has_ended_early, struct verification *verification)
+/* Returns how many kinds were not tried. */
+static unsigned report_faults(const struct coverage *coverage, const struct plan_input *input,
+                              bool has_ended_early, struct verification *verification)
 {
     g_autoptr(GPtrArray) untried = g_ptr_array_new();
     g_autoptr(GString) tried = g_string_new(NULL);
@@ -116,12 +121,13 @@ static void report_faults(const struct coverage *coverage, const struct plan_inp
             outcome_skip(outcome, reason);
     }
     if (tried->len)
-        verification_note(verification, "Tried: %s.", tried->str);
-    note_by_reason(verification, "Faults", untried);
+        verification_detail(verification, "Tried: %s.", tried->str);
+    return note_by_reason(verification, "Faults", untried);
 }
 
-static void report_parts(const struct coverage *coverage, const struct trial_context *context,
-                         struct verification *verification)
+/* Returns how many were not tried. */
+static unsigned report_parts(const struct coverage *coverage, const struct trial_context *context,
+                             struct verification *verification)
 {
     g_autoptr(GPtrArray) untried = g_ptr_array_new();
     const struct plan_input input = context_plan_input(context);
@@ -143,7 +149,7 @@ static void report_parts(const struct coverage *coverage, const struct trial_con
                          ? "run, but its LSNs did not come about"
                          : "run, but this plugin does not show whether its LSNs came about");
     }
-    note_by_reason(verification, "Parts", untried);
+    return note_by_reason(verification, "Parts", untried);
 }
 
 static void report_plan(const struct coverage *coverage, struct plan_totals plan,
@@ -155,26 +161,28 @@ static void report_plan(const struct coverage *coverage, struct plan_totals plan
         verification_note(verification, "This was shard %s of the plan.",
                           context->settings->shard_text);
     if (baseline->is_batch && !context->settings->batch)
-        verification_note(verification, "It exits with 0 by itself, so it was run as a batch job.");
-    if (!baseline->is_batch && coverage->has_exited)
         verification_note(verification,
-                          "It exited with 0 in some trials. If it is a batch job, give --batch.");
+                          "The consumer exits with 0 by itself, so it was run as a batch job.");
+    if (!baseline->is_batch && coverage->has_exited)
+        verification_note(
+            verification,
+            "The consumer exited with 0 in some trials. If it is a batch job, give --batch.");
     if (plan.left)
-        verification_note(verification, "%u of %u planned trials were not run%s.", plan.left,
-                          plan.planned,
-                          plan.budget_ended ? "; a longer --budget would run them" : "");
+        verification_detail(verification, "%u of %u planned trials were not run%s.", plan.left,
+                            plan.planned,
+                            plan.budget_ended ? "; a longer --budget would run them" : "");
     if (context->settings->explore_us)
         verification_note(verification,
                           "Explored %u random trial%s, of which %u showed something new.",
                           plan.explored, plural(plan.explored), plan.novel);
     if (plan_is_hurried(&input))
-        verification_note(
+        verification_detail(
             verification,
             "No trial waited for a slow timer; that takes a --budget of a third of --patience.");
     if (coverage->missed)
-        verification_note(verification,
-                          "%u fault%s did not come at the planned place, and did not count.",
-                          coverage->missed, plural(coverage->missed));
+        verification_detail(verification,
+                            "%u fault%s did not come at the planned place, and did not count.",
+                            coverage->missed, plural(coverage->missed));
     if (plan.was_serialised)
         verification_note(
             verification,
@@ -183,12 +191,8 @@ static void report_plan(const struct coverage *coverage, struct plan_totals plan
     if (coverage->loud_stops)
         verification_note(
             verification,
-            "After a failover or a new slot it stopped loudly %u time%s, which passes.",
+            "After a failover or a new slot, the consumer stopped loudly %u time%s, which passes.",
             coverage->loud_stops, plural(coverage->loud_stops));
-    if (!(baseline->measures.sink_abilities & CAN_HOLD))
-        verification_note(
-            verification,
-            "This sink could not be held, so an ACK sent just before a write may go unseen.");
     if (!context->workload->is_builtin && baseline->unsent_tokens)
         verification_note(
             verification,
@@ -202,29 +206,24 @@ static void report_limits(const struct coverage *coverage, const struct trial_co
 {
     const struct settings *settings = context->settings;
     const struct sink_kind *sink = context->sink;
-    unsigned duplicates = verification->duplicates;
     bool rests_on_key = coverage->has_discarded && settings->promise != AT_LEAST_ONCE;
     g_autofree char *assumption = rests_on_key ? sink->describe_assumption(settings) : NULL;
-    if (settings->promise == AT_LEAST_ONCE)
-        verification_note(
-            verification,
-            "%u duplicate%s seen, which at-least-once allows. Idempotency is checked only by "
-            "--expect exactly-once.",
-            duplicates, duplicates == 1 ? " was" : "s were");
+    if (!(context->baseline->measures.sink_abilities & CAN_HOLD))
+        verification_note(verification, "walfault cannot hold up deliveries to this sink, so it "
+                                        "may miss an ACK that comes too early.");
     if (settings->promise == AT_MOST_ONCE)
         verification_note(verification,
                           "Changes lost after a fault were not counted, as at-most-once allows.");
     if (assumption)
         verification_note(verification, "%s", assumption);
     if (!sink->compare && context->baseline->greatest_unit > 1)
-        verification_note(
+        verification_detail(
             verification,
             "Without faults a token reached the sink up to %u times; that counted as one delivery.",
             context->baseline->greatest_unit);
     if (!sink->compare)
-        verification_note(
-            verification,
-            "Not checked: values other than the tokens, but for a few known wrong forms.");
+        verification_note(verification, "Not checked: most column values. In this sink, walfault "
+                                        "looks for one marker in each change.");
 }
 
 void coverage_report(const struct coverage *coverage, struct plan_totals plan,
@@ -232,9 +231,13 @@ void coverage_report(const struct coverage *coverage, struct plan_totals plan,
 {
     struct plan_input input = context_plan_input(context);
     if (verification->names_postgres)
-        verification_note(verification, "On PostgreSQL %s:", verification->postgres);
-    report_faults(coverage, &input, plan.left, verification);
-    report_parts(coverage, context, verification);
+        verification_detail(verification, "On PostgreSQL %s:", verification->postgres);
+    unsigned kinds = 0;
+    for (size_t i = 0; fault_kinds[i].name; i++)
+        kinds += coverage->kinds[i].injected > 0;
+    unsigned kinds_left_out = report_faults(coverage, &input, plan.left, verification);
+    unsigned parts_left_out = report_parts(coverage, context, verification);
+    verification_count_tried(verification, kinds, kinds_left_out, parts_left_out);
     report_plan(coverage, plan, context, verification);
     if (!verification->findings->len)
         report_limits(coverage, context, verification);

@@ -3,123 +3,26 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "harness/verify/report/course.h"
+#include "harness/verify/report/excerpt.h"
+#include "harness/verify/system/consumer.h"
 
 #include <inttypes.h>
 
-enum { TOLD_MAX = 14, TOLD_FAULTS_MAX = 24, TOLD_REPEATS_MAX = 2, DETAILS_MAX = 4 };
-
-struct telling {
-    const struct state *state;
-    const struct violation *found;
-    const struct fact *given_up; /* may be NULL */
-    GArray *sentences;
-};
-
-static const struct sentence *sentence_at(const struct telling *telling, guint index)
-{
-    return &g_array_index(telling->sentences, struct sentence, index);
-}
-
-static bool is_turning_point(const struct telling *telling, guint index)
-{
-    return sentence_at(telling, index)->is_fault ||
-           sentence_at(telling, index)->fact == telling->given_up;
-}
-
-/* Whether it tells of the commit or of a delivery of the first bad change. */
-static bool is_about_first(const struct telling *telling, guint index)
-{
-    const struct bad_change *first = violation_bad(telling->found, 0);
-    const struct fact *fact = sentence_at(telling, index)->fact;
-    if (!first || first->token == NO_TOKEN)
-        return false;
-    if (fact->kind == FACT_COMMIT)
-        return fact->lsn == state_change(telling->state, first->token)->commit_lsn;
-    for (; index && fact > sentence_at(telling, index - 1)->fact; fact--) {
-        if (fact->kind == FACT_DELIVERED && fact_has_token(fact, first->token))
-            return true;
-    }
-    return false;
-}
-
-/* The lower, the more it matters to the story. */
-static unsigned rank_sentence(const struct telling *telling, guint index)
-{
-    const struct fact *fact = sentence_at(telling, index)->fact;
-    guint count = telling->sentences->len;
-    if (is_turning_point(telling, index))
-        return 0;
-    if (is_about_first(telling, index))
-        return 1;
-    if (fact_is(fact, FACTS(STREAM) | FACTS(EXITED) | FACTS(ERROR) | FACTS(TIMED_OUT)))
-        return 2;
-    unsigned distance = count + index;
-    for (guint i = index - MIN(index, TOLD_MAX); i < MIN(count, index + TOLD_MAX); i++) {
-        if (is_turning_point(telling, i))
-            distance = MIN(distance, i < index ? index - i : i - index);
-    }
-    return 2 + distance + (fact->kind == FACT_KEEPALIVE ? TOLD_MAX : 0);
-}
-
-/* A consumer that fails at one place goes through the same steps at every start. */
-static bool is_told_enough(const struct telling *telling, guint index, GHashTable *seen)
-{
-    const struct sentence *sentence = sentence_at(telling, index);
-    if (sentence->is_fault)
-        g_hash_table_remove_all(seen);
-    unsigned times = GPOINTER_TO_UINT(g_hash_table_lookup(seen, sentence->rest)) + 1;
-    g_hash_table_insert(seen, sentence->rest, GUINT_TO_POINTER(times));
-    return times > TOLD_REPEATS_MAX && !is_turning_point(telling, index);
-}
-
-/* Returns for each sentence whether it is told. */
-static bool *choose_sentences(const struct telling *telling)
-{
-    guint count = telling->sentences->len;
-    bool *is_told = g_new0(bool, count + 1);
-    g_autofree unsigned *ranks = g_new0(unsigned, count + 1);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < count; i++)
-        ranks[i] = is_told_enough(telling, i, seen) ? UINT_MAX : rank_sentence(telling, i);
-    for (unsigned told = 0; told < MIN(count, TOLD_FAULTS_MAX); told++) {
-        guint best = count;
-        for (guint i = 0; i < count; i++)
-            best = !is_told[i] && (best == count || ranks[i] < ranks[best]) ? i : best;
-        if ((told >= TOLD_MAX && ranks[best] > 0) || ranks[best] == UINT_MAX)
-            break;
-        is_told[best] = true;
-    }
-    return is_told;
-}
-
-static void append_course(GString *out, const struct telling *telling)
-{
-    g_autofree bool *is_told = choose_sentences(telling);
-    bool has_gap = false;
-    for (guint i = 0; i < telling->sentences->len; i++) {
-        const struct sentence *sentence = sentence_at(telling, i);
-        g_autofree char *text = g_strconcat(
-            sentence->subject, sentence->rest,
-            sentence->fact == telling->given_up ? " That gave up the missing change." : "", NULL);
-        if (is_told[i])
-            append_wrapped(g_string_append(out, has_gap ? "    ...\n" : ""),
-                           sentence->is_fault ? "  ! " : "    ", "      ", text);
-        has_gap = !is_told[i] && (has_gap || sentence->fact->kind != FACT_KEEPALIVE);
-    }
-}
+enum { DETAILS_MAX = 4 };
 
 static void append_change(GString *out, const struct state *state, unsigned token)
 {
     const struct change *change = state_change(state, token);
-    g_string_append(out, token_text(state->terms->nonce, token).text);
     if (types_include(EVENTS_CHANGE, change->op) && change->table)
-        g_string_append_printf(out, ", %s on %s", event_type_name(change->op), change->table);
+        g_string_append_printf(out, "%s on %s", event_type_name(change->op), change->table);
+    else
+        g_string_append(out, "a change");
     if (change->xid)
-        g_string_append_printf(out, ", transaction %u", change->xid);
+        g_string_append_printf(out, " in transaction %u", change->xid);
     if (change->part->is_workload && state->terms->is_builtin)
-        g_string_append_printf(out, ", part \"%s\"", change->part->name);
+        g_string_append_printf(out, " of \"%s\"", change->part->name);
     else if (change->part->is_workload)
-        g_string_append_printf(out, ", line %u of the workload", change->line);
+        g_string_append_printf(out, ", from line %u of the workload", change->line);
     else if (change->flags & WAS_LEFT_OPEN)
         g_string_append(out, ", the one that stayed open");
     else if (change->flags & OLDER_THAN_SLOT)
@@ -127,7 +30,8 @@ static void append_change(GString *out, const struct state *state, unsigned toke
     else
         g_string_append(out, change->part == state->sentinels
                                  ? ", a sentinel"
-                                 : ", written during a hand-over or after a fault");
+                                 : ", written after a fault or during a copy");
+    g_string_append_printf(out, " (%s)", token_text(state->terms->nonce, token).text);
 }
 
 static void append_row(GString *out, const struct fact *row)
@@ -145,9 +49,9 @@ static void append_row(GString *out, const struct fact *row)
     g_string_append_printf(out, ": %s %s", row->name ? row->name : "", row->text ? row->text : "");
 }
 
-static void append_bad(GString *out, const struct telling *telling, const struct bad_change *bad)
+static void append_bad(GString *out, const struct state *state, enum problem problem,
+                       const struct bad_change *bad)
 {
-    const struct state *state = telling->state;
     g_autoptr(GString) line = g_string_new(NULL);
     if (bad->row)
         append_row(line, history_fact(state->history, bad->row - 1));
@@ -157,22 +61,57 @@ static void append_bad(GString *out, const struct telling *telling, const struct
     if (delivered)
         g_string_append_printf(line, ": %u time%s, not %u", delivered, plural(delivered),
                                bad->expected);
-    if (telling->found->problem == ADVICE_ORDER)
+    if (problem == ADVICE_ORDER)
         append_change(g_string_append(line, "\n      came after "), state, bad->after);
     g_string_append_printf(out, "    %s\n", line->str);
 }
 
-static void append_details(GString *out, const struct telling *telling)
+static void append_details(GString *out, const struct state *state, const struct violation *found,
+                           enum length length)
 {
-    const struct violation *found = telling->found;
     if (!found->bad)
         return;
     enum problem problem = found->finding ? found->finding : found->problem;
     bool are_rows = violation_bad(found, 0)->row && !is_advice(problem);
-    g_string_append_printf(out, "%s:\n", are_rows ? "Differences" : problems[problem].heading);
-    for (guint i = 0; i < MIN(found->bad->len, DETAILS_MAX); i++)
-        append_bad(out, telling, violation_bad(found, i));
-    g_string_append(out, found->bad->len > DETAILS_MAX ? "    and more\n" : "");
+    /* A row that has changed takes two lines: one for the publisher, and one for the sink. */
+    guint shown = MIN(found->bad->len, length == LENGTH_LONG ? DETAILS_MAX : are_rows ? 2 : 1);
+    g_string_append(out, are_rows ? "Differences" : problems[problem].heading);
+    if (shown < found->bad->len)
+        g_string_append_printf(out, " (%u of %u)", shown, found->bad->len);
+    g_string_append(out, ":\n");
+    for (guint i = 0; i < shown; i++)
+        append_bad(out, state, found->problem, violation_bad(found, i));
+}
+
+/* Of the saved lines, each after "  | ", takes the last that speaks of an error, or else the last.
+ */
+static void append_line_of_output(GString *out, const char *output)
+{
+    g_auto(GStrv) lines = g_strsplit(output, "\n", 0);
+    const char *last = NULL;
+    const char *last_error = NULL;
+    for (char **line = lines; *line; line++) {
+        if (!g_str_has_prefix(*line, "  | "))
+            continue;
+        last = g_strchug(*line + strlen("  | "));
+        if (g_regex_match_simple(ERROR_WORDS, last, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+            last_error = last;
+    }
+    if (last)
+        append_wrapped(out, "The consumer printed: ", "    ", last_error ? last_error : last);
+}
+
+static void append_output(GString *out, const struct state *state, const struct violation *found,
+                          enum length length)
+{
+    const struct fact *output = state_last(state, FACT_LAST_OUTPUT);
+    bool has_stalled = found->problem == FINDING_STALLED || found->finding == FINDING_STALLED;
+    if (!output || !output->text || !(has_stalled || state->crashes || !state->counts[FACT_FAULT]))
+        return;
+    if (length == LENGTH_LONG)
+        g_string_append(out, output->text);
+    else
+        append_line_of_output(out, output->text);
 }
 
 static char *summarise(const struct state *state, const struct violation *found)
@@ -214,6 +153,25 @@ static char *tell_cause(const struct likely_cause *cause, enum problem problem)
     return g_string_free(text, false);
 }
 
+static char *tell(const struct state *state, const struct violation *found,
+                  const struct likely_cause *cause, enum length length)
+{
+    GString *text = g_string_new(NULL);
+    /* Some advice is a finding that no promise covers. */
+    if (found->finding) {
+        struct violation finding = *found;
+        finding.problem = found->finding;
+        g_autofree char *summary = summarise(state, &finding);
+        append_wrapped(text, "", "    ", summary);
+    }
+    excerpt_append(text, state, found,
+                   cause->given_up ? history_fact(state->history, cause->given_up - 1) : NULL,
+                   length);
+    append_details(text, state, found, length);
+    append_output(text, state, found, length);
+    return g_string_free(text, false);
+}
+
 /* We wrote it, so it is sound. */
 static struct history *read_back(const struct result *result)
 {
@@ -231,31 +189,18 @@ struct story *story_tell(const struct result *result, enum problem problem)
     const struct state *state = checker->state;
     const struct likely_cause cause =
         is_advice(problem) ? (struct likely_cause){ 0 } : judgement->cause;
-    g_autoptr(GArray) sentences = course_tell(state);
-    const struct telling telling = {
-        state, is_advice(problem) ? &judgement->advice[problem] : &judgement->finding,
-        cause.given_up ? history_fact(history, cause.given_up - 1) : NULL, sentences
-    };
-    g_assert(telling.found->problem == problem);
-    struct violation finding = *telling.found;
-    finding.problem = finding.finding;
-    g_autofree char *broken = finding.problem ? summarise(state, &finding) : NULL;
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "%s%sWhat happened:\n", broken ? broken : "", broken ? "\n" : "");
-    append_course(text, &telling);
-    append_details(text, &telling);
-    const struct fact *output = state_last(state, FACT_LAST_OUTPUT);
-    if (output && output->text &&
-        (problem == FINDING_STALLED || finding.problem == FINDING_STALLED || state->crashes ||
-         !state->counts[FACT_FAULT]))
-        g_string_append(text, output->text);
+    const struct violation *found =
+        is_advice(problem) ? &judgement->advice[problem] : &judgement->finding;
+    g_assert(found->problem == problem);
+    g_autofree char *events = tell(state, found, &cause, LENGTH_LONG);
     struct story story = { problem,
                            g_strdup(history->terms.title),
-                           summarise(state, telling.found),
+                           summarise(state, found),
+                           .brief = tell(state, found, &cause, LENGTH_SHORT),
                            .cause = tell_cause(&cause, problem),
                            .cause_name = cause.name,
                            .transactions = state->transactions };
-    story.text = g_string_free(g_string_append(text, story.cause), false);
+    story.text = g_strconcat(events, story.cause, NULL);
     for (guint i = 0; i < state->last[FACT_FAULT]; i++)
         story.faults += history_fact(history, i)->kind == FACT_FAULT &&
                         !(history_fact(history, i)->flags & FLAG_OURS);
@@ -274,6 +219,7 @@ void story_free(struct story *story)
     g_free(story->title);
     g_free(story->summary);
     g_free(story->text);
+    g_free(story->brief);
     g_free(story->cause);
     g_free(story);
 }

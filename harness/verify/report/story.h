@@ -11,6 +11,7 @@ struct story {
     char *title;   /* of the trial */
     char *summary; /* one sentence, or for advice two */
     char *text;    /* ends with the cause */
+    char *brief;   /* only the key events, and without the cause */
     char *cause;   /* the likely one and its fix; empty if the history shows none */
     const char *cause_name;
     unsigned transactions;

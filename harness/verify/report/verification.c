@@ -21,6 +21,8 @@ struct verification *verification_new(const struct settings *settings, enum prom
         .advice = g_ptr_array_new_with_free_func(reported_free),
         .outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free),
         .coverage = g_string_new(NULL),
+        .notes = g_string_new(NULL),
+        .tried = g_string_new(NULL),
         .walk_finished = true,
     };
     return g_memdup2(&verification, sizeof verification);
@@ -32,6 +34,8 @@ void verification_free(struct verification *verification)
     g_ptr_array_unref(verification->advice);
     g_ptr_array_unref(verification->outcomes);
     g_string_free(verification->coverage, true);
+    g_string_free(verification->notes, true);
+    g_string_free(verification->tried, true);
     g_clear_error(&verification->error);
     g_free(verification->postgres);
     g_free(verification);
@@ -88,14 +92,16 @@ struct outcome *verification_add_outcome(struct verification *verification, cons
     return outcome;
 }
 
-char *reported_details(const struct reported *reported, bool with_story)
+char *reported_details(const struct reported *reported, enum detail detail)
 {
-    GString *out = g_string_new(with_story ? reported->story->text : NULL);
+    const struct story *story = reported->story;
+    GString *out = g_string_new(detail == DETAIL_WHOLE_STORY ? story->text : NULL);
+    if (detail == DETAIL_BRIEF_STORY)
+        g_string_append_printf(out, "%s%s", story->brief, story->cause);
     if (reported->without)
-        g_string_append_printf(out,
-                               "That is in the part \"%s\". If the consumer does not claim to "
-                               "support it, give --without %s.\n",
-                               reported->without, reported->without);
+        g_string_append_printf(
+            out, "If the consumer need not support this part of the workload, give --without %s.\n",
+            reported->without);
     g_autofree char *path =
         reported->stem ? g_strconcat(reported->stem, REPLAY_ENDING, NULL) : NULL;
     g_autofree char *quoted = path ? g_shell_quote(path) : NULL;
@@ -107,7 +113,7 @@ char *reported_details(const struct reported *reported, bool with_story)
     if (reported->reruns)
         g_string_append_printf(out, "(reproduced %u of %u)\n", reported->reproduced,
                                reported->reruns);
-    if (path && with_story)
+    if (path && detail != DETAIL_NO_STORY)
         g_string_append_printf(out, "History and log: %s" HISTORY_ENDING ", %s" LOG_ENDING "\n",
                                reported->stem, reported->stem);
     return g_string_free(out, false);
@@ -126,7 +132,7 @@ void verification_report(struct verification *verification, struct reported repo
             : g_strconcat(kind, ": ", story->title, reported.without ? ", in " : NULL,
                           reported.without, NULL);
     g_autofree char *message = g_strconcat(story->summary, "\n", story->cause, NULL);
-    g_autofree char *details = reported_details(&reported, true);
+    g_autofree char *details = reported_details(&reported, DETAIL_WHOLE_STORY);
     struct outcome *outcome =
         verification_add_outcome(verification, name, result->totals.duration_us, result);
     timeline_add(outcome->timeline, &(struct moment){ MOMENT_FAILURE, .label = story->summary });
@@ -143,7 +149,34 @@ void verification_note(struct verification *verification, const char *format, ..
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    size_t start = verification->coverage->len;
+    verification_detail(verification, "%s", text);
+    /* Most notes are the same on every source of servers. */
+    if (!strstr(verification->notes->str, verification->coverage->str + start))
+        g_string_append(verification->notes, verification->coverage->str + start);
+}
+
+void verification_detail(struct verification *verification, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
     append_wrapped(verification->coverage, "", "    ", text);
+}
+
+void verification_count_tried(struct verification *verification, unsigned kinds,
+                              unsigned kinds_left_out, unsigned parts_left_out)
+{
+    GString *out = verification->tried;
+    g_string_append_printf(out, "%sTried %u of %u kinds of fault", out->len ? "\n" : "", kinds,
+                           kinds + kinds_left_out);
+    if (verification->names_postgres)
+        g_string_append_printf(out, " on %s", verification->postgres);
+    if (parts_left_out)
+        g_string_append_printf(out, ", and left out %u part%s of the workload", parts_left_out,
+                               plural(parts_left_out));
+    g_string_append_c(out, '.');
 }
 
 void verification_note_error(struct verification *verification, enum status status,
@@ -160,6 +193,12 @@ void verification_finish(struct verification *verification)
     const GError *error = verification->error;
     verification->walk_finished &= !error;
     verification->duration_us = g_get_monotonic_time() - verification->started_us;
+    if (verification->duplicates && verification->promise == AT_LEAST_ONCE &&
+        !verification->findings->len)
+        verification_note(verification,
+                          "The sink got %u repeat%s, which at-least-once allows and --expect "
+                          "exactly-once forbids.",
+                          verification->duplicates, plural(verification->duplicates));
     if (error)
         outcome_set(add_outcome(verification, "verify", false), error_status(error), error->message,
                     NULL);

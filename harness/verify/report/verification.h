@@ -32,6 +32,8 @@ struct verification {
     GPtrArray *advice;
     GPtrArray *outcomes; /* for the JUnit and HTML reports */
     GString *coverage;   /* what was tried and what was not, as lines for people */
+    GString *notes;      /* those lines of it that are shown without --verbose too */
+    GString *tried;      /* how much was tried, in a line for each source of servers */
     unsigned trials;
     unsigned faults;
     unsigned duplicates;
@@ -61,9 +63,15 @@ void verification_report(struct verification *verification, struct reported repo
 struct outcome *verification_add_outcome(struct verification *verification, const char *name,
                                          int64_t duration_us, const struct result *drawn);
 
-/* Adds a paragraph to the coverage. */
+/* Each adds a paragraph to the coverage. A detail is shown only with --verbose. A note is always
+ * shown, so it is for what limits the verdict or what the user should change. */
 void verification_note(struct verification *verification, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
+void verification_detail(struct verification *verification, const char *format, ...)
+    G_GNUC_PRINTF(2, 3);
+
+void verification_count_tried(struct verification *verification, unsigned kinds,
+                              unsigned kinds_left_out, unsigned parts_left_out);
 
 /* Keeps the error unless there is a graver one. */
 void verification_note_error(struct verification *verification, enum status status,
@@ -74,5 +82,7 @@ void verification_finish(struct verification *verification);
 unsigned verification_count_of(const struct verification *verification, enum problem problem);
 enum status verification_status(const struct verification *verification);
 
+enum detail { DETAIL_NO_STORY, DETAIL_BRIEF_STORY, DETAIL_WHOLE_STORY };
+
 /* Returns its story, and how to replay it. */
-char *reported_details(const struct reported *reported, bool with_story);
+char *reported_details(const struct reported *reported, enum detail detail);

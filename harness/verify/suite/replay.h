@@ -4,10 +4,10 @@
 #include "harness/verify/report/verification.h"
 
 /* Writes the replay, the history and the log under --out, and returns their path up to KIND-NUMBER.
- */
+ * `is_sure` is false for a finding that did not come again, whose replay may well pass. */
 char *replay_save(const struct trial_context *context, const struct trial *trial,
                   const struct result *result, const struct story *story, unsigned number,
-                  GError **error);
+                  bool is_sure, GError **error);
 
 /* What a `trial` step holds. The context has neither a loop nor a source yet. */
 struct replay {

@@ -30,7 +30,7 @@ static bool save(const char *stem, const char *ending, const char *text, GError 
 
 char *replay_save(const struct trial_context *context, const struct trial *trial,
                   const struct result *result, const struct story *story, unsigned number,
-                  GError **error)
+                  bool is_sure, GError **error)
 {
     const char *folder = context->settings->out;
     const char *kind = problems[story->problem].name;
@@ -39,11 +39,12 @@ char *replay_save(const struct trial_context *context, const struct trial *trial
         return NULL;
     }
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(
-        text,
-        "# Found by `walfault verify` on PostgreSQL %s. `walfault run` fails on this file\n"
-        "# for as long as the consumer has the bug.\nabout: ",
-        context->source->version);
+    g_string_printf(text, "# Found by `walfault verify` on PostgreSQL %s. %s\nabout: ",
+                    context->source->version,
+                    is_sure ? "`walfault run` fails on this file\n"
+                              "# for as long as the consumer has the bug."
+                            : "It happened once, and not when the\n"
+                              "# trial was run again, so `walfault run` may pass on this file.");
     g_autofree char *about = g_strdup_printf("%s: %s", kind, story->summary);
     append_scenario_text(text, about);
     g_string_append(text, "\nsteps:\n  - trial:\n");

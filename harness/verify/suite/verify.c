@@ -20,7 +20,8 @@ static void save_and_report(struct verification *verification, const struct tria
     enum problem problem = reported.story->problem;
     g_autoptr(GError) error = NULL;
     reported.stem = replay_save(context, failure->trial, failure->result, reported.story,
-                                verification_count_of(verification, problem) + 1, &error);
+                                verification_count_of(verification, problem) + 1,
+                                is_advice(problem) || reported.reproduced, &error);
     if (error && is_advice(problem))
         verification_note(verification, "The advice was not saved: %s.", error->message);
     else if (error)
@@ -48,40 +49,61 @@ static const struct part *unsupported_part(const struct trial_context *context,
     return g_str_equal(part->name, WARM_UP_PART) || (part->traits & PART_TYPICAL) ? NULL : part;
 }
 
-/* A loss or a repeat is there in the sink. Standing still may have been the machine's doing.
- * Returns what unsupported_part does. */
+static void note_slow_timer(struct verification *verification, const struct shrunk *shrunk,
+                            const struct story *story)
+{
+    g_autofree char *message =
+        g_strdup_printf("the consumer %s only after %s, which is longer than the patience of %s\n"
+                        "It seems to wait for a timer. Shorten that, or raise --patience.\n"
+                        "That was in the trial: %s",
+                        story->problem == FINDING_STALLED ? "went on" : "acknowledged",
+                        duration_text(shrunk->timer_us - shrunk->timer_us % 100000).text,
+                        duration_text(verification->settings->patience_us).text, story->title);
+    verification_note_error(verification, STATUS_NO_VERDICT, message);
+}
+
+static void note_single_stall(struct verification *verification,
+                              const struct trial_context *context, const struct failure *failure,
+                              const struct story *story)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *stem =
+        replay_save(context, failure->trial, failure->result, story,
+                    verification_count_of(verification, story->problem) + 1, false, &error);
+    g_autofree char *files = stem ? g_strdup_printf("Its history and log: %s.*", stem)
+                                  : g_strdup_printf("It was not saved: %s", error->message);
+    g_autofree char *message =
+        g_strdup_printf("one trial ended as %s, but did not do so again\n%s\n%s%s",
+                        problems[story->problem].name, story->summary, story->brief, files);
+    verification_note_error(verification, STATUS_NO_VERDICT, message);
+}
+
+/* Of a finding that did not come again, a loss or a repeat is still there in the sink. Standing
+ * still may have been the machine's doing. Returns whether the run is left without a verdict. */
+static bool doubt_finding(struct verification *verification, const struct trial_context *context,
+                          const struct shrunk *shrunk, struct story *story)
+{
+    story_drop_cause(story);
+    if (shrunk->timer_us)
+        note_slow_timer(verification, shrunk, story);
+    else if (story->problem >= FINDING_STALLED)
+        note_single_stall(verification, context, shrunk->failure, story);
+    else
+        return false;
+    return true;
+}
+
+/* Returns what unsupported_part does. */
 static const struct part *report_finding(struct verification *verification,
                                          const struct trial_context *context, struct pool *pool,
                                          const GPtrArray *failures)
 {
     const struct failure *first = failures->pdata[0];
     const struct shrunk shrunk = shrink(context, pool, failures);
-    enum problem finding = shrunk.failure->result->totals.finding;
-    g_autoptr(Story) story = story_tell(shrunk.failure->result, finding);
-    if (!shrunk.reproduced)
-        story_drop_cause(story);
-    if (!shrunk.reproduced && shrunk.timer_us) {
-        g_autofree char *message = g_strdup_printf(
-            "the consumer %s only after %s, which is longer than the patience of %s\n"
-            "It seems to wait for a timer. Shorten that, or raise --patience.\n"
-            "That was in the trial: %s",
-            finding == FINDING_STALLED ? "went on" : "acknowledged",
-            duration_text(shrunk.timer_us - shrunk.timer_us % 100000).text,
-            duration_text(context->settings->patience_us).text, story->title);
-        verification_note_error(verification, STATUS_NO_VERDICT, message);
+    const struct result *result = shrunk.failure->result;
+    g_autoptr(Story) story = story_tell(result, result->totals.finding);
+    if (!shrunk.reproduced && doubt_finding(verification, context, &shrunk, story))
         return NULL;
-    }
-    if (!shrunk.reproduced && finding >= FINDING_STALLED) {
-        g_autofree char *stem =
-            replay_save(context, shrunk.failure->trial, shrunk.failure->result, story,
-                        verification_count_of(verification, finding) + 1, NULL);
-        g_autofree char *saved = stem ? g_strdup_printf("Its history and log: %s.*\n", stem) : NULL;
-        g_autofree char *message = g_strdup_printf(
-            "one trial ended as %s, but did not do so again: %s\n%s%s", problems[finding].name,
-            story->summary, saved ? saved : "", story->text);
-        verification_note_error(verification, STATUS_NO_VERDICT, g_strchomp(message));
-        return NULL;
-    }
     const struct part *part = unsupported_part(context, shrunk.failure);
     save_and_report(verification, context, shrunk.failure,
                     (struct reported){ g_steal_pointer(&story), shrunk.reproduced, shrunk.reruns,
@@ -150,7 +172,8 @@ static void calibrate(struct verification *verification, struct trial_context *c
             context->loop->interrupted_by ||
             !workload_leave_out(context->workload, part->name,
                                 "left out after a finding without any fault")) {
-            verification_note(verification, "No fault was tried, since it fails without one.");
+            verification_note(verification,
+                              "No fault was tried, since the consumer fails without one.");
             return;
         }
         print_note("Going on as with --without %s", part->name);

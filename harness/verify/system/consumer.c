@@ -88,9 +88,8 @@ void consumer_read_output(struct consumer *consumer)
 static void append_errors(const struct consumer *consumer, GString *out, const char *end)
 {
     const char *log = consumer->log->str;
-    g_autoptr(GRegex) regex =
-        g_regex_new("^.*?(error|fatal|exception|panic).*",
-                    G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(
+        "^.*?(" ERROR_WORDS ").*", G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GHashTable) shapes = g_hash_table_new(NULL, NULL);
     for (const char *line = end, *next; *line; line = next + !!*next)
         g_hash_table_add(shapes, GUINT_TO_POINTER(shape_of(line, next = strchrnul(line, '\n'))));

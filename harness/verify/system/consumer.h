@@ -8,6 +8,9 @@
 #include "harness/verify/system/consumer_env.h"
 #include "harness/verify/system/files/file_calls.h"
 
+/* A line of its output that has one of these is taken to tell of an error. */
+#define ERROR_WORDS "error|fatal|exception|panic"
+
 struct consumer {
     struct consumer_env *env;
     struct recorder *recorder;

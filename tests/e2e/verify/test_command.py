@@ -29,9 +29,9 @@ def caught(tmp_path_factory):
 def test_a_loss_is_told_as_a_story(caught):
     _, result = caught
     assert result.returncode == 1
-    story = "LOST.*hold up.*acknowledged.*gave up.*SIGKILL.*Missing:.*insert on wf_items"
+    story = "LOST.*hold up.*acknowledged.*covers the missing.*SIGKILL.*Missing.*insert on wf_items"
     assert re.search(story + ".*Likely cause:.*Fix:.*reproduced 3 of 3", result.stdout, re.DOTALL)
-    assert result.stdout.splitlines()[-1].startswith("FAIL  lost")
+    assert result.stdout.startswith("FAIL  The consumer lost changes")
     (finding,) = result.report["findings"]
     assert (result.report["verdict"], finding["kind"]) == ("fail", "lost")
     assert (finding["transactions"], finding["faults"]) == (3, 1)
@@ -65,15 +65,12 @@ def test_a_pass_says_what_it_did_not_check(tmp_path):
     assert result.returncode == 0
     assert (result.report["verdict"], result.report["findings"]) == ("pass", [])
     assert result.report["duplicates"] > 0
-    said = " ".join(result.stdout.split())
-    for claim in (
-        "Tried: lost-acks",
-        "(--only)",
-        "--expect exactly-once",
-        "up to 2 times",
-        "Not checked",
-    ):
+    assert result.stdout.startswith("PASS  The consumer delivered every change at least once")
+    said, coverage = (" ".join(text.split()) for text in (result.stdout, result.report["coverage"]))
+    for claim in "Tried 2 of ", "--expect exactly-once", "Not checked":
         assert claim in said
+    for detail in "Tried: lost-acks", "(--only)", "up to 2 times":
+        assert (detail in said, detail in coverage) == (False, True)
     assert not (tmp_path / "walfault-out").exists()
 
 
@@ -93,6 +90,7 @@ def test_a_consumer_that_gets_nowhere_has_no_verdict(tmp_path, command, expected
     result = verify(tmp_path, *BRIEF, "--patience", "3s", "--", *command)
     assert result.returncode == 3
     assert re.search(expected, result.stderr, re.DOTALL), result.stderr
+    assert result.stdout.startswith("NO VERDICT")
     assert (result.report["verdict"], result.report["findings"]) == ("inconclusive", [])
 
 

@@ -78,7 +78,7 @@ def test_a_given_server_is_left_as_it_was(tmp_path, admin):
     before = admin.sql(leftovers)
     result = verify(tmp_path, *BRIEF, "--publisher", dsn, "--", RUN, "acks.AckFirst")
     assert [finding["kind"] for finding in result.report["findings"]] == ["lost"]
-    assert "(not on a given server)" in " ".join(result.stdout.split())
+    assert "(not on a given server)" in " ".join(result.report["coverage"].split())
     assert admin.sql(leftovers) == before
 
 

@@ -121,7 +121,7 @@ def test_the_manuals_outside_service_is_cut_and_held(tmp_path, redis_port):
     write(tmp_path, walfault_yaml=config)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     faults = "sink-lost-reply,sink-cut,sink-stall"
-    result = verify(tmp_path, *BRIEF, "--expect", "exactly-once", "--only", faults)
+    result = verify(tmp_path, *BRIEF, "--expect", "exactly-once", "--only", faults, "--verbose")
     assert result.returncode == 0
     assert re.search(r"Tried: sink-stall \d+, .*sink-lost-reply", result.stdout)
     assert output_of("redis-cli", "-p", redis_port, "dbsize") == "0"

@@ -150,7 +150,8 @@ def test_a_part_gives_its_advice(play, part, keys, wrong, advice, twin):
 
 
 def test_what_cannot_be_watched_is_named(tmp_path):
-    result = verify(tmp_path, *BRIEF, "--only=reset,power-loss", "--", RUN, "acks.AckAfter")
+    flags = [*BRIEF, "--only=reset,power-loss", "--verbose"]
+    result = verify(tmp_path, *flags, "--", RUN, "acks.AckAfter")
     assert "power-loss (it has no files in {state_dir})" in " ".join(result.stdout.split())
 
 

@@ -24,6 +24,8 @@ def test_each_wrong_consumer_is_caught_with_no_wrong_cause_and_its_twin_passes()
             assert (wrong.status, case.advice in wrong.kinds("advice")) == (0, True), path
             continue
         assert wrong.status == 1, (path, wrong.output)
+        # A run adds the replay, advice and what was tried to this.
+        assert wrong.output.startswith("FAIL") and wrong.output.count("\n") <= 20, wrong.output
         (finding,) = wrong.report["findings"]
         assert finding["kind"] in [*case.findings, "corrupt"], path
         assert finding["cause"] in [None, *case.causes], path
@@ -39,7 +41,7 @@ def test_no_saved_history_is_left_over():
 def test_a_recheck_writes_every_report(tmp_path):
     reports = ["--json", "r.json", "--junit", "r.xml", "--html", "r.html"]
     result = walfault("verify", "--recheck", LOST, *reports, cwd=tmp_path, env={"PATH": "/nowhere"})
-    assert result.stdout.splitlines()[-1].startswith("FAIL  lost")
+    assert result.stdout.startswith("FAIL  The consumer lost changes")
     assert json.loads((tmp_path / "r.json").read_text())["findings"][0]["cause"] == "early-ack"
     assert len(list(ElementTree.parse(tmp_path / "r.xml").iter("failure"))) == 1
     assert "killed with SIGKILL" in (tmp_path / "r.html").read_text()

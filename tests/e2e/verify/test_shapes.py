@@ -48,7 +48,7 @@ def test_a_shell_loop_around_psql_needs_no_flag(tmp_path):
         tmp_path, *BRIEF, "--plugin=test_decoding", "--only=kill,half-open", "--", poller
     )
     assert (result.returncode, result.report["faults"] > 0) == (0, True)
-    assert "half-open (not for a poller)" in " ".join(result.stdout.split())
+    assert "half-open (not for a poller)" in " ".join(result.report["coverage"].split())
 
 
 def test_a_job_that_exits_on_an_empty_slot_needs_no_flag(tmp_path):
@@ -194,7 +194,8 @@ def test_a_job_that_keeps_failing_gets_a_short_story_and_a_small_replay(tmp_path
     flags = ["--batch", "--patience=2s", "--fail-fast", "-j1"]
     finding = verify_script(tmp_path, FAILS_AT_A_TYPE, *flags).report["findings"][0]
     assert "parts: [warm-up, enum]" in (tmp_path / finding["replay"]).read_text()
-    assert finding["story"].count("exited with code 1") == 2
+    assert finding["story"].count("exited with code 1") == 1
+    assert re.search(r"exited with code 1\. \(\d+ times\)", finding["story"])
     assert finding["story"].count("no such type") == 1
 
 

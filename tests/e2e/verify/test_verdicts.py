@@ -63,8 +63,8 @@ def test_advice_has_a_replay_that_fails(tmp_path):
 def test_a_pass_on_an_unfinished_plan_says_so(tmp_path):
     result = verify(tmp_path, *BRIEF, "--only", "kill", "-j2", "--", RUN, "acks.AckAfter")
     planned, ran = result.report["planned"], result.report["trials"] - 1
-    assert result.stdout.endswith(
-        f"only {ran} of {planned} planned trials ran, and --budget none runs all\n"
+    assert result.stdout.splitlines()[1].strip() == (
+        f"Only {ran} of {planned} planned trials ran. Give --budget none to run them all."
     )
     whole = verify(tmp_path, *BRIEF, "--only=reset", "--budget=none", "--", RUN, "acks.AckAfter")
     assert (whole.report["not_run"], "planned" in whole.stdout) == (0, False)

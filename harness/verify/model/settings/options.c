@@ -200,6 +200,8 @@ const struct verify_option verify_options[] = {
     { "strict", OPTION_WORDS, TRIAL, AT(strict), "KIND,...",
       "Fail on these kinds of advice too; alone, or true, on all", "[out-of-order]",
       .check = check_strict },
+    { "verbose", OPTION_FLAG, 0, AT(verbose), NULL,
+      "Print longer stories, and list all that was and was not tried", .example = "true" },
     { "out", OPTION_PATH, 0, AT(out), "DIR",
       "Save replays, histories and logs here (default walfault-out)", "build/replays",
       .fallback = "walfault-out" },

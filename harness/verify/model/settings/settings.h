@@ -69,6 +69,7 @@ struct settings {
     bool failover;
     bool fail_fast;
     const char *const *strict; /* "true", "false" or kinds of advice */
+    bool verbose;
     const char *out;
     const char *json;
     const char *junit;
