@@ -168,9 +168,9 @@ static void report_plan(const struct coverage *coverage, struct plan_totals plan
             verification,
             "The consumer exited with 0 in some trials. If it is a batch job, give --batch.");
     if (plan.left)
-        verification_detail(verification, "%u of %u planned trials were not run%s.", plan.left,
-                            plan.planned,
-                            plan.budget_ended ? "; a longer --budget would run them" : "");
+        verification_detail(
+            verification, "%u of the %u trials planned for this budget were not run%s.", plan.left,
+            plan.planned, plan.budget_ended ? "; a longer --budget would run them" : "");
     if (context->settings->explore_us)
         verification_note(verification,
                           "Explored %u random trial%s, of which %u showed something new.",
