@@ -174,6 +174,16 @@ def test_the_workflows_and_the_recipes_pass_actionlint(tmp_path):
     assert output_of(actionlint, cwd=tmp_path) == ""
 
 
+def test_the_scheduled_workflow_leaves_out_no_shard_and_no_recipe():
+    jobs = yaml.safe_load((ROOT / ".github/workflows/corpus.yml").read_text())["jobs"]
+    shards = jobs["consumers"]["strategy"]["matrix"]["shard"]
+    for part in "wrong", "correct", "advice":
+        own = [shard for shard in shards if shard.startswith(part)]
+        assert own and own == [f"{part} {k}/{len(own)}" for k in range(1, len(own) + 1)]
+    recipes = {path.parent.name for path in ROOT.glob("examples/recipes/*/walfault.yaml")}
+    assert {*jobs["recipes"]["strategy"]["matrix"]["recipe"], "node"} == recipes
+
+
 def test_services_of_a_gitlab_job_have_ports_of_their_own():
     recipe = next(text for text in code_blocks("ci.md", "yaml") if "alias:" in text)
     job = yaml.safe_load(recipe)["versions"]
