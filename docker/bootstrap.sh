@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Sourced by the scripts that make images from Debian's packages, without a registry.
-# SUITE and MIRROR choose the release and the archive.
+# SUITE (bookworm or trixie) and MIRROR choose the release and the archive.
 
 suite=${SUITE:-bookworm}
 

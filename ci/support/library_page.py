@@ -3,32 +3,30 @@
 Usage: library_page.py OUTCOMES.json PAGE.md
 """
 
-import html
 import json
 import sys
 from collections import defaultdict
 from pathlib import Path
-
-import yaml
 
 Outcome = dict[str, str]
 
 INTRODUCTION = """\
 # The scenario library
 
-Each scenario shows one behaviour of logical replication on real servers, and reads as a short \
-lesson.
-[Scenarios](scenarios.md) describes their language.
+Each [scenario](scenarios.md) shows one behaviour of logical replication on real servers. Its \
+`about` line says which.
+The first command prints all those lines, and the second runs a few scenarios:
 
 ```sh
 walfault run --list
 walfault run --filter 'ack-*'
 ```
 
-`ci/matrix --page` wrote this page from a run on PostgreSQL {versions}.
-A version that a row lacks was skipped: the scenario `requires` another version, or a plugin or a \
-setting that this build
-does not have.
+`ci/matrix` wrote this list from a run on PostgreSQL {versions}. Each scenario passed on all of \
+them,
+unless the versions on which it passed follow its name. It is skipped where it needs another \
+version, or a plugin or a
+setting that the build lacks.
 """
 
 
@@ -36,13 +34,12 @@ def major(version: str) -> int:
     return int(version.partition(".")[0])
 
 
-def row(path: Path, outcomes: list[Outcome]) -> str:
+def entry(path: Path, outcomes: list[Outcome]) -> str:
     """With a matrix, a file has passed on a version only if all its combinations have."""
-    unproven = {each["postgres"] for each in outcomes if each["status"] != "passed"}
-    passed = sorted({major(each["postgres"]) for each in outcomes} - set(map(major, unproven)))
-    about = html.escape(yaml.safe_load(path.read_text())["about"].strip(), quote=False)
-    about = about.replace("|", r"\|").replace("\n", " ")
-    return f"| [{path.stem}](../{path}) | {about} | {' '.join(map(str, passed)) or 'none'} |"
+    unproven = {major(each["postgres"]) for each in outcomes if each["status"] != "passed"}
+    passed = sorted({major(each["postgres"]) for each in outcomes} - unproven)
+    versions = f" ({', '.join(map(str, passed)) or 'none'})" if unproven else ""
+    return f"  [{path.stem}](../{path}){versions}"
 
 
 def page(outcomes: list[Outcome]) -> str:
@@ -53,10 +50,9 @@ def page(outcomes: list[Outcome]) -> str:
     versions = sorted({outcome["postgres"] for outcome in outcomes}, key=major)
     lines = [INTRODUCTION.format(versions=", ".join(versions))]
     for theme, files in sorted(themes.items()):
-        lines += [f"## {theme}", "", "| Scenario | Shows | Passed on |", "|---|---|---|"]
-        lines += [row(path, files[path]) for path in sorted(files, key=lambda path: path.stem)]
-        lines.append("")
-    return "\n".join(lines)
+        entries = [entry(path, files[path]) for path in sorted(files, key=lambda path: path.stem)]
+        lines += [f"- **{theme}:**", ",\n".join(entries)]
+    return "\n".join(lines) + "\n"
 
 
 if __name__ == "__main__":

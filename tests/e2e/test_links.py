@@ -7,6 +7,7 @@ import pytest
 from support.program import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.md")]
+PAGES += ROOT.glob("tests/*/README.md")
 
 
 def anchors(page):

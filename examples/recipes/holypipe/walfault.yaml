@@ -1,4 +1,5 @@
 # Run ./prepare first.
+# connect.py sets up the connection that you would otherwise make in its dashboard.
 setup: HOLYPIPE_METADATA_URL=sqlite:///{state_dir}/own.db ../../../build/recipes/holypipe/bin/python connect.py
 consumer: HOLYPIPE_METADATA_URL=sqlite:///{state_dir}/own.db HOLYPIPE_CDC_FLUSH_SECONDS=0.1
   exec ../../../build/recipes/holypipe/bin/uvicorn holypipe.main:app --host 127.0.0.1 --port 0

@@ -1,4 +1,5 @@
 # Run ./prepare first. Needs `nats-server --jetstream` on port 4222. Each trial makes a stream.
+# With `deduplicate` in route.yaml, JetStream discards a repeat.
 consumer: [../../../build/recipes/mq-bridge/bin/python, -c,
   "import mq_bridge, sys; mq_bridge.Route.from_file(sys.argv[1]).run()", "{config}"]
 template: route.yaml

@@ -1,4 +1,6 @@
 # Run ./prepare first.
+# readPending() notices a closed connection only when a status update fails, so Consume.java sends
+# one every 500 ms.
 consumer:
   - java
   - -XX:TieredStopAtLevel=1

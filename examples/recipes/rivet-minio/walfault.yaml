@@ -1,4 +1,5 @@
 # Run ./prepare first. Needs a MinIO server on port 9000, with its default login.
+# ./prepare needs micromamba. sink-upstream lets walfault stall and cut the uploads.
 consumer: MINIO_USER=minioadmin MINIO_PASSWORD=minioadmin AWS_EC2_METADATA_DISABLED=true
   exec ../../../build/recipes/rivet/bin/rivet run --config {config}
 template: rivet.yaml

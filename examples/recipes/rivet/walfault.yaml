@@ -3,5 +3,6 @@ consumer: [../../../build/recipes/rivet/bin/rivet, cdc, --source-env, WALFAULT_D
   --checkpoint, "{state_dir}/checkpoint"]
 plugin: test_decoding
 batch: true
-# It refuses these with an error that says so.
+# It stops on purpose, with an error that says why, at an unchanged large value, a truncate, and a
+# date that is infinite or BC.
 without: [toast, truncate, values-non-finite, values-times-far]

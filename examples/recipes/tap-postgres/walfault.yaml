@@ -1,4 +1,5 @@
 # Run ./prepare first.
+# The tap resumes from the last STATE message in the sink.
 consumer: [./run]
 template: config.json
 setup: ./catalog

@@ -11,6 +11,7 @@ import pytest
 
 from support import pcap
 from support.decode import Decode
+from support.manual import block_to_run
 from support.program import ROOT, wait_until, walfault
 from support.runs import code_blocks
 from support.wire import frame, startup_packet
@@ -351,6 +352,6 @@ def test_a_wrong_use_is_explained(arguments, status, message, tmp_path):
 
 @pytest.mark.manual
 def test_the_transcript_of_the_runbook():
-    command, *shown = code_blocks("timeouts.md", "console")[0].splitlines()
+    command, *shown = block_to_run("docs/timeouts.md", "console").splitlines()
     result = walfault(*command.split()[2:], "--format=text", cwd=ROOT)
     assert (result.stdout + result.stderr).splitlines() == shown

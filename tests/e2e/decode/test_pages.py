@@ -1,4 +1,4 @@
-"""Runs the transcripts in the tutorial and in the pages on decode, events and rebuild.
+"""Runs the transcripts in the tutorial and in the pages on decode, events, rebuild and timeouts.
 
 A line after "$ " is typed, a ⏎ is an Enter on its stdin, and "..." stands for any other lines.
 """
@@ -6,15 +6,16 @@ A line after "$ " is typed, a ⏎ is an Enter on its stdin, and "..." stands for
 import json
 import os
 import re
+import shlex
 import socket
 import subprocess
 
 import pytest
 
+from support.manual import block_to_run, blocks_to_run
 from support.pcap import CAPTURES
 from support.postgres import reserve_port
 from support.program import PATIENCE, ROOT, WALFAULT, wait_until, walfault
-from support.runs import code_blocks
 
 pytestmark = pytest.mark.manual
 
@@ -67,8 +68,8 @@ class Shell:
         os.close(self.screen)
 
 
-def follow_page(page, shell, ports):
-    entries = re.split(r"^\$ ", "".join(code_blocks(page, "console")), flags=re.MULTILINE)[1:]
+def follow(transcripts, shell, ports):
+    entries = re.split(r"^\$ ", "".join(transcripts), flags=re.MULTILINE)[1:]
     assert entries
     for entry in entries:
         command, *lines = entry.splitlines()
@@ -87,26 +88,53 @@ def follow_page(page, shell, ports):
 def test_the_tutorial(tmp_path):
     with reserve_port() as server, reserve_port() as first, reserve_port() as second:
         env = {"PGPORT": str(server.getsockname()[1])}
-        shell = Shell(code_blocks("tutorial.md", "sh")[0].split(), tmp_path, env)
+        shell = Shell(block_to_run("docs/tutorial.md", "sh").split(), tmp_path, env)
         try:
             ports = {"6432": first.getsockname()[1], "6433": second.getsockname()[1]}
-            follow_page("tutorial.md", shell, ports)
+            follow(blocks_to_run("docs/tutorial.md", "console"), shell, ports)
         finally:
             shell.close()
 
 
-@pytest.mark.parametrize("page", ["decode.md", "events.md", "rebuild.md"])
+TRANSCRIPTS = {
+    "decode.md": blocks_to_run("docs/decode.md", "console"),
+    "events.md": blocks_to_run("docs/events.md", "console"),
+    "rebuild.md": blocks_to_run("docs/rebuild.md", "console"),
+}
+
+
+@pytest.mark.parametrize("page", TRANSCRIPTS)
 def test_the_examples(db, page):
     env = {"PGHOST": "127.0.0.1", "PGUSER": "postgres", "PGDATABASE": db.name}
     shell = Shell(["bash"], ROOT, env | {"PGPORT": str(db.server.port)})
     try:
-        follow_page(page, shell, {})
+        follow(TRANSCRIPTS[page], shell, {})
     finally:
         shell.close()
 
 
 def test_the_example_scenario(run_scenario):
-    assert run_scenario(code_blocks("rebuild.md", "yaml")[0]).returncode == 0
+    assert run_scenario(block_to_run("docs/rebuild.md", "yaml")).returncode == 0
+
+
+def test_the_capture_for_a_diagnosis(published, backlog, tmp_path):
+    command = block_to_run("docs/timeouts.md", "sh").removeprefix("sudo ")
+    command = command.replace("5432", str(published.server.port))
+    # tcpdump gives up its rights before it opens the file, so it is handed an open one.
+    command = command.replace("incident.pcap", "- -U").replace("CLIENT_OR_PUBLISHER", "127.0.0.1")
+    capture = tmp_path / "incident.pcap"
+    published.sql("insert into t values (1)")
+    with (
+        capture.open("wb") as file,
+        subprocess.Popen(shlex.split(command), stdout=file, stderr=subprocess.PIPE) as tcpdump,
+    ):
+        if not any(b"listening on" in line for line in tcpdump.stderr):
+            pytest.skip("this user may not capture packets")
+        try:
+            backlog()
+            wait_until(lambda: '"type":"commit"' in walfault("decode", capture).stdout)
+        finally:
+            tcpdump.terminate()
 
 
 def test_every_type_and_field_in_the_captures_is_documented():

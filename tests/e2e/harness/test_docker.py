@@ -13,11 +13,11 @@ import uuid
 import psycopg2
 import pytest
 
+from support.manual import block_to_run
 from support.program import PATIENCE, ROOT, WALFAULT, wait_until, walfault
 from support.runs import (
     PASSING,
     REPLICATING,
-    code_blocks,
     docker_things_of,
     in_background,
     output_of,
@@ -74,14 +74,14 @@ def test_servers_in_containers(home, image):
 
 
 def test_the_manuals_command_on_the_stand_in(home, image):
-    _pull, command = code_blocks("docker.md", "sh")[0].replace("postgres:17", image).splitlines()
+    command = block_to_run("docs/docker.md", "sh", "--docker=").replace("postgres:17", image)
     result = walfault(*shlex.split(command)[1:], "--shard=1/100", cwd=home)
     assert (result.returncode, "1 passed, 0 failed" in result.stdout) == (0, True), result.stdout
 
 
 def test_the_manuals_consumer_in_a_container(home, image):
     """The image is given this machine's Python, to run an example."""
-    config = next(text for text in code_blocks("own-ways.md", "yaml") if "docker run" in text)
+    config = block_to_run("docs/verify.md", "yaml", "docker run")
     mounts = f"-v /usr:/usr:ro -v {ROOT}:{ROOT}:ro --entrypoint {ROOT}/examples/python/to_http.py"
     consumer = config.replace("my-consumer", f"{mounts} {image}")
     (home / "walfault.yaml").write_text(consumer)
@@ -206,7 +206,7 @@ def query(port, password, text):
 
 def test_the_manuals_three_commands_show_a_timeout(tmp_path, image):
     compose = compose_command()
-    block = next(text for text in code_blocks("docker.md", "sh") if "RULES=" in text)
+    block = block_to_run("docs/docker.md", "sh", "RULES=")
     up, logs, down = block.replace("docker compose", compose).splitlines()
     project, password = f"walfault{uuid.uuid4().hex[:8]}", "it's \\ odd"
     with proxy_image(tmp_path, image) as proxy:

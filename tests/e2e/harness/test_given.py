@@ -8,12 +8,12 @@ import shutil
 
 import pytest
 
+from support.manual import block_to_run
 from support.postgres import Database, reserve_port, running_server, unprivileged
 from support.program import wait_until, walfault
 from support.runs import (
     PASSING,
     REPLICATING,
-    code_blocks,
     in_background,
     inventory,
     output_of,
@@ -108,7 +108,7 @@ def test_a_pair_is_left_as_it_was_found(home):
 
 @pytest.mark.manual
 def test_the_manuals_command(home):
-    command = shlex.split(code_blocks("run.md", "sh")[1])[2:]
+    command = shlex.split(block_to_run("docs/run.md", "sh", "--publisher"))[2:]
     with running_server() as first, running_server() as second:
         for name, server in ("db1", first), ("db2", second):
             command = [word.replace(name, f"127.0.0.1 port={server.port}") for word in command]

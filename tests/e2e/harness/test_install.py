@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from support.manual import block_to_run
 from support.program import PATIENCE, ROOT, WALFAULT, walfault
 from support.runs import code_blocks, output_of, write_files
 
@@ -154,7 +155,7 @@ def test_the_recipes_use_only_options_that_exist():
 @pytest.mark.manual
 def test_the_commands_of_the_run_page(tmp_path):
     write_files(tmp_path, {"mine/late-ack.yaml": "steps: [sql: select 1]"})
-    for line in code_blocks("run.md", "sh")[0].splitlines():
+    for line in block_to_run("docs/run.md", "sh", "--list").splitlines():
         result = walfault(*shlex.split(line, comments=True)[1:], cwd=tmp_path)
         assert result.returncode == 0, line
 

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from support.manual import blocks_to_run, command_lines
 from support.postgres import Database, running_server
 from support.program import ROOT, wait_until, walfault
 from support.runs import code_blocks
@@ -220,7 +221,7 @@ def test_a_wrong_use_is_explained(arguments, status, message, tmp_path):
 
 @pytest.mark.manual
 def test_the_commands_of_the_manual(published, start_proxy, stream, tmp_path):
-    recording, auditing, decoding = "".join(code_blocks("audit.md", "sh")).splitlines()
+    recording, auditing, decoding = command_lines(*blocks_to_run("docs/audit.md", "sh"))
     options = [word for line in (recording, auditing) for word in line.split()[6:]]
     proxy = start_proxy(arguments=options, cwd=tmp_path)
     stream(proxy.port).event(keepalives=True)

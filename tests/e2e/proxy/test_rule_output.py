@@ -6,6 +6,7 @@ import shlex
 import psycopg2
 import pytest
 
+from support.manual import block_to_run
 from support.program import walfault
 from support.runs import code_blocks
 from support.watch import watch
@@ -102,8 +103,7 @@ def test_the_rules_in_the_manual_are_valid(start_proxy, tmp_path):
 
 @pytest.mark.manual
 def test_the_first_command_of_the_rules_page(published, start_proxy, stream):
-    (command,) = code_blocks("rules.md", "sh")
-    rule = shlex.split(command)[6:]
+    rule = shlex.split(block_to_run("docs/rules.md", "sh"))[6:]
     proxy = start_proxy(arguments=rule)
     for number in range(4):
         published.sql("insert into t values (%s)", number)

@@ -69,7 +69,7 @@ def test_every_key_is_described_for_editors_and_in_the_manual(schema):
 
 def test_the_page_lists_every_scenario():
     page = (ROOT / "docs/library.md").read_text()
-    listed = [line.split("(../")[1].split(")")[0] for line in page.splitlines() if "(../" in line]
+    listed = [link.split(")")[0] for link in page.split("(../")[1:]]
     assert sorted(listed) == sorted(str(path.relative_to(ROOT)) for path in LIBRARY), (
         "run ci/matrix --page"
     )

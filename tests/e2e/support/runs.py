@@ -2,12 +2,12 @@
 
 import contextlib
 import os
-import re
 import signal
 import subprocess
 import textwrap
 from pathlib import Path
 
+from support.manual import fenced_blocks
 from support.program import PATIENCE, ROOT, WALFAULT
 
 PASSING = "steps: [{sql: select 1, returns: 1}]\n"
@@ -100,5 +100,5 @@ def inventory(admin):
 
 
 def code_blocks(page, language):
-    text = (ROOT / "docs" / page).read_text()
-    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    """For blocks that are only read. support.manual has those that are run."""
+    return [text for kind, text in fenced_blocks(ROOT / "docs" / page) if kind == language]

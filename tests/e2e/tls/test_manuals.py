@@ -8,6 +8,7 @@ import subprocess
 
 import pytest
 
+from support.manual import blocks_to_run, command_lines
 from support.postgres import postgres_bin, reserve_port
 from support.program import PATIENCE, ROOT, WALFAULT, wait_until, walfault
 from support.tls import PASSWORD
@@ -22,6 +23,7 @@ class Terminal:
         self.path = folder / "output"
         self.path.touch()
         self.job = None
+        self.commands = 0
         self.failures = 0
         self.environment = os.environ | {
             "PATH": f"{WALFAULT.parent}:{postgres_bin()}:{os.environ['PATH']}",
@@ -41,6 +43,7 @@ class Terminal:
             return subprocess.Popen(shell, cwd=self.path.parent, env=self.environment, **streams)
 
     def run(self, command):
+        self.commands += 1
         if command == "kill %1":
             self.close()
         elif command.endswith("&"):
@@ -62,7 +65,14 @@ class Terminal:
             assert self.job.wait(PATIENCE) == 0, self.output()
 
 
-@pytest.mark.parametrize("page", ["proxy.md", "control.md", "tls.md"])
+COMMANDS = {
+    "proxy.md": blocks_to_run("docs/proxy.md", "sh"),
+    "control.md": blocks_to_run("docs/control.md", "sh"),
+    "tls.md": blocks_to_run("docs/tls.md", "sh"),
+}
+
+
+@pytest.mark.parametrize("page", COMMANDS)
 def test_each_command_does_what_its_page_shows(page, secure, server, tmp_path):
     shutil.copy(secure.certificates / "root.crt", tmp_path)
     upstream = secure.server if page == "tls.md" else server
@@ -83,6 +93,7 @@ def test_each_command_does_what_its_page_shows(page, secure, server, tmp_path):
             for line in block.replace("\\\n", "").splitlines():
                 (terminal.run if language == "sh" else terminal.expect)(line)
                 shown_failures += bool(re.match(r"\w+: error:|FATAL", line))
+    assert terminal.commands == len(command_lines(*COMMANDS[page]))
     assert terminal.failures == shown_failures, terminal.output()
     if page == "proxy.md":
         assert re.search(r"logs `(.*?)`", text)[1] in server.log()

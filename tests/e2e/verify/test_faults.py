@@ -1,48 +1,11 @@
 """Faults and findings that take a server of a certain kind, or a timer, to come about."""
 
-import re
-import shlex
 import subprocess
 
 import pytest
 
-from support.program import ROOT, walfault
+from support.program import ROOT
 from support.verify import BRIEF, RUN, verify
-
-MANUAL = (ROOT / "docs/verify.md").read_text()
-COMMANDS = [
-    shlex.split(line)[2:]
-    for block in re.findall(r"^```sh\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)
-    for line in block.replace("\\\n", " ").splitlines()
-]
-
-
-def from_root(arguments):
-    return [ROOT / word if word.startswith(("examples/", "tests/")) else word for word in arguments]
-
-
-@pytest.mark.manual
-@pytest.mark.parametrize("arguments", COMMANDS[:-1], ids=lambda _: "")
-def test_the_manuals_first_commands_pass(tmp_path, arguments):
-    assert verify(tmp_path, *BRIEF, *from_root(arguments)).returncode == 0
-
-
-@pytest.mark.manual
-def test_the_manual_reproduces_the_timeout_of_a_large_transaction(tmp_path):
-    smaller = {"wal_sender_timeout=2s": "wal_sender_timeout=1s", "10000": "3000"}
-    arguments = [smaller.get(word, word) for word in COMMANDS[-1]]
-    result = verify(tmp_path, "--patience", "6s", *from_root(arguments))
-    (finding,) = result.report["findings"]
-    assert finding["kind"] == "stalled"
-    assert "wal_sender_timeout" in finding["story"]
-
-
-@pytest.mark.manual
-def test_the_manuals_trial_passes(tmp_path):
-    (text,) = re.findall(r"^```yaml\n(.*?)^```", MANUAL, re.MULTILINE | re.DOTALL)
-    (tmp_path / "case.yaml").write_text(text)
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    assert walfault("run", "--strict", tmp_path / "case.yaml").returncode == 0
 
 
 def test_a_consumer_that_wants_no_copy_owes_no_older_rows(tmp_path):

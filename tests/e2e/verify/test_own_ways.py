@@ -6,14 +6,14 @@ import subprocess
 
 import pytest
 
+from support.manual import block_to_run, blocks_to_run
 from support.postgres import reserve_port
 from support.program import ROOT, walfault
-from support.runs import code_blocks, output_of
+from support.runs import output_of
 from support.verify import BRIEF, RUN, verify
 
-PAGE = (ROOT / "docs/own-ways.md").read_text()
-SCHEMA, WORKLOAD = re.findall(r"^```sql\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
-CONFIG = re.search(r"^```yaml\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)[1]
+SCHEMA, WORKLOAD = blocks_to_run("docs/configuring.md", "sql")
+CONFIG = block_to_run("docs/configuring.md", "yaml", "notifier")
 OWN_TABLES = ("--schema", "schema.sql", "--workload", "workload.sql")
 
 
@@ -116,7 +116,7 @@ def redis_port(tmp_path):
 
 @pytest.mark.manual
 def test_the_manuals_outside_service_is_cut_and_held(tmp_path, redis_port):
-    config = next(text for text in code_blocks("own-ways.md", "yaml") if "redis-cli" in text)
+    config = block_to_run("docs/configuring.md", "yaml", "redis-cli")
     config = config.replace("6379", redis_port).replace("redis-cli", f"redis-cli -p {redis_port}")
     write(tmp_path, walfault_yaml=config)
     (tmp_path / "examples").symlink_to(ROOT / "examples")

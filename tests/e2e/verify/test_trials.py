@@ -128,7 +128,7 @@ def test_the_delete_of_a_copied_row_is_owed(play):
 
 
 OWN_TABLES = {
-    "the workload changes a row of the hand-over": code_blocks("own-ways.md", "sql"),
+    "the workload changes a row of the hand-over": code_blocks("configuring.md", "sql"),
     "each repeat overwrites the last one's token": (
         "create table t (id int primary key check (id = 1), note text)",
         "insert into t values (1, '{token}') on conflict (id) do update set note = excluded.note",
