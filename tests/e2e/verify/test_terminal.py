@@ -32,7 +32,8 @@ def test_a_crash_loop_is_told_once_with_its_count_and_its_error():
     (exits,) = [event for event in events_of(short) if "exited" in event]
     assert re.search(r"\(\d\d times\)$", exits)
     assert "The consumer printed: ValueError: unexpected message: type\n" in short
-    assert "Traceback" not in short and "Traceback" in recheck("messages.CrashesOnType", "--verbose")
+    assert "Traceback" not in short
+    assert "Traceback" in recheck("messages.CrashesOnType", "--verbose")
 
 
 def test_advice_is_told_as_a_failure_only_under_strict():
