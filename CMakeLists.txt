@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(walfault VERSION 0.1.0 LANGUAGES C)
+project(walfault VERSION 0.2.0 LANGUAGES C)
 
 option(WALFAULT_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(WALFAULT_TESTS "Build the Check suites" OFF)

@@ -175,6 +175,11 @@ def test_the_workflows_and_the_recipes_pass_actionlint(tmp_path):
     assert output_of(actionlint, cwd=tmp_path) == ""
 
 
+def test_the_changelog_opens_with_this_version():
+    newest = re.search(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)[1]
+    assert walfault("--version").stdout == f"walfault {newest}\n"
+
+
 def test_the_scheduled_workflow_leaves_out_no_shard_and_no_recipe():
     jobs = yaml.safe_load((ROOT / ".github/workflows/corpus.yml").read_text())["jobs"]
     shards = jobs["consumers"]["strategy"]["matrix"]["shard"]
