@@ -341,20 +341,32 @@ void adopt_orphans(void)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
-/* Returns the other processes whose file of this name under /proc passes the test. */
-static GArray *find_processes(const char *file,
+/* Ids are given out in rising order, until they wrap around. The last is at the end of loadavg. */
+static pid_t lowest_id_since(pid_t first)
+{
+    g_autofree char *text = NULL;
+    const char *last =
+        g_file_get_contents("/proc/loadavg", &text, NULL, NULL) ? strrchr(text, ' ') : NULL;
+    return last && strtol(last, NULL, 10) >= first ? MAX(first, 1) : 1;
+}
+
+/* Returns the other processes whose file of this name under /proc passes the test. It may skip
+ * those that are older than `since`. */
+static GArray *find_processes(pid_t since, const char *file,
                               bool (*passes)(const char *text, size_t size, const char *wanted),
                               const char *wanted)
 {
     GArray *found = g_array_new(false, false, sizeof(pid_t));
+    pid_t lowest = lowest_id_since(since);
     g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
     for (const char *name; processes && (name = g_dir_read_name(processes));) {
         pid_t pid = (pid_t)strtol(name, NULL, 10);
+        if (pid < lowest || pid == getpid())
+            continue;
         g_autofree char *path = g_build_filename("/proc", name, file, NULL);
         g_autofree char *text = NULL;
         gsize size = 0;
-        if (pid > 0 && pid != getpid() && g_file_get_contents(path, &text, &size, NULL) &&
-            passes(text, size, wanted))
+        if (g_file_get_contents(path, &text, &size, NULL) && passes(text, size, wanted))
             g_array_append_val(found, pid);
     }
     return found;
@@ -368,7 +380,7 @@ static bool has_line(const char *text, size_t size G_GNUC_UNUSED, const char *li
 GArray *child_processes(void)
 {
     g_autofree char *line = g_strdup_printf("\nPPid:\t%d\n", getpid());
-    return find_processes("status", has_line, line);
+    return find_processes(0, "status", has_line, line);
 }
 
 void set_inherited_number(uint64_t number)
@@ -383,7 +395,7 @@ GArray *processes_with_number(uint64_t number)
 {
     g_autofree char *line =
         g_strdup_printf("\n%-25s %" G_GUINT64_FORMAT " ", "Max file locks", number);
-    GArray *found = find_processes("limits", has_line, line);
+    GArray *found = find_processes(0, "limits", has_line, line);
     for (guint i = found->len; i-- > 0;) {
         if (!has_thread_in(g_array_index(found, pid_t, i), "RSDTt"))
             g_array_remove_index_fast(found, i);
@@ -400,7 +412,7 @@ static bool has_entry(const char *text, size_t size, const char *entry)
     return false;
 }
 
-GArray *processes_with_variable(const char *entry)
+GArray *processes_with_variable(const char *entry, pid_t since)
 {
-    return find_processes("environ", has_entry, entry);
+    return find_processes(since, "environ", has_entry, entry);
 }

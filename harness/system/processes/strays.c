@@ -84,16 +84,28 @@ void mark_descendants(const char *name, const char *value)
     set_inherited_number(number_of(value));
 }
 
-void kill_marked_processes(const char *name, const char *value)
+/* Takes over the array, and returns whether it had any. */
+static bool kill_all(GArray *pids)
+{
+    bool has_any = pids->len;
+    for (guint i = 0; i < pids->len; i++)
+        kill(g_array_index(pids, pid_t, i), SIGKILL);
+    g_array_unref(pids);
+    return has_any;
+}
+
+void kill_processes_with_variable(const char *name, const char *value, pid_t since)
 {
     g_autofree char *entry = g_strconcat(name, "=", value, NULL);
+    for (int round = 0; round < ROUNDS_MAX && kill_all(processes_with_variable(entry, since));)
+        round++;
+}
+
+void kill_marked_processes(const char *name, const char *value)
+{
     for (int round = 0; round < ROUNDS_MAX; round++) {
-        g_autoptr(GArray) marked = processes_with_variable(entry);
-        g_autoptr(GArray) numbered = processes_with_number(number_of(value));
-        g_array_append_vals(marked, numbered->data, numbered->len);
-        if (!marked->len)
+        kill_processes_with_variable(name, value, 0);
+        if (!kill_all(processes_with_number(number_of(value))))
             return;
-        for (guint i = 0; i < marked->len; i++)
-            kill(g_array_index(marked, pid_t, i), SIGKILL);
     }
 }

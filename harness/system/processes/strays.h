@@ -26,3 +26,6 @@ void mark_descendants(const char *name, const char *value);
 
 /* Kills the processes that have this mark, and any that they start meanwhile. */
 void kill_marked_processes(const char *name, const char *value);
+
+/* Likewise for a variable alone, and for processes that have come since the one named, or 0. */
+void kill_processes_with_variable(const char *name, const char *value, pid_t since);

@@ -48,18 +48,25 @@ static bool try_to_join(const struct plan_input *input, struct trial *chain,
     return true;
 }
 
-void chain_trials(const struct plan_input *input, GPtrArray *trials)
+static void join_up_to(const struct plan_input *input, GPtrArray *trials, unsigned size_max)
 {
     for (guint i = 0; i < trials->len; i++) {
         struct trial *chain = trials->pdata[i];
         if (!can_be_chained(input, chain))
             continue;
-        for (guint j = i + 1; j < trials->len && chain->faults->len < CHAIN_SIZE_MAX; j++) {
+        for (guint j = i + 1; j < trials->len && chain->faults->len < size_max; j++) {
             if (try_to_join(input, chain, trials->pdata[j]))
                 g_ptr_array_remove_index(trials, j--);
         }
         g_array_sort_with_data(chain->faults, compare_by_part, chain);
     }
+}
+
+/* A run waits for its longest trial, which for a slow starter is a chain. */
+void chain_trials(const struct plan_input *input, GPtrArray *trials)
+{
+    join_up_to(input, trials,
+               baseline_starts_slowly(input->baseline) ? CHAIN_SIZE_MAX / 2 : CHAIN_SIZE_MAX);
 }
 
 GPtrArray *chain_take_apart(const struct plan_input *input, const struct trial *chain,
@@ -77,5 +84,16 @@ GPtrArray *chain_take_apart(const struct plan_input *input, const struct trial *
         trial->is_brief = chain->is_brief;
         g_ptr_array_add(trials, trial);
     }
+    return trials;
+}
+
+GPtrArray *chain_remainder(const struct plan_input *input, const struct trial *chain, unsigned done)
+{
+    /* The fault after the last one that was done may be what ended the chain. */
+    unsigned tried = done ? (2U << g_bit_storage(done)) - 1 : UINT_MAX;
+    GPtrArray *trials = chain_take_apart(input, chain, done | ~tried);
+    GPtrArray *rest = chain_take_apart(input, chain, tried);
+    join_up_to(input, rest, (rest->len + 1) / 2);
+    g_ptr_array_extend_and_steal(trials, rest);
     return trials;
 }

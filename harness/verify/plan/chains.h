@@ -12,3 +12,8 @@ void chain_trials(const struct plan_input *input, GPtrArray *trials);
 /* Returns a trial for each of a chain's faults that has no bit in `done`. */
 GPtrArray *chain_take_apart(const struct plan_input *input, const struct trial *chain,
                             unsigned done);
+
+/* Has the same faults. But those that the chain never came to are joined again, into shorter ones.
+ */
+GPtrArray *chain_remainder(const struct plan_input *input, const struct trial *chain,
+                           unsigned done);

@@ -30,6 +30,8 @@ static const struct plan_rule classics[] = {
     { "acks", PLACE_START, FIRST, .scope = SCOPE_FIRST },
     { "kill", PLACE_DELIVERY, FIRST, TYPICAL },
     { "kill", PLACE_ACK, FIRST, ONCE },
+    /* This one waits the longest, and a run ends no sooner. */
+    { "half-open", PLACE_START, FIRST, ONCE },
     { "kill", PLACE_AFTER, FIRST, TYPICAL, RESULTS },
     { "kill", PLACE_AFTER, ENDS, IN_COPY, .messages = EVENTS(COPY) },
     { "kill", PLACE_HOLDING, FIRST, IN_COPY },
@@ -57,6 +59,7 @@ static const struct plan_rule classics[] = {
 /* These wait for timers, so they start early and overlap with the rest. */
 static const struct plan_rule slow[] = {
     { "kill", PLACE_HOLDING, FIRST, ONCE, .traits = RULE_PATIENT },
+    { "busy", PLACE_HOLDING, FIRST, ONCE },
     { "sink-error", PLACE_HOLDING, FIRST, ONCE, .traits = RULE_PATIENT },
     { "power-loss", PLACE_ACK, FIRST, ONCE, .traits = RULE_PATIENT },
     { "sink-crash", PLACE_ACK, PICK_LAST, ONCE, .traits = RULE_PATIENT },
@@ -65,8 +68,6 @@ static const struct plan_rule slow[] = {
     { "restart", PLACE_ACK, FIRST, ONCE },
     { "held-slot", PLACE_AFTER, FIRST, ONCE, COMMITS },
     { "idle-slot", PLACE_START, FIRST, .scope = SCOPE_FIRST },
-    { "half-open", PLACE_START, FIRST, ONCE },
-    { "busy", PLACE_HOLDING, FIRST, ONCE },
     { "shutdown", PLACE_START, FIRST, .scope = SCOPE_FIRST },
     { "kill", PLACE_ACK, FIRST, IN(PART_ADJACENT), .traits = RULE_PATIENT },
     { 0 },
@@ -75,6 +76,7 @@ static const struct plan_rule slow[] = {
 /* Conditions that few trials set up, and real bugs need. */
 static const struct plan_rule rare[] = {
     { "kill", PLACE_DELIVERY, FIRST, TYPICAL, .then = { "recovery-survey", PLACE_START, 1 } },
+    { "wal-boundary", PLACE_START, FIRST, ONCE, .then = { "lost-acks-kill", PLACE_ACK, 1 } },
     { "kill", PLACE_DELIVERY, FIRST, .scope = SCOPE_PAST_BATCH },
     { "kill", PLACE_HOLDING, FIRST, IN(PART_ENDS_EMPTY) },
     { "kill", PLACE_ACK, PICK_SECOND, IN(PART_ENDS_EMPTY) },
@@ -117,6 +119,7 @@ static const struct plan_rule each_kind[] = {
     { "kill", PLACE_AFTER, PICK_EACH | PICK_LAST, IN_COPY, .messages = EVENTS(QUERY) },
     { "cut", PLACE_AFTER, FEW, IN_COPY, .messages = EVENTS(COPY) },
     { "kill", PLACE_START, FIRST, ONCE },
+    { "kill", PLACE_HOLDING, PICK_SECOND, .scope = SCOPE_PAST_BATCH },
     { 0 },
 };
 
@@ -160,7 +163,6 @@ static const struct plan_rule other_points[] = {
     { "power-loss", PLACE_AFTER, PICK_MIDWAY, ONCE, .messages = EVENTS(INSERT) },
     { "sink-crash", PLACE_ACK, FIRST, ONCE },
     { "sink-refuse-body", PLACE_HOLDING, PICK_SECOND, ONCE },
-    { "kill", PLACE_HOLDING, PICK_SECOND, .scope = SCOPE_PAST_BATCH },
     { "term", PLACE_AFTER, PICK_MIDWAY, IN_COPY, .messages = EVENTS(COPY) },
     { "split", PLACE_INSIDE, FIRST, ONCE, ANY },
     { "split", PLACE_HEADER, FIRST, ONCE, .messages = EVENTS(BEGIN) | EVENTS(COMMIT) },
@@ -186,7 +188,6 @@ static const struct plan_rule pairs[] = {
       .then = { "recovery-survey", PLACE_START, 1 } },
     { "kill", PLACE_AFTER, PICK_MIDWAY, ONCE, .messages = EVENTS(INSERT),
       .then = { "recovery-survey", PLACE_START, 1 } },
-    { "wal-boundary", PLACE_START, FIRST, ONCE, .then = { "lost-acks-kill", PLACE_ACK, 1 } },
     { "lost-acks-kill", PLACE_AFTER, PICK_LAST, TYPICAL, COMMITS,
       .then = { "kill", PLACE_ACK, 1 } },
     { "lost-acks", PLACE_AFTER, FIRST, TYPICAL, COMMITS, .then = { "kill", PLACE_HOLDING, 1 } },

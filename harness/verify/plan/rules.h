@@ -22,7 +22,7 @@ enum pick {
     PICK_EACH = 1 << 4, /* up to PICKS_MAX */
 };
 
-enum { PICKS_MAX = 12, TIER_COUNT = 8, ADVISED_PARTS_TIER = 2, MEMORY_TIER = 4 };
+enum { PICKS_MAX = 12, TIER_COUNT = 8, ADVISED_PARTS_TIER = 2, MEMORY_TIER = 3 };
 
 enum rule_trait {
     RULE_PATIENT = 1 << 0,

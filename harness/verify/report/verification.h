@@ -12,7 +12,7 @@ struct reported {
     unsigned reproduced;
     unsigned reruns;   /* 0 if it was not run again */
     int64_t found_us;  /* from the start of the run */
-    unsigned found_in; /* the number of trials that had ended by then */
+    unsigned found_in; /* the trial's number, in the order of their starts */
     char *stem;    /* the path of its saved files, without their endings; NULL if there are none */
     char *without; /* the part that fails without any fault, or NULL */
 };

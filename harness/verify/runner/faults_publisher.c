@@ -67,7 +67,7 @@ static void inject_new_slot(struct runner *runner, const struct fault *fault)
     inject_kill(runner, fault);
     write_into_gap(runner);
     if (!runner_is_over(runner) &&
-        servers_drop_slots(runner->servers->publisher, runner_error(runner)))
+        server_drop_slots(runner->servers->publisher, runner_error(runner)))
         writer_create_slot(&runner->writer, runner->source->slot, runner->settings->plugin,
                            runner_error(runner));
 }

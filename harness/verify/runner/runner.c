@@ -149,7 +149,7 @@ char *runner_close(struct runner *runner, GError **error)
             hook_run(runner->env, "teardown", true, has_finding ? NULL : runner_error(runner)));
     }
     if (runner->needs_teardown && settings_given(runner->settings, "setup"))
-        kill_marked_processes("WALFAULT_TRIAL", consumer_env_get(runner->env, "trial"));
+        kill_processes_with_variable("WALFAULT_TRIAL", consumer_env_get(runner->env, "trial"), 0);
     file_calls_free(runner->files);
     source_proxy_free(runner->source);
     sink_free(runner->sink);

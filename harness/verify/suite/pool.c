@@ -10,7 +10,7 @@ enum {
     BUSY_PER_CORE = 2,
     IDLE_MAX = 14,
     NARROW_MAX = 6,
-    SLOW_IDLE_MAX = 28,         /* for a consumer that sleeps through most of a slow start */
+    SLOW_IDLE_MAX = 44,         /* for a consumer that sleeps through most of a slow start */
     SLEEPING_BUSY_PER_CORE = 6, /* it is seen to be asleep only after a while */
     COMPUTING_START_US = 500000,
     SERVERS_BYTES = 80 << 20,

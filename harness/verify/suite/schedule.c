@@ -20,6 +20,7 @@ struct schedule {
     struct plan_totals totals;
     GQueue waiting;
     GHashTable *retried;
+    GHashTable *numbers; /* of the running trials, in the order of their starts */
     unsigned ended;
     unsigned findings;
     bool has_to_stop;
@@ -37,7 +38,7 @@ static unsigned size_of(const struct trial *trial)
 }
 
 void failures_add(struct failures *failures, const struct trial *trial, const struct result *result,
-                  const struct verification *verification)
+                  const struct verification *verification, unsigned number)
 {
     int64_t found_us = g_get_monotonic_time() - verification->started_us;
     for (enum problem problem = FINDING_LOST; problem < PROBLEM_COUNT; problem++) {
@@ -49,8 +50,7 @@ void failures_add(struct failures *failures, const struct trial *trial, const st
             g_ptr_array_set_size(*kept, 0);
         *kept = *kept ? *kept : g_ptr_array_new_with_free_func(failure_free);
         if ((*kept)->len < (is_advice(problem) ? 1 : FAILURES_MAX))
-            g_ptr_array_add(
-                *kept, failure_new(trial, result_copy(result), found_us, verification->trials));
+            g_ptr_array_add(*kept, failure_new(trial, result_copy(result), found_us, number));
     }
 }
 
@@ -61,7 +61,8 @@ static bool is_slow_and_optional(const struct fault *fault)
            (fault->kind->traits & (FAULT_IS_PROBE | FAULT_GIVES_FINDING)) == FAULT_IS_PROBE;
 }
 
-/* Trials that wait must not take up every worker, and with few workers they go last. */
+/* One kind of trial that waits must not keep the others from the workers, and with few workers the
+ * optional ones go last. */
 static const struct trial *take_next(struct schedule *schedule)
 {
     GList *deferred = NULL;
@@ -74,7 +75,9 @@ static const struct trial *take_next(struct schedule *schedule)
         else if (!fault || pool_idling(schedule->pool, fault->kind) < IDLING_PER_KIND_MAX)
             break;
     }
-    const struct trial *trial = node ? node->data : deferred ? deferred->data : NULL;
+    const struct trial *trial = node       ? node->data
+                                : deferred ? deferred->data
+                                           : g_queue_peek_head(&schedule->waiting);
     g_queue_remove(&schedule->waiting, trial);
     return trial;
 }
@@ -151,7 +154,7 @@ static void take_result(struct schedule *schedule, const struct trial *trial,
     if (!result->error && !finding && (trial_fault_traits(trial) & FAULT_IS_SURVEY))
         add_follow_ups(schedule, trial, result);
     if (trial->is_chain && !finding)
-        add_trials(schedule, chain_take_apart(&schedule->input, trial, result->totals.reached),
+        add_trials(schedule, chain_remainder(&schedule->input, trial, result->totals.reached),
                    false);
     if (finding == FINDING_STALLED && trial->faults->len == 1 && result_injected(result, 0))
         drop_trials_that_stall(schedule, trial_fault(trial, 0)->kind);
@@ -163,7 +166,9 @@ static void take_result(struct schedule *schedule, const struct trial *trial,
         schedule->findings++;
     }
     schedule->has_to_stop |= finding && verification->settings->fail_fast;
-    failures_add(schedule->failures, trial, result, verification);
+    failures_add(schedule->failures, trial, result, verification,
+                 GPOINTER_TO_UINT(g_hash_table_lookup(schedule->numbers, trial)));
+    g_hash_table_remove(schedule->numbers, trial);
     if (schedule->explorer) {
         schedule->totals.explored++;
         schedule->totals.novel +=
@@ -198,6 +203,8 @@ static void run_for(struct schedule *schedule, const struct budget *budget)
         int64_t elapsed_us = budget_spent_us(budget);
         const struct trial *trial = choose(schedule, elapsed_us < length_us);
         if (trial) {
+            unsigned number = schedule->verification->trials + pool_running(pool) + 1;
+            g_hash_table_insert(schedule->numbers, (void *)trial, GUINT_TO_POINTER(number));
             pool_submit(pool, trial);
             continue;
         }
@@ -225,9 +232,17 @@ struct plan_totals schedule_run(const struct trial_context *context, struct pool
     const struct plan_input input = context_plan_input(context);
     g_autoptr(GPtrArray) trials = plan_trials(input);
     g_autoptr(GHashTable) retried = g_hash_table_new(NULL, NULL);
-    struct schedule schedule = { context,  input,        trials,
-                                 NULL,     verification, coverage,
-                                 failures, pool,         .retried = retried };
+    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
+    struct schedule schedule = { context,
+                                 input,
+                                 trials,
+                                 NULL,
+                                 verification,
+                                 coverage,
+                                 failures,
+                                 pool,
+                                 .retried = retried,
+                                 .numbers = numbers };
     for (guint i = 0; i < trials->len; i++) {
         g_queue_push_tail(&schedule.waiting, trials->pdata[i]);
         schedule.totals.has_faults |= ((struct trial *)trials->pdata[i])->faults->len > 0;

@@ -10,9 +10,9 @@ struct failures {
     GPtrArray *of[PROBLEM_COUNT];
 };
 
-/* Copies what it keeps. */
+/* Copies what it keeps. The run's trials are numbered in the order in which they start. */
 void failures_add(struct failures *failures, const struct trial *trial, const struct result *result,
-                  const struct verification *verification);
+                  const struct verification *verification, unsigned number);
 void failures_clear(struct failures *failures);
 
 typedef struct failures Failures;

@@ -8,7 +8,7 @@ struct failure {
     struct trial *trial;
     struct result *result;
     int64_t found_us;  /* from the start of the run */
-    unsigned found_in; /* the number of trials that had ended by then */
+    unsigned found_in; /* the trial's number, in the order of their starts */
 };
 
 /* Copies the trial, and takes the result over. */

@@ -150,7 +150,7 @@ static bool try_without_faults(struct verification *verification, struct trial_c
         return false;
     }
     verification_count(verification, result);
-    failures_add(failures, trial, result, verification);
+    failures_add(failures, trial, result, verification, verification->trials);
     if (result->totals.finding)
         print_note("Found without any fault: %s", problems[result->totals.finding].name);
     else

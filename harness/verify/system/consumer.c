@@ -167,9 +167,10 @@ static void end_group(struct consumer *consumer)
         process_stop(&consumer->process, &view, SIGKILL);
         loop_poll(&view, group_has_gone, &consumer->group, deadline_in(SECONDS(10)));
     }
+    if (consumer_own_group(consumer))
+        kill_processes_with_variable(MARK, consumer_env_get(consumer->env, "trial"),
+                                     consumer->group);
     consumer->group = 0;
-    if (!consumer->env->context->settings->kill)
-        kill_marked_processes(MARK, consumer_env_get(consumer->env, "trial"));
     consumer_read_output(consumer);
 }
 

@@ -1,15 +1,13 @@
 #include "harness/verify/system/servers.h"
 
 #include "decoder/events/scalars.h"
+#include "harness/servers/password.h"
 #include "harness/servers/plugins.h"
-#include "harness/servers/undo.h"
 #include "harness/system/files.h"
 #include "harness/verify/model/settings/placeholders.h"
-#include "harness/verify/system/tables.h"
 
 #include <unistd.h>
 
-#define OUR_SLOTS " from pg_replication_slots where database = current_database()"
 #define STANDBY_SLOT "walfault_standby"
 
 static void add_pairs(GPtrArray *pairs, const char *const *texts)
@@ -71,6 +69,13 @@ bool servers_add_standby(struct servers *servers, GError **error)
            server_start(servers->standby, step_deadline(), error);
 }
 
+/* Each start of the consumer logs in anew. */
+static bool speed_up_logins(const struct servers *servers, struct server *server, GError **error)
+{
+    return !server || server->source->is_given || servers->context->settings->require_scram ||
+           server_rehash_password(server, error);
+}
+
 static bool start_sink_server(struct servers *servers, unsigned needs, GError **error)
 {
     const struct settings *settings = servers->context->settings;
@@ -99,7 +104,9 @@ static bool start_servers(struct servers *servers, unsigned needs, GError **erro
     if ((needs & NEEDS_SINK_SERVER) && !start_sink_server(servers, needs, error))
         return false;
     return server_wait_until_ready(servers->publisher, step_deadline(), error) &&
-           allow_plugin(servers->publisher, settings, error);
+           allow_plugin(servers->publisher, settings, error) &&
+           speed_up_logins(servers, servers->publisher, error) &&
+           speed_up_logins(servers, servers->sink_server, error);
 }
 
 char *servers_fill_name(const struct servers *servers, const char *name, const char *trial)
@@ -130,6 +137,12 @@ void servers_close_sessions(struct servers *servers)
         g_clear_pointer(&servers->sessions[i], sql_free);
 }
 
+static void forget_tables(struct servers *servers)
+{
+    kept_tables_clear(&servers->publisher_tables);
+    kept_tables_clear(&servers->sink_tables);
+}
+
 void servers_clear(struct servers *servers)
 {
     servers_close_sessions(servers);
@@ -140,106 +153,41 @@ void servers_clear(struct servers *servers)
         remove_tree(servers->directory);
     g_clear_pointer(&servers->directory, g_free);
     g_clear_pointer(&servers->publication, g_free);
-    g_clear_pointer(&servers->catalog, g_free);
+    forget_tables(servers);
 }
 
-static bool has_dropped_slots(void *server)
+static bool reset_servers(struct servers *servers)
 {
-    return server_execute(server,
-                          "select case when active then pg_terminate_backend(active_pid)::text"
-                          " else pg_drop_replication_slot(slot_name)::text end" OUR_SLOTS,
-                          NULL, NULL) &&
-           server_affirms(server, "select count(*) = 0" OUR_SLOTS, NULL, NULL);
+    return (!servers->has_other_settings ||
+            server_execute(servers->publisher, builtin_settings_reset, NULL, NULL)) &&
+           server_reset(servers->publisher, &servers->publisher_tables) &&
+           (!servers->sink_server || server_reset(servers->sink_server, &servers->sink_tables));
 }
 
-bool servers_drop_slots(struct server *server, GError **error)
+/* A new session is slow until it has read the catalog. The built-in workload leaves nothing behind
+ * in one, unless a trial has ended inside a transaction. */
+static bool can_keep_sessions(const struct servers *servers)
 {
-    return loop_poll(server->loop, has_dropped_slots, server, step_deadline()) ||
-           no_verdict(error, "a slot on the %s could not be dropped", server->name);
-}
-
-static bool end_sessions(struct server *server)
-{
-    static const char users[] =
-        "select format('select pg_terminate_backend(%s)', pid) from pg_stat_activity"
-        "  where datname = current_database() and usename = current_user"
-        "  and backend_type in ('client backend', 'walsender') and application_name <> 'walfault'"
-        " union all " UNDO_PREPARED_AND_SUBSCRIBED;
-    return server_run_generated(server, users, NULL, NULL) && servers_drop_slots(server, NULL);
-}
-
-/* Whatever the user's schema or the consumer has made. Roles and origins belong to a whole cluster,
- * so they are dropped only where that is ours. */
-static bool drop_objects(struct server *server)
-{
-    static const char objects[] =
-        "select format('drop event trigger %I', evtname) from pg_event_trigger"
-        " union all select format('drop publication %I', pubname) from pg_publication"
-        " union all select format('drop schema if exists %I cascade', nspname) from pg_namespace"
-        "  where " OWN_SCHEMA " union all select 'create schema public'"
-        " union all select format('select pg_replication_origin_drop(%L)', roname)"
-        "  from pg_replication_origin where $1"
-        " union all select format('drop owned by %1$I; drop role %1$I', rolname) from pg_roles"
-        "  where $1 and oid >= 16384 and rolname <> current_user";
-    const char *const is_ours[] = { server->source->is_given ? "false" : "true", NULL };
-    return server_run_generated(server, objects, is_ours, NULL);
-}
-
-/* It differs after any change to what a consumer could find there. */
-static char *digest_catalog(struct server *server)
-{
-#define USERS(catalog) " union all select xmin from " catalog " where oid >= 16384"
-    g_autoptr(PGresult) result = server_query(
-        server,
-        "select count(*) || ' ' || sum(xmin::text::bigint) from (select xmin from pg_namespace "
-        "where " OWN_SCHEMA USERS("pg_class") USERS("pg_type") USERS("pg_proc") USERS("pg_trigger")
-            USERS("pg_constraint") USERS("pg_publication") USERS("pg_publication_rel")
-                USERS("pg_event_trigger") " union all select xmin from pg_attribute where attrelid "
-                                          ">= 16384"
-                                          " union all select xmin from pg_replication_origin"
-                                          " union all select oid::text::xid from pg_roles) catalog",
-        NULL, NULL);
-    return result ? g_strdup(PQgetvalue(result, 0, 0)) : NULL;
-}
-
-void servers_note_tables(struct servers *servers)
-{
-    if (servers->needs_usual_tables)
-        servers->catalog = digest_catalog(servers->publisher);
-}
-
-/* Making the tables anew takes the server longer than most of a trial does. */
-static bool empty_publisher(struct servers *servers)
-{
-    struct server *publisher = servers->publisher;
-    if (!end_sessions(publisher) ||
-        (servers->has_other_settings &&
-         !server_execute(publisher, builtin_settings_reset, NULL, NULL)))
-        return false;
-    g_autofree char *catalog =
-        servers->needs_usual_tables && servers->catalog ? digest_catalog(publisher) : NULL;
-    servers->has_tables =
-        catalog && g_str_equal(catalog, servers->catalog) && tables_copy(NULL, publisher, NULL);
-    if (servers->has_tables)
-        return true;
-    g_clear_pointer(&servers->catalog, g_free);
-    return drop_objects(publisher);
+    bool can_keep = servers->publisher_tables.catalog;
+    for (size_t i = 0; i < SESSION_COUNT; i++)
+        can_keep &=
+            !servers->sessions[i] || PQtransactionStatus(servers->sessions[i]->pg) == PQTRANS_IDLE;
+    return can_keep;
 }
 
 bool servers_prepare(struct servers *servers, unsigned needs, GError **error)
 {
     bool needs_own = needs & ~(NEEDS_SINK_SERVER | NEEDS_USUAL_TABLES);
-    servers_close_sessions(servers);
     servers->needs_usual_tables = needs & NEEDS_USUAL_TABLES;
-    servers->has_tables = false;
-    bool is_reused = servers->directory && !servers->are_used_up && !needs_own &&
-                     empty_publisher(servers) &&
-                     (!servers->sink_server ||
-                      (end_sessions(servers->sink_server) && drop_objects(servers->sink_server)));
+    if (!servers->needs_usual_tables)
+        forget_tables(servers);
+    if (!can_keep_sessions(servers))
+        servers_close_sessions(servers);
+    bool is_reused =
+        servers->directory && !servers->are_used_up && !needs_own && reset_servers(servers);
     if (!is_reused)
         servers_clear(servers);
     bool is_ready = is_reused || start_servers(servers, needs, error);
-    servers->has_tables &= is_reused;
     servers->are_used_up = needs_own || !is_ready;
     servers->has_other_settings = false;
     return is_ready;

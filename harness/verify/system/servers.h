@@ -4,8 +4,8 @@
  * crashes or WAL touch another's. */
 #pragma once
 
-#include "harness/servers/server.h"
 #include "harness/verify/system/context.h"
+#include "harness/verify/system/reset.h"
 
 /* The first release whose standbys can keep a copy of a logical slot. */
 enum { SLOT_SYNC_MAJOR = 17 };
@@ -27,9 +27,9 @@ struct servers {
     struct sql *sessions[SESSION_COUNT];
     char *publication;       /* its name in the present trial */
     bool has_other_settings; /* the database has those of a part */
-    char *catalog;           /* a digest of the publisher's, with just the usual tables; or NULL */
+    struct kept_tables publisher_tables;
+    struct kept_tables sink_tables;
     bool needs_usual_tables;
-    bool has_tables;
     bool are_used_up; /* the next trial needs new ones */
 };
 
@@ -41,9 +41,6 @@ char *servers_fill_name(const struct servers *servers, const char *name, const c
 void servers_name_publication(struct servers *servers, const char *trial);
 
 void servers_note_other_settings(struct servers *servers);
-
-/* Call it once the trial's tables and its publication have been made. */
-void servers_note_tables(struct servers *servers);
 
 /* Stops them. */
 void servers_clear(struct servers *servers);
@@ -65,9 +62,6 @@ bool servers_fail_over(struct servers *servers, GError **error);
 
 /* Brings the standby's copy of the slot up to date, where the release can do so. */
 bool servers_sync_slots(struct servers *servers, GError **error);
-
-/* Drops the slots of the publisher's database, ending whoever uses them. */
-bool servers_drop_slots(struct server *server, GError **error);
 
 /* Waits until a query with one parameter, or with none for NULL, gives true. */
 bool server_await(struct server *server, const char *query, const char *parameter,

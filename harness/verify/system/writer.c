@@ -217,7 +217,7 @@ static bool create_publication(const struct writer *writer, GError **error)
 
 bool writer_create_tables(const struct writer *writer, const GPtrArray *parts, GError **error)
 {
-    if (writer->servers->has_tables)
+    if (writer->servers->publisher_tables.are_there)
         return true;
     if (!writer_run(writer, writer->servers->context->workload->tables, EXISTING_ROWS, error))
         return false;
@@ -233,7 +233,8 @@ bool writer_create_tables(const struct writer *writer, const GPtrArray *parts, G
     }
     if (!create_publication(writer, error))
         return false;
-    servers_note_tables(writer->servers);
+    if (writer->servers->needs_usual_tables)
+        kept_tables_note(&writer->servers->publisher_tables, writer->servers->publisher);
     return true;
 }
 

@@ -193,7 +193,7 @@ TEST(a_chain_can_be_shrunk_to_each_of_its_faults)
 {
     g_autoptr(GPtrArray) trials = plan(SECONDS(5), UINT_MAX);
     const struct trial *chain = trials->pdata[1];
-    ck_assert_uint_eq(chain->faults->len, CHAIN_SIZE_MAX);
+    ck_assert_uint_eq(chain->faults->len, CHAIN_SIZE_MAX / 2);
     g_autoptr(GPtrArray) smaller = smaller_trials(chain, workload, NULL);
     for (guint i = 1; i <= chain->faults->len; i++) {
         const struct trial *single = smaller->pdata[i];
@@ -242,6 +242,25 @@ static void count_each_fault(GHashTable *counts, GPtrArray *trials, int step)
             g_hash_table_remove(counts, title);
     }
     g_ptr_array_unref(trials);
+}
+
+TEST(what_a_chain_has_left_is_played_once_and_in_shorter_trials)
+{
+    g_autoptr(GPtrArray) trials = plan(SECONDS(5), UINT_MAX);
+    const struct trial *chain = trials->pdata[1];
+    const struct plan_input given = input();
+    for (unsigned done = 0; done < 1U << chain->faults->len; done++) {
+        g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        GPtrArray *remainder = chain_remainder(&given, chain, done);
+        for (guint i = 0; i < remainder->len; i++)
+            ck_assert_uint_lt(((struct trial *)remainder->pdata[i])->faults->len,
+                              chain->faults->len / 2);
+        if (done == 1)
+            ck_assert_uint_eq(remainder->len, 3);
+        count_each_fault(counts, remainder, 1);
+        count_each_fault(counts, chain_take_apart(&given, chain, done), -1);
+        ck_assert_uint_eq(g_hash_table_size(counts), 0);
+    }
 }
 
 TEST(shards_on_machines_of_any_speed_make_up_the_plan)

@@ -9,7 +9,7 @@
 #include "harness/verify/model/workload/script.h"
 
 /* The most faults in a chain. The typical part has as many copies, itself included. */
-enum { CHAIN_SIZE_MAX = 8 };
+enum { CHAIN_SIZE_MAX = 16 };
 
 /* The scripts are arrays of struct script_statement, and none is NULL. */
 struct part {

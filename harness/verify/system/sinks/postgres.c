@@ -24,14 +24,26 @@ struct postgres_sink {
     int64_t next_look_us;
     PGresult *rows; /* as last read */
     unsigned endings_read;
+    char *query;         /* for the published tables, or NULL */
+    unsigned query_time; /* see compared_query */
     GArray *snapshots;
 };
 
-static char *compared_query(const struct sink *sink, GError **error)
+/* To list the published tables costs more than to read them. The list is made again after the
+ * workload has gone on, for each new stream, and after each comparison. */
+static const char *compared_query(struct sink *sink, GError **error)
 {
-    return sink->settings->compare
-               ? tables_query_from(sink->settings->compare)
-               : tables_query(sink->servers->publisher, sink->servers->publication, error);
+    struct postgres_sink *postgres = (struct postgres_sink *)sink;
+    const struct state *state = recorder_state(sink->recorder);
+    unsigned time = state->counts[FACT_WORKLOAD_END] + state->counts[FACT_STREAM];
+    if (postgres->query && postgres->query_time == time && sink->servers->needs_usual_tables)
+        return postgres->query;
+    g_free(postgres->query);
+    postgres->query_time = time;
+    postgres->query = sink->settings->compare ? tables_query_from(sink->settings->compare)
+                                              : tables_query(sink->servers->publisher,
+                                                             sink->servers->publication, error);
+    return postgres->query;
 }
 
 static bool blame_compare(const struct sink *sink, const char *side, GError **error)
@@ -57,8 +69,7 @@ static bool read_all(struct sink *sink, GError **error)
 {
     struct postgres_sink *postgres = (struct postgres_sink *)sink;
     postgres->endings_read = postgres->commits->endings;
-    g_autofree char *query = compared_query(sink, error);
-    g_autoptr(PGresult) rows = read_sink(sink, query, error);
+    g_autoptr(PGresult) rows = read_sink(sink, compared_query(sink, error), error);
     if (!rows)
         return error && *error && blame_compare(sink, "sink", error);
     /* The user's query need not show the tokens. */
@@ -77,9 +88,9 @@ static bool read_all(struct sink *sink, GError **error)
     return true;
 }
 
-static GHashTable *read_publisher(const struct sink *sink, GError **error)
+static GHashTable *read_publisher(struct sink *sink, GError **error)
 {
-    g_autofree char *query = compared_query(sink, error);
+    const char *query = compared_query(sink, error);
     g_autoptr(PGresult) rows = query ? tables_read(sink->servers->publisher, query, error) : NULL;
     if (!rows)
         blame_compare(sink, "publisher", error);
@@ -122,6 +133,7 @@ static bool compare(struct sink *sink, GError **error)
 {
     struct postgres_sink *postgres = (struct postgres_sink *)sink;
     g_autoptr(GHashTable) present = read_publisher(sink, error);
+    g_clear_pointer(&postgres->query, g_free);
     if (!present)
         return false;
     g_autoptr(GHashTable) actual = rows_new(postgres->rows, sink->recorder);
@@ -139,10 +151,18 @@ static bool compare(struct sink *sink, GError **error)
     return true;
 }
 
-static bool run(const struct postgres_sink *postgres, const char *text)
+static bool open_session(struct postgres_sink *postgres, GError **error)
 {
-    g_autoptr(PGresult) result = sql_query(postgres->session, text, NULL, step_deadline(), NULL);
-    return result != NULL;
+    const struct login login = server_login(postgres->sink.servers->sink_server);
+    if (!postgres->session)
+        postgres->session = sql_connect(postgres->sink.loop, &login, step_deadline(), error);
+    return postgres->session != NULL;
+}
+
+static void run(struct postgres_sink *postgres, const char *text)
+{
+    if (open_session(postgres, NULL))
+        PQclear(sql_query(postgres->session, text, NULL, step_deadline(), NULL));
 }
 
 /* A statement that waits for our lock can be cancelled, which is an error in a connection that
@@ -189,7 +209,7 @@ static void poll_sink(struct sink *sink)
     if (sink->action != SINK_REFUSES || g_get_monotonic_time() < postgres->next_look_us)
         return;
     postgres->next_look_us = deadline_in(LOOK_PAUSE_US);
-    if (postgres->is_locked)
+    if (postgres->is_locked && postgres->session)
         cancel_waiter(postgres);
     else if (sink->refusal && !sink->is_hit && refusal_has_happened(sink))
         sink_hit(sink);
@@ -235,8 +255,9 @@ static bool attach(struct sink *sink, int *stdout_fd G_GNUC_UNUSED, GError **err
 static bool create_tables(struct postgres_sink *postgres, GError **error)
 {
     struct servers *servers = postgres->sink.servers;
-    const struct login login = server_login(servers->sink_server);
-    if (!(postgres->session = sql_connect(postgres->sink.loop, &login, step_deadline(), error)))
+    if (servers->sink_tables.are_there)
+        return true;
+    if (!open_session(postgres, error))
         return false;
     /* The tokens of the schema's own rows are of no use, since the publisher's rows replace those.
      */
@@ -248,8 +269,9 @@ static bool create_tables(struct postgres_sink *postgres, GError **error)
     for (guint i = 0; is_made && i < postgres->sink.parts->len; i++)
         is_made = writer_run(&writer, ((struct part *)postgres->sink.parts->pdata[i])->sink_tables,
                              EXISTING_ROWS, error);
-    return is_made && tables_copy(postgres->sink.settings->copies_rows ? NULL : servers->publisher,
-                                  servers->sink_server, error);
+    if (is_made && servers->needs_usual_tables)
+        kept_tables_note(&servers->sink_tables, servers->sink_server);
+    return is_made;
 }
 
 static bool record_triggers(struct postgres_sink *postgres, GError **error)
@@ -278,6 +300,8 @@ static bool open_sink(struct sink *sink, GError **error)
     struct login login = server_login(sink->servers->sink_server);
     login.host = sink->settings->advertise;
     if (!create_tables(postgres, error) ||
+        !tables_copy(sink->settings->copies_rows ? NULL : sink->servers->publisher,
+                     sink->servers->sink_server, error) ||
         !(postgres->commits = commits_new(sink, &login.port, error)) ||
         (sink->settings->schema && !record_triggers(postgres, error)))
         return false;
@@ -298,6 +322,7 @@ static void close_sink(struct sink *sink)
     commits_free(postgres->commits);
     sql_free(postgres->session);
     PQclear(postgres->rows);
+    g_free(postgres->query);
     g_array_unref(postgres->snapshots);
 }
 
