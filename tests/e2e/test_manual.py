@@ -55,7 +55,7 @@ def blocks_that_scripts_run():
 
 def can_be_run(language, text):
     looks_like_a_command = re.search(r"^(\$|walfault|sudo|docker) |^ci/", text, re.MULTILINE)
-    return language not in ("text", "json", "sql", "rules") or looks_like_a_command
+    return language not in ("text", "json") or looks_like_a_command
 
 
 def test_something_runs_each_block_of_commands():

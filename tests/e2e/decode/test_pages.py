@@ -137,6 +137,10 @@ def test_the_capture_for_a_diagnosis(published, backlog, tmp_path):
             tcpdump.terminate()
 
 
+def test_the_query_for_a_blocked_subscriber(db):
+    assert db.sql(block_to_run("docs/timeouts.md", "sql")) == []
+
+
 def test_every_type_and_field_in_the_captures_is_documented():
     page = (ROOT / "docs/events.md").read_text()
     for capture in CAPTURES.glob("v*.pcap"):

@@ -95,7 +95,7 @@ def test_the_text_of_a_query_is_never_written(db, start_proxy):
 
 @pytest.mark.manual
 def test_the_rules_in_the_manual_are_valid(start_proxy, tmp_path):
-    examples = code_blocks("rules.md", "rules")[0]
+    examples = block_to_run("docs/rules.md", "rules")
     (tmp_path / "rules").write_text(examples)
     proxy = start_proxy(upstream="127.0.0.1:1", arguments=["--rules", tmp_path / "rules"])
     assert f"with {len(examples.splitlines())} rules" in proxy.notes()

@@ -32,8 +32,8 @@ def test_each_kind_of_consumer_passes(clone, command):
 
 
 def steady(text):
-    """Without numbers, positions and line breaks, which differ from run to run."""
-    return re.sub(r"\b[\dA-F]+/[\dA-F]+|[\d.]*\d", "N", " ".join(text.split()))
+    """Without numbers, positions, tokens and line breaks, which differ from run to run."""
+    return re.sub(r"\bwf[a-z\d]{14}|\b[\dA-F]+/[\dA-F]+|[\d.]*\d", "N", " ".join(text.split()))
 
 
 def test_a_finding_reads_as_shown_and_can_be_repeated(clone):
