@@ -8,13 +8,15 @@ void journal_init(struct journal *journal, struct journal_sink sink)
 {
     *journal = (struct journal){ .sink = sink,
                                  .record = g_string_new(NULL),
-                                 .faults = g_string_new(NULL) };
+                                 .faults = g_string_new(NULL),
+ .waiting = g_ptr_array_new_with_free_func(g_free) };
 }
 
 void journal_clear(struct journal *journal)
 {
     g_string_free(journal->record, true);
     g_string_free(journal->faults, true);
+    g_ptr_array_unref(journal->waiting);
 }
 
 static GString *note_line(const struct journal *journal, unsigned connection, const char *text)
@@ -40,11 +42,23 @@ void journal_note(struct journal *journal, unsigned connection, const char *form
     journal->sink.note(journal->sink.context, line->str);
 }
 
+/* Returns whether there is an open record that belongs in the log. */
+static bool put_faults(struct journal *journal)
+{
+    bool has_faults = journal->faults->len;
+    if (has_faults)
+        json_put_text(journal->record, "fault", journal->faults->str);
+    g_string_truncate(journal->faults, 0);
+    return journal->record->len && (journal->always_kept || has_faults);
+}
+
 void journal_open_record(struct journal *journal, unsigned connection,
                          const struct wal_event *event)
 {
     if (!journal_keeps_records(journal))
         return;
+    if (put_faults(journal))
+        g_ptr_array_add(journal->waiting, g_strdup(journal->record->str));
     GString *record = g_string_assign(journal->record, "{");
     json_append_event_members(record, event);
     json_put_text(record, "proxy", journal->name);
@@ -53,17 +67,32 @@ void journal_open_record(struct journal *journal, unsigned connection,
     journal->always_kept = types_include(EVENTS_STREAM, event->type);
 }
 
-void journal_close_record(struct journal *journal)
+void journal_close_records(struct journal *journal, enum fate fate)
 {
+    static const char *const endings[] = {
+        [FATE_FORWARDED] = "}",
+        [FATE_HELD] = ",\"held\":true}",
+        [FATE_DROPPED] = ",\"dropped\":true}",
+    };
     if (!journal->record->len)
         return;
-    if (journal->faults->len)
-        json_put_text(journal->record, "fault", journal->faults->str);
-    g_string_append_c(journal->record, '}');
-    if (journal->always_kept || journal->faults->len)
-        journal->sink.record(journal->sink.context, journal->record->str);
+    for (guint i = 0; i < journal->waiting->len; i++) {
+        g_autofree char *line = g_strconcat(journal->waiting->pdata[i], endings[fate], NULL);
+        journal->sink.record(journal->sink.context, line);
+    }
+    g_ptr_array_set_size(journal->waiting, 0);
+    if (put_faults(journal))
+        journal->sink.record(journal->sink.context,
+                             g_string_append(journal->record, endings[fate])->str);
     g_string_truncate(journal->record, 0);
-    g_string_truncate(journal->faults, 0);
+}
+
+void journal_add_rule(struct journal *journal, const struct rule *rule)
+{
+    if (!rule || !journal->record->len)
+        return;
+    g_string_append(journal->faults, journal->faults->len ? "; " : "");
+    g_string_append(journal->faults, rule->text);
 }
 
 void journal_fault(struct journal *journal, unsigned connection, const struct rule *rule,
@@ -76,10 +105,7 @@ void journal_fault(struct journal *journal, unsigned connection, const struct ru
         sink->fault(sink->context, line->str, rule->text, victim);
     else
         sink->note(sink->context, line->str);
-    if (journal->record->len) {
-        g_string_append(journal->faults, journal->faults->len ? "; " : "");
-        g_string_append(journal->faults, rule->text);
-    }
+    journal_add_rule(journal, rule);
 }
 
 void journal_flush(struct journal *journal)

@@ -7,6 +7,13 @@
 
 #include "proxy/rules/rule.h"
 
+/* What the proxy did with a message. */
+enum fate {
+    FATE_FORWARDED,
+    FATE_HELD,    /* behind a freeze, or a delay that has no end; it may yet be forwarded */
+    FATE_DROPPED, /* all or part of it will never be forwarded */
+};
+
 struct journal_sink {
     void (*note)(void *context, const char *line);
     void (*record)(void *context, const char *line); /* NULL if no log is kept */
@@ -21,6 +28,7 @@ struct journal {
     const char *name; /* of the proxy, where lines have to tell several apart; or NULL */
     GString *record;  /* the one being written; empty if there is none */
     GString *faults;
+    GPtrArray *waiting; /* the unfinished records of the earlier events in the same message */
     bool always_kept;
     uint64_t messages[EVENT_TYPE_COUNT]; /* how many of each type have arrived */
 };
@@ -37,10 +45,14 @@ static inline bool journal_keeps_records(const struct journal *journal)
 void journal_note(struct journal *journal, unsigned connection, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 
-/* Faults reported between these two calls go into the event's record. */
+/* Opens a record for each event of one message in turn. Faults go into the one that is open, and
+ * the message's fate into all of them. */
 void journal_open_record(struct journal *journal, unsigned connection,
                          const struct wal_event *event);
-void journal_close_record(struct journal *journal);
+void journal_close_records(struct journal *journal, enum fate fate);
+
+/* Names in the open record a rule that fired earlier, and acts on this event too. Takes NULL. */
+void journal_add_rule(struct journal *journal, const struct rule *rule);
 
 void journal_fault(struct journal *journal, unsigned connection, const struct rule *rule,
                    const char *victim);

@@ -158,8 +158,13 @@ static void forward(struct flow *flow, struct span bytes, adder add)
     size_t early = MIN(flow->sent_early, bytes.size);
     flow->sent_early -= early;
     bytes = span_skip(bytes, early);
-    if (flow->message.dropped || flow->halted || bytes.size == 0)
+    if (bytes.size == 0)
         return;
+    if (flow->message.dropped || flow->halted) {
+        flow->message_fate = FATE_DROPPED;
+        return;
+    }
+    flow->message_fate = outbox_is_holding(&flow->outbox) ? FATE_HELD : FATE_FORWARDED;
     flow->swap.has_begun = flow->swap.partner != NULL;
     passage_record(flow, &flow->message, bytes);
     if (flow->message_in_txn)
@@ -223,8 +228,12 @@ static void read_rest_of_bundle(struct flow *flow, const struct frame *frame,
     struct relay *relay = flow->relay;
     const struct tap *tap = relay->rules->tap;
     while (stream_read_next(relay->session.stream, event)) {
-        journal_close_record(relay->journal);
+        /* Without rules the fate is known, and the records of a large bundle need not pile up. */
+        if (!relay->rules->all->len)
+            journal_close_records(relay->journal, FATE_FORWARDED);
         journal_open_record(relay->journal, relay->id, event);
+        passage_log_rules(flow, &flow->txn);
+        passage_log_rules(flow, &flow->message);
         if (tap)
             tap->pass(tap->context, flow, frame, event);
         observe_arrival(flow, event);
@@ -256,7 +265,7 @@ size_t message_begin(struct flow *flow, const struct frame *frame, struct span i
         read_rest_of_bundle(flow, frame, &event);
     pass_first_part(flow, frame, &event);
     txn_after_message(flow, &event);
-    journal_close_record(flow->relay->journal);
+    journal_close_records(flow->relay->journal, flow->message_fate);
     return frame->bytes.size;
 }
 

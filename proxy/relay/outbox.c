@@ -45,6 +45,11 @@ bool outbox_accepts(const struct outbox *outbox)
     return outbox->state != OUTBOX_BLOCKED && !outbox->stops && outbox->ready.size < QUEUE_SIZE_MAX;
 }
 
+bool outbox_is_holding(const struct outbox *outbox)
+{
+    return outbox->stops || (outbox->endless_hold && !outbox->endless_hold->removed);
+}
+
 bool outbox_holds_bytes(const struct outbox *outbox)
 {
     return outbox_swap_size(outbox) > 0 ||
@@ -148,6 +153,8 @@ void outbox_set_pace(struct outbox *outbox, struct pace pace)
 void outbox_add_hold(struct outbox *outbox, const struct rule *rule, int64_t due_us)
 {
     own_borrowed(outbox);
+    if (due_us == NEVER)
+        outbox->endless_hold = rule;
     const struct segment *last = g_queue_peek_tail(&outbox->tail->segments);
     if (!last || last->gate != GATE_HOLD || last->rule != rule || last->due_us != due_us)
         push_segment(outbox->tail,

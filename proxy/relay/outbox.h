@@ -46,6 +46,7 @@ struct outbox {
     struct lane between; /* what came between the first and its partner */
     struct lane *tail;   /* where bytes are added */
     unsigned stops;
+    const struct rule *endless_hold; /* the rule of the last hold that had no end, or NULL */
     struct pace pace;
     bool starts_segment;
     double next_piece_us;
@@ -56,6 +57,9 @@ void outbox_clear(struct outbox *outbox);
 
 /* Whether there is room for another message. */
 bool outbox_accepts(const struct outbox *outbox);
+
+/* Whether what is added next waits behind a stop, or until a rule is removed. */
+bool outbox_is_holding(const struct outbox *outbox);
 
 /* Whether any byte is still queued, rather than only waits and stops. */
 bool outbox_holds_bytes(const struct outbox *outbox);

@@ -58,6 +58,7 @@ struct flow {
     struct passage message;
     size_t message_size;
     size_t message_left;
+    enum fate message_fate;
     bool message_in_txn;
     bool message_is_txn;          /* it is a bundle: see fit.h */
     GPtrArray *counted_in_bundle; /* the rules that count the message, not its events */

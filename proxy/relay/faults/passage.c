@@ -82,6 +82,17 @@ bool passage_offer(struct flow *flow, struct passage *passage, struct rule *rule
     return !passage->dropped && !flow->halted;
 }
 
+void passage_log_rules(struct flow *flow, const struct passage *passage)
+{
+    struct journal *journal = flow->relay->journal;
+    const GPtrArray *rules = passage->rules;
+    journal_add_rule(journal, passage->pace.split);
+    journal_add_rule(journal, passage->pace.throttle);
+    /* No rule is offered what another has dropped, so that one is the last. */
+    if (passage->dropped && rules->len)
+        journal_add_rule(journal, rules->pdata[rules->len - 1]);
+}
+
 static void reach(struct flow *flow, struct passage *passage, enum position position)
 {
     for (guint i = 0; i < passage->rules->len; i++) {

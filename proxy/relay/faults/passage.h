@@ -17,6 +17,9 @@ void passage_open(struct flow *flow, struct passage *passage, enum event_type ty
 bool passage_offer(struct flow *flow, struct passage *passage, struct rule *rule,
                    struct wal_event *event);
 
+/* Names the rules that act on all of the passage in the record of one of its later events. */
+void passage_log_rules(struct flow *flow, const struct passage *passage);
+
 void passage_reach_inside(struct flow *flow, struct passage *passage);
 void passage_close(struct flow *flow, struct passage *passage);
 

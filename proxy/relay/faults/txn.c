@@ -82,6 +82,8 @@ bool txn_before_message(struct flow *flow, const struct frame *frame, struct wal
                      "stream_* targets",
                      event->xid);
     flow->message_in_txn = flow->txn.active && types_include(EVENTS_DATA, event->type);
+    if (flow->message_in_txn && !types_include(EVENTS_TXN_START, event->type))
+        passage_log_rules(flow, &flow->txn);
     if (txn_is_watching(flow))
         track_descriptions(flow, frame, event);
     if (flow->message_in_txn && types_include(EVENTS_TXN_END, event->type))

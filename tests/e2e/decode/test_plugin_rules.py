@@ -60,6 +60,9 @@ def test_a_transaction_in_one_message_is_matched_by_its_events(through, rule, se
     assert counts in proxy.stop()
     logged = [r["type"] for r in proxy.records() if r["type"] not in ("keepalive", "ack")]
     assert logged[:4] == ["begin", "insert", "insert", "commit"]
+    passed = [r for r in proxy.records() if r["type"] != "ack" and not r.get("dropped")]
+    words = [r["new"]["v"] if "new" in r else r["type"] for r in passed]
+    assert [word for word in words if word != "keepalive"] == seen.split()
 
 
 @pytest.mark.parametrize(
