@@ -202,7 +202,7 @@ static char *render(enum format format, const GPtrArray *outcomes)
         return g_strdup("");
     if (format == FORMAT_JSON)
         return report_as_json(outcomes);
-    return (format == FORMAT_JUNIT ? report_as_junit : report_as_html)(outcomes, "run");
+    return format == FORMAT_JUNIT ? report_as_junit(outcomes, "run") : report_as_html(outcomes);
 }
 
 /* Without outcomes, it empties the files. One that fails does not keep the others back. */

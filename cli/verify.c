@@ -6,6 +6,7 @@
 #include "harness/report/report.h"
 #include "harness/system/shortage.h"
 #include "harness/verify/model/settings/config.h"
+#include "harness/verify/report/page.h"
 #include "harness/verify/report/summary.h"
 #include "harness/verify/suite/pool.h"
 
@@ -158,11 +159,6 @@ static char *as_junit(const struct verification *verification)
     return report_as_junit(verification->outcomes, "verify");
 }
 
-static char *as_html(const struct verification *verification)
-{
-    return report_as_html(verification->outcomes, "verify");
-}
-
 /* Without a verification it empties them, so that an earlier run's cannot pass for this one's. */
 static enum status write_reports(const struct settings *settings,
                                  const struct verification *verification)
@@ -173,7 +169,7 @@ static enum status write_reports(const struct settings *settings,
     } reports[] = {
         { settings->json, summary_as_json },
         { settings->junit, as_junit },
-        { settings->html, as_html },
+        { settings->html, page_as_html },
     };
     enum status status = STATUS_PASSED;
     for (size_t i = 0; i < G_N_ELEMENTS(reports); i++) {

@@ -9,7 +9,7 @@ void journal_init(struct journal *journal, struct journal_sink sink)
     *journal = (struct journal){ .sink = sink,
                                  .record = g_string_new(NULL),
                                  .faults = g_string_new(NULL),
- .waiting = g_ptr_array_new_with_free_func(g_free) };
+                                 .waiting = g_ptr_array_new_with_free_func(g_free) };
 }
 
 void journal_clear(struct journal *journal)

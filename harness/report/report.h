@@ -17,7 +17,9 @@ char *report_as_json(const GPtrArray *outcomes);
 
 /* `command` is "run" or "verify". */
 char *report_as_junit(const GPtrArray *outcomes, const char *command);
-char *report_as_html(const GPtrArray *outcomes, const char *command);
+
+/* The page of `run`. */
+char *report_as_html(const GPtrArray *outcomes);
 
 /* Call it with "" before a run: a bad path is then known early, and an older report cannot pass for
  * this run's. */

@@ -4,14 +4,15 @@
 
 #include <string.h>
 
-enum { ENTRIES_MAX = 400, POINTS_MAX = 600, LABEL_SIZE_MAX = 240 };
+enum { ENTRIES_MAX = 400, POINTS_MAX = 600, LABEL_SIZE_MAX = 400, STEP_SIZE_MAX = 4096 };
 
 static void entry_clear(void *item)
 {
     struct timeline_entry *entry = item;
     g_free(entry->label);
     g_free(entry->last_label);
-    g_free(entry->fault);
+    g_free(entry->rules);
+    g_free(entry->remark);
     g_free(entry->group);
 }
 
@@ -36,23 +37,29 @@ void timeline_free(struct timeline *timeline)
     g_free(timeline);
 }
 
-static char *tidy(const char *text)
+static char *tidy(const char *text, bool is_step)
 {
     g_autoptr(GString) shortened = g_string_new(NULL);
-    append_shortened(shortened, text ? text : "", LABEL_SIZE_MAX);
+    append_shortened(shortened, text ? text : "", is_step ? STEP_SIZE_MAX : LABEL_SIZE_MAX);
     GString *printable = g_string_new(NULL);
-    append_printable(printable, g_strdelimit(shortened->str, "\n\t", ' '), false);
+    append_printable(printable, g_strdelimit(shortened->str, is_step ? "" : "\n\t", ' '), is_step);
     return g_string_free(printable, false);
 }
 
-static void add_point(struct timeline *timeline, const struct moment *moment, int64_t at_us)
+static void add_point(struct timeline *timeline, const struct moment *moment)
 {
     GArray *points = timeline->points;
     struct timeline_point *all = (struct timeline_point *)points->data;
     struct timeline_point point = points->len ? all[points->len - 1] : (struct timeline_point){ 0 };
-    point.at_us = at_us;
-    point.sent = moment->sent ? moment->sent : point.sent;
-    point.acknowledged = moment->acknowledged ? moment->acknowledged : point.acknowledged;
+    point.moment = timeline->moments;
+    bool has_moved = false;
+    for (enum line line = 0; line < LINE_COUNT; line++) {
+        uint64_t position = moment->positions[line];
+        has_moved |= position && position != point.positions[line];
+        point.positions[line] = position ? position : point.positions[line];
+    }
+    if (!has_moved)
+        return;
     if (timeline->point_changes++ % timeline->point_stride && points->len > 1) {
         all[points->len - 1] = point;
         return;
@@ -68,7 +75,8 @@ static void add_point(struct timeline *timeline, const struct moment *moment, in
 
 static bool is_landmark(const struct timeline_entry *entry)
 {
-    return *entry->fault || (entry->kind != MOMENT_MESSAGE && entry->kind != MOMENT_NOTE);
+    return *entry->rules || *entry->remark ||
+           (entry->kind != MOMENT_MESSAGE && entry->kind != MOMENT_NOTE);
 }
 
 /* Gives each entry its distance from the nearest landmark or end. */
@@ -97,53 +105,45 @@ static void thin_out(struct timeline *timeline)
     g_array_remove_index(timeline->entries, victim);
 }
 
-static bool is_like(const struct timeline_entry *entry, const struct moment *moment,
-                    const char *group, const char *fault)
+static bool is_like(const struct timeline_entry *last, const struct timeline_entry *next)
 {
-    return entry->kind == moment->kind && entry->from == moment->from && entry->to == moment->to &&
-           *group && g_str_equal(entry->group, group) && g_str_equal(entry->fault, fault);
-}
-
-static void add(struct timeline *timeline, const struct moment *moment, const char *fault_text)
-{
-    int64_t at_us = moment->at_us ? moment->at_us : g_get_monotonic_time();
-    if (moment->sent || moment->acknowledged)
-        add_point(timeline, moment, at_us);
-    g_autofree char *group = tidy(moment->group);
-    g_autofree char *fault = tidy(fault_text);
-    guint count = timeline->entries->len;
-    struct timeline_entry *last = count ? entry_at(timeline, count - 1) : NULL;
-    if (last && is_like(last, moment, group, fault)) {
-        g_free(last->last_label);
-        last->last_label = tidy(moment->label);
-        last->count++;
-        return;
-    }
-    const struct timeline_entry entry = {
-        moment->kind,
-        moment->from,
-        moment->to,
-        tidy(moment->label),
-        g_strdup(""),
-        g_steal_pointer(&fault),
-        g_steal_pointer(&group),
-        at_us,
-        1,
-        0,
-    };
-    g_array_append_val(timeline->entries, entry);
-    if (timeline->entries->len > ENTRIES_MAX)
-        thin_out(timeline);
+    return last->kind == next->kind && last->from == next->from && last->to == next->to &&
+           *next->group && g_str_equal(last->group, next->group) &&
+           g_str_equal(last->rules, next->rules) && last->fate == next->fate && !*last->remark &&
+           !*next->remark;
 }
 
 void timeline_add(struct timeline *timeline, const struct moment *moment)
 {
-    if (timeline)
-        add(timeline, moment, NULL);
-}
-
-void timeline_add_hit(struct timeline *timeline, const struct moment *moment, const char *fault)
-{
-    if (timeline)
-        add(timeline, moment, fault);
+    guint count = timeline ? timeline->entries->len : 0;
+    struct timeline_entry *last = count ? entry_at(timeline, count - 1) : NULL;
+    /* A trial tells its own failure, before its scenario does. */
+    if (!timeline || (last && last->kind == MOMENT_FAILURE && moment->kind == MOMENT_FAILURE))
+        return;
+    add_point(timeline, moment);
+    timeline->moments++;
+    struct timeline_entry entry = {
+        moment->kind,
+        moment->from,
+        moment->to,
+        .label = tidy(moment->label, moment->kind == MOMENT_STEP),
+        .last_label = g_strdup(""),
+        .rules = tidy(moment->rules, false),
+        .remark = tidy(moment->remark, false),
+        .group = tidy(moment->group, false),
+        .fate = moment->fate,
+        .is_guilty = moment->is_guilty,
+        .at_us = moment->at_us ? moment->at_us : g_get_monotonic_time(),
+        .count = 1,
+    };
+    if (last && is_like(last, &entry)) {
+        g_free(last->last_label);
+        last->last_label = g_steal_pointer(&entry.label);
+        last->count++;
+        entry_clear(&entry);
+        return;
+    }
+    g_array_append_val(timeline->entries, entry);
+    if (timeline->entries->len > ENTRIES_MAX)
+        thin_out(timeline);
 }

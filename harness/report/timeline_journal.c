@@ -41,8 +41,18 @@ static void retract_fault(struct timeline *timeline, const char *fault)
     const struct timeline_entry *last =
         entries->len ? &g_array_index(entries, struct timeline_entry, entries->len - 1) : NULL;
     if (last && last->kind == MOMENT_FAULT && last->from == PARTY_PROXY && last->count == 1 &&
-        !last->omitted && *last->group && strstr(fault, last->group))
+        !last->omitted && *last->group && strstr(fault, last->group)) {
         g_array_set_size(entries, entries->len - 1);
+        timeline->moments--;
+    }
+}
+
+static enum fate fate_of(yajl_val record)
+{
+    if (yajl_tree_get(record, (const char *[]){ "dropped", NULL }, yajl_t_true))
+        return FATE_DROPPED;
+    return yajl_tree_get(record, (const char *[]){ "held", NULL }, yajl_t_true) ? FATE_HELD
+                                                                                : FATE_FORWARDED;
 }
 
 static void add_record(struct timeline *timeline, yajl_val record, const char *type)
@@ -61,13 +71,14 @@ static void add_record(struct timeline *timeline, yajl_val record, const char *t
         .to = is_ack ? PARTY_PUBLISHER : PARTY_CONSUMER,
         .label = label->str,
         .group = group,
-        .sent = is_ack ? 0 : position,
-        .acknowledged = is_ack ? position : 0,
+        .rules = text_of(record, "fault"),
+        .fate = fate_of(record),
+        .positions = { [LINE_SENT] = is_ack ? 0 : position,
+                       [LINE_ACKNOWLEDGED] = is_ack ? position : 0 },
     };
-    const char *fault = text_of(record, "fault");
-    if (fault)
-        retract_fault(timeline, fault);
-    timeline_add_hit(timeline, &moment, fault);
+    if (moment.rules)
+        retract_fault(timeline, moment.rules);
+    timeline_add(timeline, &moment);
 }
 
 void timeline_add_rule_fault(struct timeline *timeline, const char *rule, const char *victim)

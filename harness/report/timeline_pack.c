@@ -1,8 +1,8 @@
 /* A timeline on its way back from a worker. */
 #include "harness/report/timeline.h"
 
-#define ENTRY_FORMAT "(uuussssxtt)"
-#define POINT_FORMAT "(xtt)"
+#define ENTRY_FORMAT "(uuusssssubxtt)"
+#define POINT_FORMAT "(tttt)"
 
 GVariant *timeline_pack(const struct timeline *timeline)
 {
@@ -13,8 +13,9 @@ GVariant *timeline_pack(const struct timeline *timeline)
     for (guint i = 0; i < timeline->entries->len; i++) {
         const struct timeline_entry *entry = entry_at(timeline, i);
         g_variant_builder_add(&entries, ENTRY_FORMAT, entry->kind, entry->from, entry->to,
-                              entry->label, entry->last_label, entry->fault, entry->group,
-                              entry->at_us, entry->count, entry->omitted);
+                              entry->label, entry->last_label, entry->rules, entry->remark,
+                              entry->group, entry->fate, entry->is_guilty, entry->at_us,
+                              entry->count, entry->omitted);
     }
     GVariant *points =
         g_variant_new_fixed_array(G_VARIANT_TYPE(POINT_FORMAT), timeline->points->data,
@@ -34,8 +35,9 @@ struct timeline *timeline_unpack(GVariant *packed)
     struct timeline *timeline = timeline_new();
     struct timeline_entry entry;
     while (g_variant_iter_next(entries, ENTRY_FORMAT, &entry.kind, &entry.from, &entry.to,
-                               &entry.label, &entry.last_label, &entry.fault, &entry.group,
-                               &entry.at_us, &entry.count, &entry.omitted))
+                               &entry.label, &entry.last_label, &entry.rules, &entry.remark,
+                               &entry.group, &entry.fate, &entry.is_guilty, &entry.at_us,
+                               &entry.count, &entry.omitted))
         g_array_append_val(timeline->entries, entry);
     gsize count = 0;
     const void *data = g_variant_get_fixed_array(points, &count, sizeof(struct timeline_point));

@@ -40,7 +40,7 @@ static const struct node *run_steps(struct stage *stage, const struct scenario *
             stage_set_label(stage, node_get_text(step, "label"));
         if (!versions_include(node_get_text(step, "postgres"), stage->source->major))
             continue;
-        g_autofree char *label = stage->timeline ? scenario_line(scenario, step->line) : NULL;
+        g_autofree char *label = stage->timeline ? scenario_step_text(scenario, step) : NULL;
         timeline_add(stage->timeline, &(struct moment){ MOMENT_STEP, .label = label });
         if (!step_run(stage, step, error))
             return step;

@@ -169,11 +169,19 @@ char *scenario_skip_reason(const struct scenario *scenario, int major)
                : g_strdup_printf("needs PostgreSQL %s, and this is %d", versions, major);
 }
 
-char *scenario_line(const struct scenario *scenario, unsigned number)
+char *scenario_step_text(const struct scenario *scenario, const struct node *step)
 {
-    const char *start = line_start(scenario->source, number);
-    start += strspn(start, " -");
-    return g_strndup(start, strcspn(start, "\n"));
+    const char *line = line_start(scenario->source, step->line);
+    size_t indent = strspn(line, " -");
+    GString *text = g_string_new(NULL);
+    for (unsigned number = step->line; number <= step->last_line && *line; number++) {
+        line += number == step->line ? indent : MIN(indent, strspn(line, " "));
+        size_t size = strcspn(line, "\n");
+        size += line[size] == '\n';
+        g_string_append_len(text, line, (gssize)size);
+        line += size;
+    }
+    return g_strchomp(g_string_free(text, false));
 }
 
 void scenario_append_source(const struct scenario *scenario, const struct node *node, GString *out)

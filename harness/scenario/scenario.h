@@ -25,8 +25,9 @@ void scenario_free(struct scenario *scenario);
 /* Returns why the scenario does not apply to this major version, or NULL if it does. */
 char *scenario_skip_reason(const struct scenario *scenario, int major);
 
-/* Returns one line of the file, without its indent. */
-char *scenario_line(const struct scenario *scenario, unsigned number);
+/* Returns the lines of the file that a step stands on, without the indent and the dash of its list.
+ */
+char *scenario_step_text(const struct scenario *scenario, const struct node *step);
 
 /* Appends the lines of the file that `node` stands on, with their numbers. */
 void scenario_append_source(const struct scenario *scenario, const struct node *node, GString *out);

@@ -1,5 +1,6 @@
 /* trial: plays one trial of `verify`, on servers of its own. */
 #include "harness/verbs/verb.h"
+#include "harness/verify/report/picture.h"
 #include "harness/verify/suite/replay.h"
 #include "harness/yaml/references.h"
 
@@ -40,11 +41,11 @@ static bool run(struct stage *stage, const struct step *step, GError **error)
     }
     context_set_source(replay.context, stage->loop, stage->source, stage->directory);
     g_autoptr(Result) result = replay_play(&replay);
-    story_draw(result, stage->timeline);
     if (result->totals.is_skipped)
         return set_skip(error, "%s", result->error);
     enum problem problem = replay_problem(&replay, result);
     g_autoptr(Story) story = problem ? story_tell(result, problem) : NULL;
+    picture_draw(result, story, stage->timeline);
     if (story)
         return fail(error, "%s: %s\n%s", problems[problem].name, story->summary,
                     g_strchomp(story->text));

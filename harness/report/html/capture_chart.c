@@ -149,17 +149,18 @@ void append_capture_chart(GString *out, const struct chart *chart)
     const struct range range = measure(chart);
     int bottom = range.highest ? PLOT_TOP + PLOT_HEIGHT : PLOT_TOP - 14;
     g_autoptr(GString) legend = g_string_new(NULL);
-    g_string_append_printf(out,
-                           "<figure class=\"plot lanes\"><svg role=\"img\" aria-label=\"Who was "
-                           "silent when, and the positions over time\" viewBox=\"0 0 %d %d\">",
-                           WIDTH, bottom + AXIS_HEIGHT);
+    g_string_append_printf(
+        out,
+        "<figure class=\"plot lanes\"><div class=\"wide\"><svg role=\"img\" aria-label=\"Who was "
+        "silent when, and the positions over time\" viewBox=\"0 0 %d %d\">",
+        WIDTH, bottom + AXIS_HEIGHT);
     append_time_axis(out, chart, bottom);
     append_lanes(out, legend, chart);
     if (range.highest) {
         append_positions(out, chart, range, SIDE_SERVER);
         append_positions(out, chart, range, SIDE_CLIENT);
     }
-    g_string_append_printf(out, "</svg><figcaption>%s<p class=\"facts\">From %s.%s</p>",
+    g_string_append_printf(out, "</svg></div><figcaption>%s<p class=\"facts\">From %s.%s</p>",
                            legend->str, log_time(chart->start_us).text,
                            range.highest ? "" : " No positions could be seen.");
     g_string_append(out, "</figcaption></figure>\n");

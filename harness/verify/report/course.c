@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "decoder/events/scalars.h"
 #include "harness/system/processes/process.h"
+#include "harness/verify/report/batch.h"
 
 #include <inttypes.h>
 
@@ -14,8 +15,9 @@ struct teller {
     const struct state *state;
     GArray *sentences;
     uint64_t flush;
-    unsigned delivered; /* the tokens in the last sentence, if that is about the sink */
-    const char *file;   /* of the last step, or NULL */
+    struct batch delivered; /* in the last sentence, if that is about the sink */
+    unsigned committed;     /* likewise, for a postgres sink */
+    const char *file;       /* of the last step, or NULL */
     bool has_started;
     bool is_sentinel; /* the last token that was sent */
 };
@@ -67,17 +69,32 @@ static char *tell_ack(struct teller *teller, const struct fact *fact)
     return is_new ? g_strdup_printf("%s %s.", verb, lsn_text(fact->lsn).text) : NULL;
 }
 
+/* A run of deliveries has one sentence. */
+static void retract_delivery(struct teller *teller)
+{
+    if (batch_size(&teller->delivered) || teller->committed)
+        g_array_set_size(teller->sentences, teller->sentences->len - 1);
+}
+
 /* A postgres sink's commits are seen as they happen, and its rows only when they are read. */
+static char *tell_sink_commit(struct teller *teller, const struct fact *fact)
+{
+    if (!(unsigned)fact->value || !teller->has_started)
+        return NULL;
+    retract_delivery(teller);
+    teller->committed += (unsigned)fact->value;
+    return g_strdup_printf("committed %u change%s.", teller->committed, plural(teller->committed));
+}
+
 static char *tell_delivery(struct teller *teller, const struct fact *fact)
 {
-    bool is_commit = fact->kind == FACT_SINK_COMMIT;
-    unsigned count = is_commit ? (unsigned)fact->value : fact->count;
-    if (!count || !teller->has_started || (!is_commit && teller->state->counts[FACT_SINK_COMMIT]))
+    if (!fact->count || !teller->has_started || teller->state->counts[FACT_SINK_COMMIT])
         return NULL;
-    if (teller->delivered)
-        g_array_set_size(teller->sentences, teller->sentences->len - 1);
-    teller->delivered += count;
-    return g_strdup_printf("got %u token%s.", teller->delivered, plural(teller->delivered));
+    retract_delivery(teller);
+    for (unsigned i = 0; i < fact->count; i++)
+        batch_add(&teller->delivered, state_change(teller->state, fact->token + i));
+    g_autofree char *changes = batch_describe(&teller->delivered, "");
+    return g_strdup_printf("got %s.", changes);
 }
 
 static char *tell_exit(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
@@ -101,17 +118,20 @@ static char *tell_unsynced(struct teller *teller G_GNUC_UNUSED, const struct fac
 static char *tell_sink_set(struct teller *teller G_GNUC_UNUSED, const struct fact *fact)
 {
     const struct fault_kind *kind = fault_kind_find(fact->name, NULL);
+    g_autofree char *delivery = fact->value == 1
+                                    ? g_strdup("the next delivery")
+                                    : g_strdup_printf("delivery %" PRId64 " from now", fact->value);
     if (kind->refusal.code)
         return g_strdup_printf(
-            "was set to refuse from delivery %" PRId64 " on, for a while, with %s %s.", fact->value,
+            "told the sink to refuse %s, and all others for a while, with %s %s.", delivery,
             kind->refusal.code,
             kind->advice ? kind->refusal.message : "and the body of --sink-refusal");
     bool refuses = kind->traits & FAULT_REFUSES;
     if (fact->place != PLACE_HOLDING)
         return NULL;
-    return g_strdup_printf(
-        "was set to %s delivery %" PRId64 " from here%s.", refuses ? "fail" : "hold up",
-        fact->value, refuses && (fact->flags & FLAG_PATIENT) ? ", and all others for a while" : "");
+    return g_strdup_printf("told the sink to %s %s%s.", refuses ? "fail" : "hold up", delivery,
+                           refuses && (fact->flags & FLAG_PATIENT) ? ", and all others for a while"
+                                                                   : "");
 }
 
 static char *tell_fault(struct teller *teller, const struct fact *fact)
@@ -149,46 +169,31 @@ static char *tell_probe(struct teller *teller G_GNUC_UNUSED, const struct fact *
 #define CONSUMER "The consumer "
 #define SERVER "The server "
 #define SINK "The sink "
-#define ARROW(from, to, group_name)                                                                \
-    {                                                                                              \
-        MOMENT_MESSAGE, PARTY_##from, PARTY_##to, .group = (group_name)                            \
-    }
 
 static const struct {
     const char *subject;
-    struct moment shape;
-    char *(*tell)(struct teller *teller,
-                  const struct fact *fact); /* returns NULL to leave it out */
-    const char *rest;                       /* if it is always the same */
+    char *(*tell)(struct teller *teller, const struct fact *fact); /* NULL leaves it out */
+    const char *rest;                                              /* if it is always the same */
+    bool is_fault;
 } forms[FACT_KIND_COUNT] = {
-    [FACT_STREAM] = { CONSUMER, ARROW(CONSUMER, PUBLISHER, NULL), .tell = tell_stream },
-    [FACT_COMMIT] = { SERVER, ARROW(PUBLISHER, CONSUMER, NULL), .tell = tell_commit },
-    [FACT_ABORT] = { SERVER, ARROW(PUBLISHER, CONSUMER, NULL), .tell = tell_abort },
-    [FACT_KEEPALIVE] = { "", ARROW(PROXY, CONSUMER, "keepalive"), .tell = tell_keepalive },
-    [FACT_ACK] = { CONSUMER, ARROW(CONSUMER, PUBLISHER, "ack"), .tell = tell_ack },
-    [FACT_DELIVERED] = { SINK, ARROW(CONSUMER, SINK, NULL), .tell = tell_delivery },
-    [FACT_SINK_COMMIT] = { SINK, ARROW(CONSUMER, SINK, NULL), .tell = tell_delivery },
-    [FACT_EXITED] = { CONSUMER, { MOMENT_NOTE, .from = PARTY_CONSUMER }, .tell = tell_exit },
-    [FACT_UNSYNCED] = { CONSUMER, { MOMENT_FAULT, .from = PARTY_CONSUMER }, .tell = tell_unsynced },
-    [FACT_ERROR] = { SERVER, { MOMENT_NOTE, .from = PARTY_PUBLISHER }, .tell = tell_error },
-    [FACT_TIMED_OUT] = { SERVER,
-                         { MOMENT_NOTE, .from = PARTY_PUBLISHER },
-                         .rest = "ended the stream for wal_sender_timeout." },
-    [FACT_SINK_SET] = { SINK, { MOMENT_FAULT, .from = PARTY_SINK }, .tell = tell_sink_set },
-    [FACT_FILE_LIMIT] = { SINK,
-                          { MOMENT_FAULT, .from = PARTY_SINK },
-                          .rest = "is a file, so writes to it failed with EFBIG." },
-    [FACT_STDOUT_CLOSED] = { SINK,
-                             { MOMENT_FAULT, .from = PARTY_SINK },
-                             .rest = "closed the consumer's stdout." },
-    [FACT_FAULT] = { "", { MOMENT_FAULT, .from = PARTY_PROXY }, .tell = tell_fault },
-    [FACT_LEFT_OPEN] = { SERVER,
-                         { MOMENT_FAULT, .from = PARTY_PUBLISHER },
-                         .rest = "got a row in a transaction that stayed open." },
-    [FACT_OPEN_COMMITTED] = { SERVER,
-                              { MOMENT_FAULT, .from = PARTY_PUBLISHER },
-                              .rest = "committed the open transaction." },
-    [FACT_PROBE] = { SERVER, { MOMENT_FAULT, .from = PARTY_PUBLISHER }, .tell = tell_probe },
+    [FACT_STREAM] = { CONSUMER, .tell = tell_stream },
+    [FACT_COMMIT] = { SERVER, .tell = tell_commit },
+    [FACT_ABORT] = { SERVER, .tell = tell_abort },
+    [FACT_KEEPALIVE] = { "", .tell = tell_keepalive },
+    [FACT_ACK] = { CONSUMER, .tell = tell_ack },
+    [FACT_DELIVERED] = { SINK, .tell = tell_delivery },
+    [FACT_SINK_COMMIT] = { SINK, .tell = tell_sink_commit },
+    [FACT_EXITED] = { CONSUMER, .tell = tell_exit },
+    [FACT_ERROR] = { SERVER, .tell = tell_error },
+    [FACT_TIMED_OUT] = { SERVER, .rest = "ended the stream for wal_sender_timeout." },
+    [FACT_UNSYNCED] = { CONSUMER, tell_unsynced, .is_fault = true },
+    [FACT_SINK_SET] = { "walfault ", tell_sink_set, .is_fault = true },
+    [FACT_FILE_LIMIT] = { SINK, NULL, "is a file, so writes to it failed with EFBIG.", true },
+    [FACT_STDOUT_CLOSED] = { SINK, NULL, "closed the consumer's stdout.", true },
+    [FACT_FAULT] = { "", tell_fault, .is_fault = true },
+    [FACT_LEFT_OPEN] = { SERVER, NULL, "got a row in a transaction that stayed open.", true },
+    [FACT_OPEN_COMMITTED] = { SERVER, NULL, "committed the open transaction.", true },
+    [FACT_PROBE] = { SERVER, tell_probe, .is_fault = true },
 };
 
 static void sentence_clear(void *sentence)
@@ -208,43 +213,17 @@ GArray *course_tell(const struct state *state)
         if (fact->kind == FACT_SENT && fact->count)
             teller.is_sentinel = state_change(state, fact->token)->part == state->sentinels;
         struct sentence sentence = { fact, forms[fact->kind].subject, NULL,
-                                     forms[fact->kind].shape.kind == MOMENT_FAULT };
+                                     forms[fact->kind].is_fault };
         if (sentence.is_fault || teller.sentences->len < SENTENCES_MAX)
             sentence.rest = forms[fact->kind].tell ? forms[fact->kind].tell(&teller, fact)
                                                    : g_strdup(forms[fact->kind].rest);
-        if (sentence.rest && forms[fact->kind].tell != tell_delivery)
-            teller.delivered = 0;
+        if (sentence.rest && !fact_is(fact, FACTS(DELIVERED) | FACTS(SINK_COMMIT))) {
+            batch_clear(&teller.delivered);
+            teller.committed = 0;
+        }
         if (sentence.rest)
             g_array_append_val(teller.sentences, sentence);
     }
+    batch_clear(&teller.delivered);
     return teller.sentences;
-}
-
-static enum party party_hit_by(const struct fact *fault)
-{
-    unsigned traits = fault_kind_find(fault->name, NULL)->traits;
-    if (traits & (FAULT_KILLS | FAULT_ASKS_TO_STOP | FAULT_WATCHES_FILES))
-        return PARTY_CONSUMER;
-    return traits & (FAULT_AT_SINK | FAULT_CRASHES_SINK) ? PARTY_SINK
-           : traits & FAULT_NEEDS_OWN_SERVER             ? PARTY_PUBLISHER
-                                                         : PARTY_PROXY;
-}
-
-void course_draw(const struct state *state, struct timeline *timeline)
-{
-    g_autoptr(GArray) sentences = course_tell(state);
-    /* A saved history starts at 0, and a diagram may hold other steps of a scenario. */
-    int64_t start_us = g_get_monotonic_time() -
-                       (state->facts ? history_fact(state->history, state->facts - 1)->at_us : 0);
-    for (guint i = 0; i < sentences->len; i++) {
-        const struct sentence *sentence = &g_array_index(sentences, struct sentence, i);
-        const struct fact *fact = sentence->fact;
-        struct moment moment = forms[fact->kind].shape;
-        moment.from = fact->kind == FACT_FAULT ? party_hit_by(fact) : moment.from;
-        moment.label = sentence->rest;
-        moment.at_us = start_us + fact->at_us;
-        moment.sent = fact->kind == FACT_COMMIT ? fact->end_lsn : 0;
-        moment.acknowledged = fact->kind == FACT_ACK ? fact->lsn : 0;
-        timeline_add(timeline, &moment);
-    }
 }

@@ -85,6 +85,15 @@ struct result *result_of_error(const GError *error)
     return result;
 }
 
+/* We wrote it, so it is sound. */
+struct history *result_read_history(const struct result *result)
+{
+    g_autoptr(GError) error = NULL;
+    struct history *history = history_parse("history", span_of_text(result->history), &error);
+    g_assert_no_error(error);
+    return history;
+}
+
 struct result *result_take_history(struct result *result, struct result *from)
 {
     result->history = g_steal_pointer(&from->history);

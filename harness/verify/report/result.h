@@ -49,6 +49,9 @@ static inline bool result_injected(const struct result *result, unsigned fault)
 struct result *result_of_played(struct played played, bool keeps_history);
 struct result *result_of_error(const GError *error);
 
+/* The result has to have one. */
+struct history *result_read_history(const struct result *result);
+
 /* Moves the history from one to the other, and returns that. */
 struct result *result_take_history(struct result *result, struct result *from);
 struct result *result_copy(const struct result *result);

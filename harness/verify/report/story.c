@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "harness/verify/report/course.h"
 #include "harness/verify/report/excerpt.h"
 #include "harness/verify/system/consumer.h"
 
@@ -153,6 +152,14 @@ static char *tell_cause(const struct likely_cause *cause, enum problem problem)
     return g_string_free(text, false);
 }
 
+static char *tell_evidence(const struct state *state, const struct violation *found)
+{
+    GString *text = g_string_new(NULL);
+    append_details(text, state, found, LENGTH_LONG);
+    append_output(text, state, found, LENGTH_LONG);
+    return g_string_free(text, false);
+}
+
 static char *tell(const struct state *state, const struct violation *found,
                   const struct likely_cause *cause, enum length length)
 {
@@ -172,18 +179,9 @@ static char *tell(const struct state *state, const struct violation *found,
     return g_string_free(text, false);
 }
 
-/* We wrote it, so it is sound. */
-static struct history *read_back(const struct result *result)
-{
-    g_autoptr(GError) error = NULL;
-    struct history *history = history_parse("history", span_of_text(result->history), &error);
-    g_assert_no_error(error);
-    return history;
-}
-
 struct story *story_tell(const struct result *result, enum problem problem)
 {
-    g_autoptr(History) history = read_back(result);
+    g_autoptr(History) history = result_read_history(result);
     g_autoptr(Checker) checker = checker_new(history);
     const struct judgement *judgement = checker_update(checker);
     const struct state *state = checker->state;
@@ -197,6 +195,7 @@ struct story *story_tell(const struct result *result, enum problem problem)
                            g_strdup(history->terms.title),
                            summarise(state, found),
                            .brief = tell(state, found, &cause, LENGTH_SHORT),
+                           .evidence = tell_evidence(state, found),
                            .cause = tell_cause(&cause, problem),
                            .cause_name = cause.name,
                            .transactions = state->transactions };
@@ -205,6 +204,13 @@ struct story *story_tell(const struct result *result, enum problem problem)
         story.faults += history_fact(history, i)->kind == FACT_FAULT &&
                         !(history_fact(history, i)->flags & FLAG_OURS);
     return g_memdup2(&story, sizeof story);
+}
+
+char *story_headline(const struct story *story)
+{
+    const char *end = strstr(story->summary, ". ");
+    return g_strndup(story->summary,
+                     end ? (size_t)(end + 1 - story->summary) : strlen(story->summary));
 }
 
 void story_drop_cause(struct story *story)
@@ -220,17 +226,7 @@ void story_free(struct story *story)
     g_free(story->summary);
     g_free(story->text);
     g_free(story->brief);
+    g_free(story->evidence);
     g_free(story->cause);
     g_free(story);
-}
-
-struct timeline *story_draw(const struct result *result, struct timeline *timeline)
-{
-    if (!timeline || !result->history)
-        return timeline;
-    g_autoptr(History) history = read_back(result);
-    g_autoptr(Checker) checker = checker_new(history);
-    checker_update(checker);
-    course_draw(checker->state, timeline);
-    return timeline;
 }

@@ -1,6 +1,7 @@
 #include "harness/verify/report/verification.h"
 
 #include "base/text.h"
+#include "harness/verify/report/picture.h"
 
 static void reported_free(void *data)
 {
@@ -11,15 +12,18 @@ static void reported_free(void *data)
     g_free(reported);
 }
 
-struct verification *verification_new(const struct settings *settings, enum promise promise)
+struct verification *verification_new(const struct settings *settings, enum promise promise,
+                                      const char *sink)
 {
     const struct verification verification = {
         settings,
         promise,
-        g_get_monotonic_time(),
+        g_strdup(sink),
+        .started_us = g_get_monotonic_time(),
         .findings = g_ptr_array_new_with_free_func(reported_free),
         .advice = g_ptr_array_new_with_free_func(reported_free),
         .outcomes = g_ptr_array_new_with_free_func((GDestroyNotify)outcome_free),
+        .grid = grid_new(),
         .coverage = g_string_new(NULL),
         .notes = g_string_new(NULL),
         .tried = g_string_new(NULL),
@@ -37,6 +41,8 @@ void verification_free(struct verification *verification)
     g_string_free(verification->notes, true);
     g_string_free(verification->tried, true);
     g_clear_error(&verification->error);
+    grid_free(verification->grid);
+    g_free(verification->sink);
     g_free(verification->postgres);
     g_free(verification);
 }
@@ -88,7 +94,7 @@ struct outcome *verification_add_outcome(struct verification *verification, cons
         verification, name, verification->names_postgres && !g_str_has_prefix(name, "advice"));
     outcome->duration_us = duration_us;
     outcome->timeline =
-        drawn && verification->settings->html ? story_draw(drawn, timeline_new()) : NULL;
+        drawn && verification->settings->html ? picture_draw(drawn, NULL, timeline_new()) : NULL;
     return outcome;
 }
 
@@ -124,8 +130,6 @@ void verification_report(struct verification *verification, struct reported repo
 {
     const struct story *story = reported.story;
     const char *kind = problems[story->problem].name;
-    g_ptr_array_add(is_advice(story->problem) ? verification->advice : verification->findings,
-                    g_memdup2(&reported, sizeof reported));
     g_autofree char *name =
         is_advice(story->problem)
             ? g_strconcat("advice: ", kind, NULL)
@@ -134,13 +138,17 @@ void verification_report(struct verification *verification, struct reported repo
     g_autofree char *message = g_strconcat(story->summary, "\n", story->cause, NULL);
     g_autofree char *details = reported_details(&reported, DETAIL_WHOLE_STORY);
     struct outcome *outcome =
-        verification_add_outcome(verification, name, result->totals.duration_us, result);
-    timeline_add(outcome->timeline, &(struct moment){ MOMENT_FAILURE, .label = story->summary });
+        verification_add_outcome(verification, name, result->totals.duration_us, NULL);
+    outcome->timeline =
+        verification->settings->html ? picture_draw(result, story, timeline_new()) : NULL;
     outcome_set(outcome,
                 settings_fail_on(verification->settings, story->problem) ? STATUS_FAILED
                                                                          : STATUS_PASSED,
                 g_strchomp(message), details);
     outcome->file = reported.stem ? g_strconcat(reported.stem, REPLAY_ENDING, NULL) : NULL;
+    reported.outcome = outcome;
+    g_ptr_array_add(is_advice(story->problem) ? verification->advice : verification->findings,
+                    g_memdup2(&reported, sizeof reported));
 }
 
 void verification_note(struct verification *verification, const char *format, ...)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "harness/report/outcome.h"
+#include "harness/verify/report/grid.h"
 #include "harness/verify/report/story.h"
 
 /* A finding or a piece of advice, as it is reported. It owns its story and strings. */
@@ -15,6 +16,7 @@ struct reported {
     unsigned found_in; /* the trial's number, in the order of their starts */
     char *stem;    /* the path of its saved files, without their endings; NULL if there are none */
     char *without; /* the part that fails without any fault, or NULL */
+    struct outcome *outcome; /* is set when it is reported, and borrowed */
 };
 
 #define REPLAY_ENDING ".yaml"
@@ -24,6 +26,8 @@ struct reported {
 struct verification {
     const struct settings *settings;
     enum promise promise;
+    char *sink;            /* its name; NULL if that is not known */
+    const char *rechecked; /* the path of the history, for --recheck; borrowed */
     int64_t started_us;
     int64_t duration_us;
     char *postgres;      /* the version that is being tried */
@@ -31,9 +35,10 @@ struct verification {
     GPtrArray *findings; /* struct reported, as is the advice */
     GPtrArray *advice;
     GPtrArray *outcomes; /* for the JUnit and HTML reports */
-    GString *coverage;   /* what was tried and what was not, as lines for people */
-    GString *notes;      /* those lines of it that are shown without --verbose too */
-    GString *tried;      /* how much was tried, in a line for each source of servers */
+    struct grid *grid;
+    GString *coverage; /* what was tried and what was not, as lines for people */
+    GString *notes;    /* those lines of it that are shown without --verbose too */
+    GString *tried;    /* how much was tried, in a line for each source of servers */
     unsigned trials;
     unsigned faults;
     unsigned duplicates;
@@ -43,7 +48,8 @@ struct verification {
     GError *error;      /* the gravest thing that left a trial without a verdict */
 };
 
-struct verification *verification_new(const struct settings *settings, enum promise promise);
+struct verification *verification_new(const struct settings *settings, enum promise promise,
+                                      const char *sink);
 void verification_free(struct verification *verification);
 
 typedef struct verification Verification;

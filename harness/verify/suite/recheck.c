@@ -17,7 +17,8 @@ struct verification *verify_history(const struct settings *settings, const char 
     played.history = load_history(path, &played.error);
     const struct terms *terms =
         played.history ? &played.history->terms : &(struct terms){ .title = "" };
-    struct verification *verification = verification_new(settings, terms->promise);
+    struct verification *verification = verification_new(settings, terms->promise, terms->sink);
+    verification->rechecked = path;
     verification_set_postgres(verification, terms->postgres, false);
     g_autofree char *title = g_strdup(terms->title);
     g_autoptr(Result) result = result_of_played(played, true);

@@ -151,6 +151,7 @@ static void take_result(struct schedule *schedule, const struct trial *trial,
     schedule->ended++;
     verification_count(verification, result);
     coverage_count(schedule->coverage, trial, result);
+    grid_count(verification->grid, trial, result);
     if (!result->error && !finding && (trial_fault_traits(trial) & FAULT_IS_SURVEY))
         add_follow_ups(schedule, trial, result);
     if (trial->is_chain && !finding)

@@ -26,6 +26,7 @@ static void save_and_report(struct verification *verification, const struct tria
         verification_note(verification, "The advice was not saved: %s.", error->message);
     else if (error)
         note_gerror(verification, error);
+    grid_blame(verification->grid, failure->trial, failure->result, problem);
     verification_report(verification, reported, failure->result);
 }
 
@@ -195,6 +196,7 @@ static void verify_on_source(struct verification *verification, struct trial_con
     }
     g_autoptr(Pool) pool = pool_new(context);
     g_autoptr(Coverage) coverage = coverage_new();
+    grid_add_parts(verification->grid, context->workload);
     unsigned faults_before = verification->faults;
     const struct plan_totals plan =
         schedule_run(context, pool, verification, coverage, &failures, &budget);
@@ -232,7 +234,8 @@ static bool verify_everywhere(struct verification *verification, struct loop *lo
 struct verification *verify_consumer(struct loop *loop, const struct settings *settings,
                                      const struct source_request *servers)
 {
-    struct verification *verification = verification_new(settings, settings->promise);
+    struct verification *verification =
+        verification_new(settings, settings->promise, settings->sink);
     g_autoptr(GError) error = NULL;
     progress_begin(loop);
     progress_show(0, NEVER, "making the servers");

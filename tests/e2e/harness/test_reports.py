@@ -1,16 +1,15 @@
 """One run with every verdict and awkward text, read back by real readers of each format."""
 
-import html
 import json
 import re
 import subprocess
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
-from support.program import PATIENCE, ROOT, walfault
-from support.runs import FAILING, IDLE_RULE, PASSING, SKIPPED, output_of, write_files
+from support.browser import look_at
+from support.program import ROOT, walfault
+from support.runs import FAILING, IDLE_RULE, PASSING, SKIPPED, write_files
 
 AWKWARD_NAME = "<img src=x>&\"' # TODO \x1b[31m\nok 9"
 SHOWN_NAME = "<img src=x>&\"' # TODO \\x1b[31m\\x0aok 9"
@@ -40,60 +39,25 @@ LOST_ACK = """
         returns: that fails
 """
 
-# Runs in a page of its own, since the report allows no script.
-PROBE = """<iframe src="r.html" width="1280" height="800"></iframe><pre id="found"></pre><script>
-onload = () => {
-  const page = frames[0].document, first = page.querySelector('.outcome');
-  const all = (from, selector) => [...from.querySelectorAll(selector)];
-  const box = selector => first.querySelector(selector).getBoundingClientRect();
-  const middles = all(first, '.parties > div').map(party => party.getBoundingClientRect())
-      .map(box => Math.round(box.x + box.width / 2));
-  const span = selector => [box(selector).left, box(selector).right].map(
-      x => middles.findIndex(middle => Math.abs(middle - x) <= 2));
-  found.textContent = JSON.stringify({
-    title: page.querySelector('h1').textContent,
-    outcomes: all(page, '.outcome').map(one => [one.querySelector('h2').textContent, one.open]),
-    tags: [...new Set(all(page, 'body *').map(element => element.localName))],
-    fetching: all(page, '[src], [href]:not([href^="#"])').length,
-    text: page.body.textContent,
-    tooWide: page.documentElement.scrollWidth > 1280,
-    onFirstScreen: ['.message', '.failure', '.row.fault', '.plot'].map(
-        selector => box(selector).top > 0 && box(selector).bottom < 800),
-    failing: first.querySelector('.failing .across')?.textContent ?? null,
-    fault: first.querySelector('.faults').textContent,
-    rows: all(first, '.row').length,
-    gaps: all(first, '.gap').length,
-    data: span('.arrow.right'),
-    dropped: first.querySelector('.hit') && span('.fault .arrow'),
-    parties: all(first, '.parties > div').map(party => party.textContent),
-    sent: box('path.sent').height,
-    acknowledged: first.querySelector('path.acknowledged').getTotalLength(),
-  });
-};
-</script>"""
+DROPPED = """
+    steps:
+      - sql: |
+          create table t (id int primary key);
+          create publication p for table t
+      - slot: s
+      - rule: drop txn nth=1
+      - rule: duplicate insert
+      - read: s
+        publication: p
+      # A comment is no part of a step.
+      - sql: insert into t values (1)
+      - sql: insert into t values (2)
+      - expect: [begin, relation, insert new.id=1]
+"""
 
 
 def run_in(folder, *flags):
     return walfault("run", "suite", "-j3", *flags, cwd=folder)
-
-
-def in_browser(folder):
-    (folder / "probe.html").write_text(PROBE)
-    command = [
-        "chromium",
-        "--headless",
-        "--no-sandbox",
-        "--disable-gpu",
-        "--allow-file-access-from-files",
-        "--disable-background-networking",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        f"--user-data-dir={folder}/profile",
-        "--dump-dom",
-        (folder / "probe.html").as_uri(),
-    ]
-    document = output_of(*command, timeout=PATIENCE)
-    found = re.search(r'<pre id="found">(.*?)</pre>', document)[1]
-    return SimpleNamespace(**json.loads(html.unescape(found)))
 
 
 def check_terminal(result):
@@ -138,14 +102,18 @@ def check_page(page):
     assert page.title == "2 failed, 1 inconclusive, 1 passed, 1 skipped"
     assert [is_open for _, is_open in page.outcomes] == [True, True, True, False, False]
     assert page.outcomes[1][0].startswith("<img src=x>&\"'")
-    assert not {"img", "script", "u"} & set(page.tags) and page.fetching == 0
+    assert page.index == [[name, name] for name, _ in page.outcomes[:3]]
+    assert not {"img", "script", "u"} & set(page.tags)
     assert "insert <b>t v=</div><script>x</script>]]>\\x1b" in page.text
-    assert page.onFirstScreen == [True] * 4 and not page.tooWide
-    assert page.failing == "sql: select 'the claim'"
-    assert re.search(r"drop ack times=1 hit ack 0/\w+$", page.fault)
-    assert page.gaps > 0 and page.rows < 450
-    assert (page.data, page.dropped) == ([0, 2], [1, 2])
-    assert page.sent > 100 and page.acknowledged > 0
+    assert page.onFirstScreen == [".message", ".keys .failure", ".plot circle"]
+    drawing = page.drawings[0]
+    failing = [row["text"] for row in drawing.rows if "failing" in row["classes"]]
+    assert failing == ["sql: select 'the claim'\nreturns: that fails"]
+    assert re.fullmatch(r"ack 0/\w+: dropped by drop ack times=1", drawing.keys[0][1])
+    assert drawing.gaps > 0 and len(drawing.rows) < 450
+    assert [row["arrow"] for row in drawing.rows if row["fate"]] == [["consumer", "proxy"]]
+    assert ["publisher", "consumer"] in [row["arrow"] for row in drawing.rows]
+    assert set(drawing.heights) == {"sent", "acknowledged"}
 
 
 def test_every_report_tells_the_same_and_text_stays_text(tmp_path):
@@ -162,21 +130,52 @@ def test_every_report_tells_the_same_and_text_stays_text(tmp_path):
     check_terminal(result)
     check_json(json.loads((tmp_path / "r.json").read_text()))
     check_junit(ElementTree.parse(tmp_path / "r.xml").getroot())
-    check_page(in_browser(tmp_path))
+    check_page(*look_at(tmp_path, "r.html"))
 
 
 def test_the_reports_of_a_finding(tmp_path):
     flags = ["--only", "kill", "--fail-fast", "-j2", "--html", "r.html", "--junit", "r.xml"]
-    consumer = ["env", "-u", "PYTHONUNBUFFERED", ROOT / "examples/python/ack_first.py"]
+    consumer = ["env", "-u", "PYTHONUNBUFFERED", "A=<i> b", ROOT / "examples/python/ack_first.py"]
     result = walfault("verify", *flags, "--", *consumer, cwd=tmp_path)
     assert result.returncode == 1, result.stdout + result.stderr
     (failure,) = ElementTree.parse(tmp_path / "r.xml").iter("failure")
     assert "never reached the sink" in failure.get("message")
-    page = in_browser(tmp_path)
-    assert page.title.startswith("1 failed") and page.outcomes[0][0].startswith("lost")
-    assert page.parties == ["publisher", "proxy", "consumer", "sink"]
-    assert "SIGKILL" in page.fault and page.sent > 100 and page.acknowledged > 0
-    assert page.onFirstScreen == [True] * 4 and not page.tooWide
+    (page,) = look_at(tmp_path, "r.html")
+    assert page.title == "Failed: the consumer lost changes"
+    assert page.terms["Consumer"].startswith("env -u PYTHONUNBUFFERED 'A=<i> b' ")
+    assert page.drawings[0].parties == ["publisher", "consumer", "sink"]
+    assert page.onFirstScreen == [".message", ".keys .guilty", ".keys .failure", ".plot circle"]
+    assert ["kill", "rows", "broken"] in [cell[:3] for cell in page.grid]
+    assert f"with {sum(cell[3] for cell in page.grid)} fault" in page.terms["Tried"]
+    assert "skipped" not in page.text and "Faults not tried" in page.text
+    assert list(ElementTree.parse(tmp_path / "r.xml").iter("skipped"))
+
+
+def test_a_dropped_transaction_is_drawn_as_dropped_and_steps_are_whole(tmp_path):
+    write_files(tmp_path / "suite", {"dropped.yaml": DROPPED})
+    assert run_in(tmp_path, "--html", "r.html").returncode == 1
+    capture = ROOT / "tests/captures/incidents/locked-small.pcap"
+    assert walfault("decode", capture, "--html", "d.html", cwd=tmp_path).returncode == 1
+    page, diagnosis = look_at(tmp_path, "r.html", "d.html")
+    assert diagnosis.title == "1 slot in trouble"
+    rows = page.drawings[0].rows
+    steps = [row["text"] for row in rows if "step" in row["classes"]]
+    assert steps[0].splitlines()[1:] == [
+        "  create table t (id int primary key);",
+        "  create publication p for table t",
+    ]
+    assert steps[4] == "read: s\npublication: p"
+    words = r"begin|relation|insert|commit"
+    messages = [
+        (found[0], row["arrow"][1], row["fate"])
+        for row in rows
+        if row["arrow"] and (found := re.search(words, row["text"]))
+    ]
+    assert messages[:6] == [
+        *((word, "proxy", "dropped by drop txn nth=1") for word in words.split("|")),
+        ("begin", "consumer", None),
+        ("insert", "consumer", "hit by duplicate insert"),
+    ]
 
 
 def test_prove_reads_the_tap(tmp_path):

@@ -3,7 +3,7 @@
 #include "harness/verify/model/settings/config.h"
 #include "harness/verify/model/settings/placeholders.h"
 #include "harness/verify/model/workload/workload.h"
-#include "harness/verify/report/story.h"
+#include "harness/verify/report/picture.h"
 #include "tests/fuzz/seeds.h"
 
 static void fill_placeholders(const char *text)
@@ -76,11 +76,13 @@ static void run_history(struct span input)
     g_autoptr(Result) result =
         history ? result_of_played((struct played){ .history = history }, true) : NULL;
     for (enum problem problem = FINDING_LOST; result && problem < PROBLEM_COUNT; problem++) {
-        if (result_has(result, problem))
-            story_free(story_tell(result, problem));
+        if (!result_has(result, problem))
+            continue;
+        g_autoptr(Story) story = story_tell(result, problem);
+        timeline_free(picture_draw(result, story, timeline_new()));
     }
     if (result)
-        timeline_free(story_draw(result, timeline_new()));
+        timeline_free(picture_draw(result, NULL, timeline_new()));
 }
 
 static void add_histories(GPtrArray *seeds)

@@ -9,8 +9,7 @@ static const char insert_line[] =
 static char *drawing_of(const struct timeline *timeline)
 {
     GString *out = g_string_new(NULL);
-    append_diagram(out, timeline, "t");
-    append_plot(out, timeline);
+    append_drawing(out, timeline, "t");
     return g_string_free(out, false);
 }
 
@@ -30,7 +29,7 @@ TEST(a_rule_that_hits_a_message_is_told_once)
     ck_assert_uint_eq(timeline->entries->len, 3);
     ck_assert_str_eq(entry_at(timeline, 0)->label, "insert t id=1");
     ck_assert_uint_eq(entry_at(timeline, 0)->count, 2);
-    ck_assert_str_eq(entry_at(timeline, 1)->fault, "drop ack");
+    ck_assert_str_eq(entry_at(timeline, 1)->rules, "drop ack");
     ck_assert_uint_eq(entry_at(timeline, 1)->count, 3);
     ck_assert_int_eq(entry_at(timeline, 1)->to, PARTY_PUBLISHER);
     ck_assert_int_eq(entry_at(timeline, 2)->kind, MOMENT_FAULT);
@@ -44,8 +43,9 @@ static struct timeline *long_story(void)
     struct timeline *timeline = timeline_new();
     for (uint64_t i = 1; i <= MOMENTS; i++) {
         g_autofree char *label = g_strdup_printf("#%u.", (unsigned)i);
-        timeline_add(timeline, &(struct moment){ i == FAULT_AT ? MOMENT_FAULT : MOMENT_MESSAGE,
-                                                 PARTY_CONSUMER, PARTY_SINK, label, .sent = i });
+        timeline_add(timeline,
+                     &(struct moment){ i == FAULT_AT ? MOMENT_FAULT : MOMENT_MESSAGE,
+                                       PARTY_CONSUMER, PARTY_SINK, label, .positions = { i } });
     }
     return timeline;
 }
