@@ -36,6 +36,18 @@ def steady(text):
     return re.sub(r"\bwf[a-z\d]{14}|\b[\dA-F]+/[\dA-F]+|[\d.]*\d", "N", " ".join(text.split()))
 
 
+def assert_shows(transcript, output):
+    """A line of three dots stands for any lines."""
+    for piece in re.split(r"^ *\.\.\.$", transcript.partition("\n")[2], flags=re.MULTILINE):
+        assert steady(piece) in steady(output)
+
+
+def test_a_pass_reads_as_shown(clone):
+    transcript = block_to_run("docs/verify.md", "console")
+    command = transcript.partition("\n")[0].replace("--budget 5s", "--budget 0")
+    assert_shows(transcript, verify(clone, *arguments_of(command)).stdout)
+
+
 def test_a_finding_reads_as_shown_and_can_be_repeated(clone):
     transcripts = [
         block_to_run("README.md", "console"),
@@ -45,8 +57,7 @@ def test_a_finding_reads_as_shown_and_can_be_repeated(clone):
     result = verify(clone, *arguments_of(command))
     assert result.returncode == 1
     for text in transcripts:
-        for piece in re.split(r"^ *\.\.\.$", text.partition("\n")[2], flags=re.MULTILINE):
-            assert steady(piece) in steady(result.stdout)
+        assert_shows(text, result.stdout)
     for line in command_lines(block_to_run("docs/findings.md", "sh")):
         assert walfault(*shlex.split(line)[1:], cwd=clone).returncode == 1, line
     assert "never reached the sink" in (clone / "report.html").read_text()
