@@ -68,7 +68,7 @@ static bool read_options(struct run_options *options, GError **error)
 {
     const GOptionEntry entries[] = {
         { "jobs", 'j', 0, G_OPTION_ARG_STRING, &options->workers_text,
-          "Run N scenarios at once (default: the number of cores)", "N" },
+          "Run N scenarios at once (default: two for each core)", "N" },
         { "filter", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->filters,
           "Only scenarios whose name or path matches; may be repeated", "GLOB" },
         { "shard", 0, 0, G_OPTION_ARG_STRING, &options->shard_text,
@@ -106,7 +106,8 @@ static bool read_options(struct run_options *options, GError **error)
         .options = entries,
         .servers = &options->servers,
     };
-    options->workers = MIN(g_get_num_processors(), WORKERS_MAX);
+    /* Scenarios spend much of their time waiting for servers. */
+    options->workers = MIN(2 * g_get_num_processors(), WORKERS_MAX);
     options->repeats = 1;
     return parse_options(&usage, &options->arguments, error) &&
            parse_number_option("-j", options->workers_text, 1, WORKERS_MAX, &options->workers,

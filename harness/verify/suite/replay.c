@@ -141,6 +141,17 @@ static const struct fault *missed_fault(const struct replay *replay, const struc
     return NULL;
 }
 
+static const char *why_missed(const struct trial *trial, const struct fault *missed)
+{
+    for (const struct fault *earlier = trial_fault(trial, 0); earlier < missed; earlier++) {
+        if (missed->part && missed->part != &recovery_part && earlier->part != &recovery_part &&
+            trial_part_index(trial, earlier->part) > trial_part_index(trial, missed->part))
+            return "was not tested, since its place did not come: its part had passed by then. "
+                   "Parts are written in the workload's order, so list the faults in that order";
+    }
+    return "was not tested, since its place did not come";
+}
+
 static struct result *play_with_faults(const struct replay *replay, struct servers *servers)
 {
     g_autoptr(Trial) trial = trial_copy(replay->trial);
@@ -155,8 +166,7 @@ static struct result *play_with_faults(const struct replay *replay, struct serve
         if (!trial->awaits_places &&
             places_include(PLACES_AT_SINK | PLACES_AT_FILE | PLACES(ACK), missed->place))
             continue;
-        struct result *untested =
-            refusal("was not tested, since its place did not come", missed, false);
+        struct result *untested = refusal(why_missed(replay->trial, missed), missed, false);
         return result_take_history(untested, result);
     }
 }

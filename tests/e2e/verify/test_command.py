@@ -104,6 +104,15 @@ def test_a_fault_whose_place_never_comes_is_no_pass(run_scenario):
     trial = {"consumer": [str(TO_STDOUT)], "parts": [], "faults": ["cut after delete 1 in rows"]}
     result = run_scenario(json.dumps({"steps": [{"trial": trial | {"parts": ["rows"]}}]}))
     assert (result.returncode, "place did not come" in result.stdout) == (3, True)
+    assert "order" not in result.stdout
+
+
+def test_faults_that_are_listed_against_the_order_of_their_parts_say_so(run_scenario):
+    faults = ["kill at ack 1 in delete", "kill after begin 1 in rows"]
+    trial = {"consumer": [str(TO_STDOUT)], "parts": ["rows", "delete"], "faults": faults}
+    result = run_scenario(json.dumps({"steps": [{"trial": trial}]}))
+    assert result.returncode == 3
+    assert "list the faults in that order" in " ".join(result.stdout.split())
 
 
 def test_scram_and_tls_can_be_demanded(tmp_path):
