@@ -44,8 +44,7 @@ static const struct {
       "Keep partial bytes across reads and timeouts, and parse only whole messages." },
     { "rare-message", STALLED, SIGN(RARE_MESSAGE), SIGN(FAULT),
       "The consumer exits at the first transaction that holds a type, an origin, a logical "
-      "message, "
-      "a truncate or an unchanged value.",
+      "message, a truncate or an unchanged value.",
       "Handle, or skip on purpose, all that its protocol version and options allow." },
     { "keeps-exiting", STALLED, SIGN(KEEPS_EXITING), 0,
       "The consumer fails each time it is started, and gets no further.",

@@ -1,4 +1,4 @@
-/* check.h: one check, and what it finds. Each has a file here and a row in checker.c.
+/* check.h: the checks, and what they find. Each has a file here and is listed in checker.c.
  *
  * A check reads the state and its history, and nothing else: no clock, file or server. It says what
  * is wrong now. Whether waiting could mend that is for the checker to say. */
@@ -36,9 +36,10 @@ static inline const struct bad_change *violation_bad(const struct violation *fou
                : NULL;
 }
 
-struct check {
-    void (*run)(const struct state *state, struct violation *found);
-};
+/* It leaves `found->problem` as it is if nothing is wrong. */
+typedef void history_check(const struct state *state, struct violation *found);
+history_check find_rollbacks, find_losses, find_stale_tokens, find_repeats, find_wrong_rows,
+    find_wrong_order, find_wrong_values, find_memory_growth, find_unanswered_probe;
 
 /* Whether the promise lets changes go missing in this trial. */
 static inline bool may_lose(const struct state *state)

@@ -3,17 +3,14 @@
 #include "harness/verify/check/liveness.h"
 #include "harness/verify/model/timing.h"
 
-extern const struct check rollback_check, loss_check, stale_check, repeats_check, rows_check,
-    order_check, values_check, memory_check, probe_check;
-
-/* Of the sink's contents. The first that finds something is heard. */
-static const struct check *const token_checks[] = { &rollback_check, &loss_check, &stale_check,
-                                                    &repeats_check, NULL };
-static const struct check *const row_checks[] = { &rows_check, NULL };
+/* Of the sink's contents. Only the first that finds something counts. */
+static history_check *const token_checks[] = { find_rollbacks, find_losses, find_stale_tokens,
+                                               find_repeats, NULL };
+static history_check *const row_checks[] = { find_wrong_rows, NULL };
 
 /* For a trial that has passed. */
-static const struct check *const advice_checks[] = { &order_check, &values_check, &memory_check,
-                                                     NULL };
+static history_check *const advice_checks[] = { find_wrong_order, find_wrong_values,
+                                                find_memory_growth, NULL };
 
 void violation_add(struct violation *found, enum problem problem, struct bad_change bad)
 {
@@ -43,7 +40,7 @@ void checker_free(struct checker *checker)
     g_free(checker);
 }
 
-/* As they were written, and rows without a token last. */
+/* Sorts changes in the order in which they were written, and rows without a token last. */
 static int compare_bad(const void *a, const void *b, void *state)
 {
     unsigned first = ((const struct bad_change *)a)->token;
@@ -58,9 +55,9 @@ static int compare_bad(const void *a, const void *b, void *state)
 
 static void check_contents(struct state *state, struct violation *found)
 {
-    for (const struct check *const *check = state->terms->compares_rows ? row_checks : token_checks;
+    for (history_check *const *check = state->terms->compares_rows ? row_checks : token_checks;
          *check && !found->problem; check++)
-        (*check)->run(state, found);
+        (*check)(state, found);
     if (found->bad)
         g_array_sort_with_data(found->bad, compare_bad, state);
 }
@@ -104,6 +101,16 @@ static void turn_into_advice(const struct state *state, struct judgement *judgem
     advise(judgement, found);
 }
 
+static void look_for_advice(const struct state *state, struct judgement *judgement)
+{
+    for (history_check *const *check = advice_checks; *check; check++) {
+        struct violation advice = { 0 };
+        (*check)(state, &advice);
+        if (advice.problem)
+            advise(judgement, &advice);
+    }
+}
+
 static void decide(struct checker *checker)
 {
     const struct state *state = checker->state;
@@ -127,12 +134,8 @@ static void decide(struct checker *checker)
     judgement->facts = state->facts;
     if (found->problem)
         judgement->cause = likely_cause(state, found);
-    for (const struct check *const *check = advice_checks;
-         *check && has_kept_promise && !judgement->doubt; check++) {
-        struct violation advice = { 0 };
-        (*check)->run(state, &advice);
-        advise(judgement, &advice);
-    }
+    if (has_kept_promise && !judgement->doubt)
+        look_for_advice(state, judgement);
 }
 
 /* Returns whether the timer has run out. */
@@ -223,7 +226,7 @@ static bool judge_after_sentinel(struct checker *checker, const struct fact *loo
     return found->is_final || wait_until(judgement, "patience", patience_end, now_us);
 }
 
-/* Its time is when the reading began, since more may have arrived meanwhile. */
+/* A look counts from when the reading of the sink began, since more may have arrived meanwhile. */
 static void take_look(struct checker *checker, const struct fact *look)
 {
     struct judgement *judgement = &checker->judgement;
@@ -241,7 +244,7 @@ static void take_look(struct checker *checker, const struct fact *look)
 static void take_probe_end(struct checker *checker)
 {
     struct violation found = { 0 };
-    probe_check.run(checker->state, &found);
+    find_unanswered_probe(checker->state, &found);
     if (is_advice(found.problem)) {
         advise(&checker->judgement, &found);
     } else if (found.problem) {

@@ -116,6 +116,17 @@ static bool was_disturbed_between(const struct state *state, guint first, guint 
     return false;
 }
 
+static uint64_t signs_of_ack(const struct state *state, guint number, const struct change *change,
+                             bool is_at_keepalive)
+{
+    bool is_early = is_before_recovery(state, number);
+    if (history_fact(state->history, number)->flags & FLAG_POLLED)
+        return SIGN_IF(is_early, GET_ACK);
+    return SIGN_IF(!change->sent, INVENTED_ACK) |
+           SIGN_IF(change->commit_lsn && is_early, EARLY_ACK) |
+           SIGN_IF(is_at_keepalive, KEEPALIVE_ACK);
+}
+
 /* Finds the ACK or start that gave the change up. If it was never sent, only its part's place is
  * known, so it takes a position in that part which the server had not sent.
  *
@@ -140,14 +151,10 @@ static uint64_t signs_of_positions(const struct state *state, unsigned token, gu
         if (!passes || (i < first && !is_get) || !fact_is(fact, FACTS(ACK) | FACTS(STREAM)))
             continue;
         *given_up = i + 1;
-        bool is_early = is_before_recovery(state, i);
-        signs = fact->kind == FACT_STREAM
-                    ? SIGN_IF(!first || was_disturbed_between(state, first, i), SKIPPED_BY_START)
-                : fact->flags & FLAG_POLLED
-                    ? SIGN_IF(is_early, GET_ACK)
-                    : SIGN_IF(!change->sent, INVENTED_ACK) |
-                          SIGN_IF(change->commit_lsn && is_early, EARLY_ACK) |
-                          SIGN_IF(fact->lsn > commit_end && fact->lsn <= sent, KEEPALIVE_ACK);
+        if (fact->kind == FACT_STREAM)
+            signs = SIGN_IF(!first || was_disturbed_between(state, first, i), SKIPPED_BY_START);
+        else
+            signs = signs_of_ack(state, i, change, fact->lsn > commit_end && fact->lsn <= sent);
     }
     return signs;
 }

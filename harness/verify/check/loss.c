@@ -38,7 +38,7 @@ static unsigned least_deliveries(const struct state *state, const struct change 
     return 1 + (owes_delete ? MIN(change->before_delete, unit) : 0);
 }
 
-static void run(const struct state *state, struct violation *found)
+void find_losses(const struct state *state, struct violation *found)
 {
     for (unsigned token = 0; token < state->changes->len && !may_lose(state); token++) {
         const struct change *change = state_change(state, token);
@@ -47,5 +47,3 @@ static void run(const struct state *state, struct violation *found)
             violation_add(found, FINDING_LOST, (struct bad_change){ token, .expected = least });
     }
 }
-
-const struct check loss_check = { run };

@@ -68,7 +68,7 @@ static void find_stale_rows(const struct state *state, const GArray *tokens,
     }
 }
 
-static void run(const struct state *state, struct violation *found)
+void find_wrong_order(const struct state *state, struct violation *found)
 {
     if (!state->terms->keeps_order || has_copied_anew(state))
         return;
@@ -79,5 +79,3 @@ static void run(const struct state *state, struct violation *found)
     if (!found->problem)
         find_overtaken(state, tokens, found);
 }
-
-const struct check order_check = { run };

@@ -34,7 +34,7 @@ static unsigned most_deliveries(const struct terms *terms, const struct change *
                                  : unit * (1 + change->later_changes);
 }
 
-static void run(const struct state *state, struct violation *found)
+void find_repeats(const struct state *state, struct violation *found)
 {
     const struct terms *terms = state->terms;
     g_autoptr(GHashTable) fewest = terms->has_baseline ? NULL : fewest_deliveries(state);
@@ -52,5 +52,3 @@ static void run(const struct state *state, struct violation *found)
     /* Without a baseline, the other tokens' second deliveries may still be on their way. */
     found->is_final = found->problem && terms->has_baseline;
 }
-
-const struct check repeats_check = { run };

@@ -1,7 +1,7 @@
 /* corrupt: the sink holds a token whose transaction or savepoint was rolled back. */
 #include "harness/verify/check/check.h"
 
-static void run(const struct state *state, struct violation *found)
+void find_rollbacks(const struct state *state, struct violation *found)
 {
     for (unsigned token = 0; token < state->changes->len; token++) {
         const struct change *change = state_change(state, token);
@@ -11,5 +11,3 @@ static void run(const struct state *state, struct violation *found)
     }
     found->is_final = found->problem;
 }
-
-const struct check rollback_check = { run };

@@ -47,7 +47,7 @@ static guint judge_rows(const struct state *state, guint number, struct violatio
     return number;
 }
 
-static void run(const struct state *state, struct violation *found)
+void find_wrong_rows(const struct state *state, struct violation *found)
 {
     guint number = state->last[FACT_COMPARED];
     while (number && !(is_kind(state, number - 1, FACT_COMPARED) &&
@@ -67,5 +67,3 @@ static void run(const struct state *state, struct violation *found)
         violation_clear(&earlier);
     }
 }
-
-const struct check rows_check = { run };

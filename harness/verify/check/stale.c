@@ -1,7 +1,7 @@
 /* corrupt: a sink of rows holds a token that a later change has overwritten or deleted. */
 #include "harness/verify/check/check.h"
 
-static void run(const struct state *state, struct violation *found)
+void find_stale_tokens(const struct state *state, struct violation *found)
 {
     if (!state->terms->holds_rows || may_lose(state))
         return;
@@ -12,5 +12,3 @@ static void run(const struct state *state, struct violation *found)
             violation_add(found, FINDING_CORRUPT, (struct bad_change){ token, .is_stale = true });
     }
 }
-
-const struct check stale_check = { run };

@@ -205,11 +205,17 @@ static void take_token(struct state *state, const struct fact *fact, unsigned to
         change->expected =
             (struct expectation){ fact->flags, (unsigned)fact->value, (unsigned)fact->other };
         break;
+    case FACT_LEFT_OPEN:
+        change->flags |= WAS_LEFT_OPEN;
+        break;
+    case FACT_SURVIVES:
+        change->survived = state->counts[FACT_LOOKED] + 1;
+        break;
+    case FACT_NOT_WRITTEN:
+        change->state = TXN_ABORTED;
+        break;
     default:
-        change->flags |= fact->kind == FACT_LEFT_OPEN ? WAS_LEFT_OPEN : 0;
-        if (fact->kind == FACT_SURVIVES)
-            change->survived = state->counts[FACT_LOOKED] + 1;
-        change->state = fact->kind == FACT_NOT_WRITTEN ? TXN_ABORTED : change->state;
+        break;
     }
 }
 
@@ -284,7 +290,7 @@ static void take_table(struct state *state, const struct fact *fact)
                         GINT_TO_POINTER(before && before != fact->value ? -1 : (int)fact->value));
 }
 
-static void take_end(struct state *state, const struct fact *fact)
+static void take_transaction_end(struct state *state, const struct fact *fact)
 {
     bool is_prepare = fact->op == EVENT_PREPARE || fact->op == EVENT_STREAM_PREPARE;
     unsigned adjacent = fact->lsn && fact->lsn == state->commit_end ? IS_ADJACENT : 0;
@@ -314,15 +320,16 @@ static void take_ack(struct state *state, const struct fact *fact)
     state->acknowledged = MAX(state->acknowledged, fact->lsn);
 }
 
-/* A sentinel that came out of the buffers of a connection which timed out shows nothing. */
-static void take_awaiting(struct state *state, const struct fact *fact)
+static void take_sentinel_awaited(struct state *state, const struct fact *fact)
 {
-    if (fact->kind != FACT_TIMED_OUT)
-        note_progress(state, fact);
-    if (fact->kind != FACT_AWAITING)
-        state->sentinel_awaited = state->changes->len;
-    if (fact->kind == FACT_SENTINEL_AWAITED)
-        state->sentinels_before = state->changes->len;
+    note_progress(state, fact);
+    state->sentinel_awaited = state->sentinels_before = state->changes->len;
+}
+
+/* A sentinel that came out of the buffers of a connection which timed out shows nothing. */
+static void take_timeout(struct state *state, const struct fact *fact G_GNUC_UNUSED)
+{
+    state->sentinel_awaited = state->changes->len;
 }
 
 static void take_sink_set(struct state *state, const struct fact *fact G_GNUC_UNUSED)
@@ -348,12 +355,12 @@ const struct fact *state_take(struct state *state)
         [FACT_STREAM] = take_stream,
         [FACT_SENT] = take_messages,
         [FACT_TABLE] = take_table,
-        [FACT_COMMIT] = take_end,
-        [FACT_ABORT] = take_end,
+        [FACT_COMMIT] = take_transaction_end,
+        [FACT_ABORT] = take_transaction_end,
         [FACT_ACK] = take_ack,
-        [FACT_AWAITING] = take_awaiting,
-        [FACT_SENTINEL_AWAITED] = take_awaiting,
-        [FACT_TIMED_OUT] = take_awaiting,
+        [FACT_AWAITING] = note_progress,
+        [FACT_SENTINEL_AWAITED] = take_sentinel_awaited,
+        [FACT_TIMED_OUT] = take_timeout,
         [FACT_SINK_SET] = take_sink_set,
         [FACT_FAULT] = take_fault,
     };

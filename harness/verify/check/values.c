@@ -3,7 +3,7 @@
  * A right form that is missing shows nothing, since a consumer may use any format. */
 #include "harness/verify/check/check.h"
 
-static void run(const struct state *state, struct violation *found)
+void find_wrong_values(const struct state *state, struct violation *found)
 {
     enum problem advice = state->terms->advice == ADVICE_SETTINGS ? ADVICE_SETTINGS : ADVICE_VALUE;
     for (guint i = 0; i < state->last[FACT_WRONG_FORM]; i++) {
@@ -11,5 +11,3 @@ static void run(const struct state *state, struct violation *found)
             violation_add(found, advice, (struct bad_change){ NO_TOKEN, .row = i + 1 });
     }
 }
-
-const struct check values_check = { run };
