@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "harness/verify/report/excerpt.h"
-#include "harness/verify/system/consumer.h"
+#include "harness/verify/system/consumer_output.h"
 
 #include <inttypes.h>
 

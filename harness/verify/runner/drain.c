@@ -45,7 +45,7 @@ static const struct judgement *look(struct runner *runner)
 {
     struct sink *sink = runner->sink;
     runner_wait_idle(runner);
-    consumer_read_output(runner->consumer);
+    consumer_output_read(runner->consumer->output);
     int64_t began_us = g_get_monotonic_time();
     bool is_read = sink_read(sink, runner_error(runner)) &&
                    (!sink->kind->compare || sink->kind->compare(sink, runner_error(runner)));
@@ -96,7 +96,7 @@ void drain(struct runner *runner)
                                    runner->sink->next_read_us - now_us));
     }
     g_autofree char *output =
-        runner_is_over(runner) ? NULL : consumer_last_output(runner->consumer);
+        runner_is_over(runner) ? NULL : consumer_output_tail(runner->consumer->output);
     RECORD(runner->recorder, FACT_LAST_OUTPUT, .text = output);
     RECORD(runner->recorder, FACT_ENDED, .name = judgement->timer);
 }

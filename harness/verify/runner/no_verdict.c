@@ -96,7 +96,7 @@ void runner_give_up_on_consumer(struct runner *runner)
 {
     if (runner_is_over(runner))
         return;
-    g_autofree char *output = consumer_last_output(runner->consumer);
+    g_autofree char *output = consumer_output_tail(runner->consumer->output);
     const struct state *state = runner_state(runner);
     g_autoptr(GString) message = g_string_new(NULL);
     append_how_far(runner, state, message);

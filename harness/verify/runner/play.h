@@ -1,4 +1,4 @@
-/* play.h: runs a trial through its phases: set up, start, inject, heal and drain. What comes of it
+/* play.h: plays a trial, and plays it again where the first try cannot count. What comes of it
  * is a history, which has been drained until the checker could decide. */
 #pragma once
 

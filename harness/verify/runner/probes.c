@@ -1,5 +1,4 @@
 /* Probes watch for a habit. Each ends as soon as the consumer has shown the good one. */
-#include "base/linux.h"
 #include "harness/verify/runner/batch.h"
 #include "harness/verify/runner/inject.h"
 #include "harness/verify/runner/sentinel.h"
@@ -111,11 +110,9 @@ static void probe_busy(struct runner *runner, const struct fault *fault)
 
 static void probe_memory(struct runner *runner, const struct fault *fault G_GNUC_UNUSED)
 {
-    RECORD(runner->recorder, FACT_MEMORY,
-           .value = (int64_t)group_peak_bytes(runner->consumer->group));
+    runner_record_memory(runner);
     if (catch_up(runner))
-        RECORD(runner->recorder, FACT_MEMORY,
-               .value = (int64_t)group_peak_bytes(runner->consumer->group));
+        runner_record_memory(runner);
 }
 
 const struct injector probes[] = {

@@ -1,5 +1,6 @@
 #include "harness/verify/runner/runner.h"
 
+#include "base/linux.h"
 #include "harness/system/files.h"
 #include "harness/system/processes/strays.h"
 #include "harness/system/shortage.h"
@@ -121,7 +122,8 @@ struct runner *runner_open(struct servers *servers, const struct trial *trial,
 static void blame_machine(struct runner *runner)
 {
     struct server *const servers[] = { runner->servers->publisher, runner->servers->sink_server };
-    g_autofree char *output = runner->consumer ? consumer_last_output(runner->consumer) : NULL;
+    g_autofree char *output =
+        runner->consumer ? consumer_output_tail(runner->consumer->output) : NULL;
     g_autofree char *found = shortage_in_text(output);
     for (size_t i = 0; i < G_N_ELEMENTS(servers) && servers[i] && !found; i++) {
         found = shortage_in_log(servers[i]->log);
@@ -184,6 +186,12 @@ void runner_record_slot(struct runner *runner)
 {
     uint64_t lsn = source_proxy_read_slot(runner->source, runner->servers->publisher);
     RECORD(runner->recorder, FACT_SLOT, .lsn = lsn);
+}
+
+void runner_record_memory(struct runner *runner)
+{
+    RECORD(runner->recorder, FACT_MEMORY,
+           .value = (int64_t)group_peak_bytes(runner->consumer->group));
 }
 
 void runner_record_timeouts(struct runner *runner)

@@ -130,5 +130,7 @@ struct expectation runner_expects(const struct runner *runner, const struct chan
 void runner_record_slot(struct runner *runner);
 void runner_record_timeouts(struct runner *runner);
 
+void runner_record_memory(struct runner *runner);
+
 /* Sets the error for a consumer that got nowhere, before any fault. */
 void runner_give_up_on_consumer(struct runner *runner);

@@ -6,7 +6,7 @@
 #include "harness/verify/plan/follow_up.h"
 #include "harness/verify/report/progress.h"
 
-enum { TRIALS_MIN = 4, FAILURES_MAX = 3, IDLING_PER_KIND_MAX = 7, REDRAW_US = 100000 };
+enum { TRIALS_MIN = 4, IDLING_PER_KIND_MAX = 7, REDRAW_US = 100000 };
 
 struct schedule {
     const struct trial_context *context;
@@ -19,40 +19,12 @@ struct schedule {
     struct pool *pool;
     struct plan_totals totals;
     GQueue waiting;
-    GHashTable *retried;
-    GHashTable *numbers; /* of the running trials, in the order of their starts */
+    GHashTable *retried; /* trials that had no verdict, and so got their one more try */
+    GHashTable *numbers; /* by running trial: its number, in the order of the starts */
     unsigned ended;
     unsigned findings;
     bool has_to_stop;
 };
-
-void failures_clear(struct failures *failures)
-{
-    for (enum problem problem = NO_PROBLEM; problem < PROBLEM_COUNT; problem++)
-        g_clear_pointer(&failures->of[problem], g_ptr_array_unref);
-}
-
-static unsigned size_of(const struct trial *trial)
-{
-    return trial->parts->len + trial->faults->len;
-}
-
-void failures_add(struct failures *failures, const struct trial *trial, const struct result *result,
-                  const struct verification *verification, unsigned number)
-{
-    int64_t found_us = g_get_monotonic_time() - verification->started_us;
-    for (enum problem problem = FINDING_LOST; problem < PROBLEM_COUNT; problem++) {
-        GPtrArray **kept = &failures->of[problem];
-        if (!result_has(result, problem))
-            continue;
-        if (*kept && is_advice(problem) &&
-            size_of(trial) < size_of(((struct failure *)(*kept)->pdata[0])->trial))
-            g_ptr_array_set_size(*kept, 0);
-        *kept = *kept ? *kept : g_ptr_array_new_with_free_func(failure_free);
-        if ((*kept)->len < (is_advice(problem) ? 1 : FAILURES_MAX))
-            g_ptr_array_add(*kept, failure_new(trial, result_copy(result), found_us, number));
-    }
-}
 
 /* The probe of ACKs can give a finding, so it never waits its turn. */
 static bool is_slow_and_optional(const struct fault *fault)
@@ -234,16 +206,17 @@ struct plan_totals schedule_run(const struct trial_context *context, struct pool
     g_autoptr(GPtrArray) trials = plan_trials(input);
     g_autoptr(GHashTable) retried = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    struct schedule schedule = { context,
-                                 input,
-                                 trials,
-                                 NULL,
-                                 verification,
-                                 coverage,
-                                 failures,
-                                 pool,
-                                 .retried = retried,
-                                 .numbers = numbers };
+    struct schedule schedule = {
+        .context = context,
+        .input = input,
+        .trials = trials,
+        .verification = verification,
+        .coverage = coverage,
+        .failures = failures,
+        .pool = pool,
+        .retried = retried,
+        .numbers = numbers,
+    };
     for (guint i = 0; i < trials->len; i++) {
         g_queue_push_tail(&schedule.waiting, trials->pdata[i]);
         schedule.totals.has_faults |= ((struct trial *)trials->pdata[i])->faults->len > 0;

@@ -5,21 +5,6 @@
 
 enum { SHRINK_SECONDS = 30, RERUNS = 3, SEARCH_TRIAL_LENGTHS = 6 };
 
-struct failure *failure_new(const struct trial *trial, struct result *result, int64_t found_us,
-                            unsigned found_in)
-{
-    return g_memdup2(&(struct failure){ trial_copy(trial), result, found_us, found_in },
-                     sizeof(struct failure));
-}
-
-void failure_free(void *data)
-{
-    struct failure *failure = data;
-    trial_free(failure->trial);
-    result_free(failure->result);
-    g_free(failure);
-}
-
 struct shrinker {
     const struct trial_context *context;
     struct pool *pool;

@@ -1,20 +1,8 @@
 /* shrink.h: finds the smallest trial that still gives a finding, and how surely it does so. */
 #pragma once
 
+#include "harness/verify/suite/failures.h"
 #include "harness/verify/suite/pool.h"
-
-/* A trial with a finding or with advice. It owns both. */
-struct failure {
-    struct trial *trial;
-    struct result *result;
-    int64_t found_us;  /* from the start of the run */
-    unsigned found_in; /* the trial's number, in the order of their starts */
-};
-
-/* Copies the trial, and takes the result over. */
-struct failure *failure_new(const struct trial *trial, struct result *result, int64_t found_us,
-                            unsigned found_in);
-void failure_free(void *data);
 
 struct shrunk {
     struct failure *failure; /* one of those given, made smaller */

@@ -5,6 +5,7 @@
 #include "harness/verify/report/progress.h"
 #include "harness/verify/suite/replay.h"
 #include "harness/verify/suite/schedule.h"
+#include "harness/verify/suite/shrink.h"
 #include "harness/verify/system/inputs.h"
 
 static void note_gerror(struct verification *verification, const GError *error)

@@ -6,15 +6,14 @@
 #pragma once
 
 #include "harness/verify/system/consumer_env.h"
+#include "harness/verify/system/consumer_output.h"
 #include "harness/verify/system/files/file_calls.h"
-
-/* A line of its output that has one of these is taken to tell of an error. */
-#define ERROR_WORDS "error|fatal|exception|panic"
 
 struct consumer {
     struct consumer_env *env;
     struct recorder *recorder;
     struct file_calls *files; /* NULL unless they are watched */
+    struct consumer_output *output;
     struct process process;
     pid_t group; /* 0 while it is down */
     bool end_is_ours;
@@ -22,12 +21,6 @@ struct consumer {
     bool may_start;
     int64_t start_us; /* not before this */
     int64_t pause_us;
-
-    int output_fds[2]; /* its stderr, and its stdout unless that is the sink */
-    struct event *readable;
-    GString *log;
-    size_t unread;      /* the size of the log's last, unfinished line */
-    GHashTable *shapes; /* of the lines so far */
 };
 
 struct consumer *consumer_new(struct consumer_env *env, struct recorder *recorder,
@@ -56,9 +49,3 @@ void consumer_resume(const struct consumer *consumer);
 
 /* SIGKILL or SIGTERM. Does not wait, except for the hook. */
 bool consumer_signal(struct consumer *consumer, int signal_number, GError **error);
-
-/* Records what it has printed up to now, an unfinished line too. */
-void consumer_read_output(struct consumer *consumer);
-
-/* Returns the last lines that it has printed under a title, without the password. */
-char *consumer_last_output(struct consumer *consumer);
