@@ -69,8 +69,10 @@ enum sign {
     SIGN_TRUNCATED,     /* its table was, and the sink has too many rows */
     SIGN_CHANGED_TWICE, /* its row was, in one transaction */
     SIGN_CHANGES_ROW,   /* it is an update or a delete; without a token, its table had one */
+    SIGN_COUNT
 };
 
 #define SIGN(name) (UINT64_C(1) << SIGN_##name)
+G_STATIC_ASSERT(SIGN_COUNT <= 64);
 
 uint64_t find_signs(const struct state *state, const struct violation *found, guint *given_up);

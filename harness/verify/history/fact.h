@@ -81,6 +81,7 @@ enum fact_kind {
 
 /* A set of kinds. */
 #define FACTS(kind) (UINT64_C(1) << FACT_##kind)
+G_STATIC_ASSERT(FACT_KIND_COUNT <= 64);
 
 /* A saved history has them under the names in history_json.c, in this order. */
 enum fact_flag {

@@ -7,7 +7,9 @@
 
 #include "harness/verify/model/faults.h"
 
+/* A set of a trial's faults has a bit for each. */
 enum { FAULTS_MAX = 16 };
+G_STATIC_ASSERT((int)CHAIN_SIZE_MAX <= FAULTS_MAX && FAULTS_MAX < 31);
 
 struct trial {
     GPtrArray *parts; /* in the workload's order */
