@@ -42,6 +42,11 @@ static inline bool baseline_starts_slowly(const struct baseline *baseline)
     return baseline && baseline->measures.startup_us > SLOW_START_US;
 }
 
+static inline bool baseline_sink_can(const struct baseline *baseline, unsigned abilities)
+{
+    return !(abilities & ~baseline->measures.sink_abilities);
+}
+
 /* Returns zeros for a token that the fault-free trial did not have. */
 struct expectation baseline_expects(const struct baseline *baseline, const char *part,
                                     unsigned ordinal);

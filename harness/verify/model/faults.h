@@ -136,6 +136,12 @@ static inline unsigned count_of_types(const unsigned counts[EVENT_TYPE_COUNT], e
     return count;
 }
 
+/* A probe that can give only advice may be left out or put off, since it takes long. */
+static inline bool is_optional_probe(const struct fault_kind *kind)
+{
+    return (kind->traits & FAULT_IS_PROBE) && !(kind->traits & FAULT_GIVES_FINDING);
+}
+
 /* The abilities that the sink has to have for it. */
 unsigned fault_sink_needs(const struct fault *fault);
 

@@ -38,6 +38,11 @@ void trial_free(struct trial *trial)
     g_free(trial);
 }
 
+GPtrArray *trial_array_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
+}
+
 void trial_add_part(struct trial *trial, const struct workload *workload, const struct part *part)
 {
     guint place = 0;

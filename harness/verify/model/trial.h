@@ -32,6 +32,9 @@ void trial_free(struct trial *trial);
 typedef struct trial Trial;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
 
+/* An array that owns its trials. */
+GPtrArray *trial_array_new(void);
+
 static inline const struct fault *trial_fault(const struct trial *trial, guint index)
 {
     return &g_array_index(trial->faults, struct fault, index);

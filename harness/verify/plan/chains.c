@@ -72,7 +72,7 @@ void chain_trials(const struct plan_input *input, GPtrArray *trials)
 GPtrArray *chain_take_apart(const struct plan_input *input, const struct trial *chain,
                             unsigned done)
 {
-    GPtrArray *trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
+    GPtrArray *trials = trial_array_new();
     for (guint i = 0; i < chain->faults->len; i++) {
         if ((done >> i) & 1)
             continue;

@@ -53,7 +53,7 @@ struct explorer *explorer_new(const struct plan_input *input, const GPtrArray *t
             g_rand_new_with_seed((guint32)(input->settings->seed * input->settings->shard.count +
                                            input->settings->shard.number)),
         .by_kind = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
-        .kept = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free),
+        .kept = trial_array_new(),
     };
     for (guint i = 0; i < trials->len; i++) {
         const struct trial *trial = trials->pdata[i];

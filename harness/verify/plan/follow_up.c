@@ -51,7 +51,7 @@ static GArray *distinct_steps(const struct history *history)
 GPtrArray *follow_up_trials(const struct plan_input *input, const struct trial *survey,
                             const struct history *history)
 {
-    GPtrArray *trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
+    GPtrArray *trials = trial_array_new();
     g_autoptr(GArray) steps = distinct_steps(history);
     guint last = survey->faults->len - 1;
     const struct part *part = trial_fault(survey, last)->part;

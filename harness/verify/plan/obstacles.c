@@ -67,12 +67,11 @@ const char *plan_obstacle(const struct plan_input *input, const struct fault_kin
         return input->baseline->measures.file_obstacle;
     if ((kind->traits & FAULT_NEEDS_INSERT) && !input->workload->sentinel_lasts)
         return "no insert in the workload can be repeated";
-    if (kind->sink_needs & ~input->baseline->measures.sink_abilities)
+    if (!baseline_sink_can(input->baseline, kind->sink_needs))
         return "not with this sink";
     if ((kind->traits & FAULT_LEAVES_GAP) && !settings->failover && !is_named)
         return "needs --failover";
-    if ((kind->traits & (FAULT_IS_PROBE | FAULT_GIVES_FINDING)) == FAULT_IS_PROBE &&
-        plan_is_hurried(input) && !is_named)
+    if (is_optional_probe(kind) && plan_is_hurried(input) && !is_named)
         return "too slow for this --budget";
     return g_str_equal(kind->name, "memory") && !is_named ? memory_obstacle(input) : NULL;
 }

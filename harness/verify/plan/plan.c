@@ -57,7 +57,7 @@ static void choose_parts(struct planner *planner)
 static bool is_possible(const struct planner *planner, const struct fault *fault)
 {
     return !plan_obstacle(&planner->input, fault->kind) &&
-           !(fault_sink_needs(fault) & ~planner->input.baseline->measures.sink_abilities) &&
+           baseline_sink_can(planner->input.baseline, fault_sink_needs(fault)) &&
            (!fault->is_patient || !plan_is_hurried(&planner->input));
 }
 
@@ -73,7 +73,7 @@ static void add_trial(struct planner *planner, const struct plan_rule *rule, str
     /* To name a part is to ask for its faults. */
     bool is_named = fault.part && (fault.part->traits & PART_PAST_BATCH) &&
                     words_include(planner->input.settings->only, fault.part->name);
-    if (is_named ? fault_sink_needs(&fault) & ~planner->input.baseline->measures.sink_abilities
+    if (is_named ? !baseline_sink_can(planner->input.baseline, fault_sink_needs(&fault))
                  : !is_possible(planner, &fault))
         return;
     const char *const *only = planner->input.settings->only;
@@ -127,11 +127,10 @@ static void add_in_part(struct planner *planner, const struct plan_rule *rule,
 {
     const struct baseline *baseline = planner->input.baseline;
     const struct fault fault = { fault_kind_find(rule->kind, NULL), rule->place, .part = part,
-                                 .is_patient = rule->traits & RULE_PATIENT };
+                                 .is_patient = rule->is_patient };
     unsigned commits = count_of_types(messages_of(planner, part), EVENTS_SETTLING);
     bool is_at_sink = places_include(PLACES_AT_SINK, rule->place);
-    if (rule->place == PLACE_START ||
-        (is_at_sink && !(baseline->measures.sink_abilities & CAN_COUNT)))
+    if (rule->place == PLACE_START || (is_at_sink && !baseline_sink_can(baseline, CAN_COUNT)))
         add_picks(planner, rule, fault, 1);
     else if (rule->place == PLACE_ACK)
         add_picks(planner, rule, fault, commits);
@@ -258,8 +257,7 @@ GPtrArray *plan_trials(struct plan_input input)
     g_autoptr(GHashTable) titles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GPtrArray) parts = g_ptr_array_new();
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)input.settings->seed);
-    struct planner planner = { input, g_ptr_array_new_with_free_func((GDestroyNotify)trial_free),
-                               titles, .parts = parts };
+    struct planner planner = { input, trial_array_new(), titles, .parts = parts };
     choose_parts(&planner);
     add_backlog(&planner);
     guint first_tier_size = 0;

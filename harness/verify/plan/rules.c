@@ -10,6 +10,7 @@
 #define EVERYWHERE .scope = SCOPE_ALL
 #define IN_COPY .scope = SCOPE_COPY
 #define IN(traits) .scope = SCOPE_TRAITS, .part_traits = (traits)
+#define PATIENTLY .is_patient = true
 #define POSITIONS (PART_SHARES_LSN | PART_ADJACENT | PART_INTERLEAVED)
 
 #define REFUSAL(name)                                                                              \
@@ -43,7 +44,7 @@ static const struct plan_rule classics[] = {
     { "sink-lost-reply", PLACE_DELIVERY, FIRST, TYPICAL },
     { "cut", PLACE_AFTER, PICK_MIDWAY, TYPICAL, .messages = EVENTS(INSERT) },
     { "kill", PLACE_AFTER, PICK_MIDWAY, ONCE, .messages = EVENTS(INSERT) },
-    { "kill", PLACE_ACK, FIRST, ONCE, .traits = RULE_PATIENT },
+    { "kill", PLACE_ACK, FIRST, ONCE, PATIENTLY },
     { "power-loss", PLACE_ACK, FIRST, ONCE },
     { "file-survey", PLACE_START, FIRST, ONCE },
     { "sink-crash", PLACE_ACK, PICK_LAST, ONCE },
@@ -58,18 +59,18 @@ static const struct plan_rule classics[] = {
 
 /* These wait for timers, so they start early and overlap with the rest. */
 static const struct plan_rule slow[] = {
-    { "kill", PLACE_HOLDING, FIRST, ONCE, .traits = RULE_PATIENT },
+    { "kill", PLACE_HOLDING, FIRST, ONCE, PATIENTLY },
     { "busy", PLACE_HOLDING, FIRST, ONCE },
-    { "sink-error", PLACE_HOLDING, FIRST, ONCE, .traits = RULE_PATIENT },
-    { "power-loss", PLACE_ACK, FIRST, ONCE, .traits = RULE_PATIENT },
-    { "sink-crash", PLACE_ACK, PICK_LAST, ONCE, .traits = RULE_PATIENT },
+    { "sink-error", PLACE_HOLDING, FIRST, ONCE, PATIENTLY },
+    { "power-loss", PLACE_ACK, FIRST, ONCE, PATIENTLY },
+    { "sink-crash", PLACE_ACK, PICK_LAST, ONCE, PATIENTLY },
     { "error", PLACE_AFTER, FIRST, ONCE, COMMITS },
     { "split", PLACE_INSIDE, FIRST, ONCE, .messages = EVENTS(INSERT) },
     { "restart", PLACE_ACK, FIRST, ONCE },
     { "held-slot", PLACE_AFTER, FIRST, ONCE, COMMITS },
     { "idle-slot", PLACE_START, FIRST, .scope = SCOPE_FIRST },
     { "shutdown", PLACE_START, FIRST, .scope = SCOPE_FIRST },
-    { "kill", PLACE_ACK, FIRST, IN(PART_ADJACENT), .traits = RULE_PATIENT },
+    { "kill", PLACE_ACK, FIRST, IN(PART_ADJACENT), PATIENTLY },
     { 0 },
 };
 
@@ -107,7 +108,7 @@ static const struct plan_rule each_kind[] = {
     { "term", PLACE_HOLDING, FIRST, ONCE },
     { "reset", PLACE_INSIDE, PICK_MIDWAY, ONCE, .messages = EVENTS(INSERT) },
     { "split", PLACE_HEADER, FIRST, ONCE, .messages = EVENTS(INSERT) },
-    { "split", PLACE_INSIDE, FIRST, ONCE, .messages = EVENTS(INSERT), .traits = RULE_PATIENT },
+    { "split", PLACE_INSIDE, FIRST, ONCE, .messages = EVENTS(INSERT), PATIENTLY },
     { "sink-stall", PLACE_HOLDING, FIRST, ONCE },
     { "sink-stall", PLACE_HOLDING, FIRST, IN(PART_ONE_KEY) },
     { "sink-error", PLACE_HOLDING, FIRST, IN(PART_ONE_KEY) },

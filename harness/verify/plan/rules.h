@@ -9,8 +9,8 @@ enum scope {
     SCOPE_TYPICAL, /* that, and one that shows a repeat in a table */
     SCOPE_TRAITS,  /* those with one of `part_traits` */
     SCOPE_ALL,
-    SCOPE_PAST_BATCH,
-    SCOPE_COPY, /* the copy of existing rows */
+    SCOPE_PAST_BATCH, /* the part that has more rows than a batch */
+    SCOPE_COPY,       /* the copy of existing rows */
 };
 
 /* Which of a part's messages of one type, commits or deliveries. */
@@ -24,10 +24,6 @@ enum pick {
 
 enum { PICKS_MAX = 12, TIER_COUNT = 8, ADVISED_PARTS_TIER = 2, MEMORY_TIER = 3 };
 
-enum rule_trait {
-    RULE_PATIENT = 1 << 0,
-};
-
 struct plan_rule {
     const char *kind;
     enum place place;
@@ -35,7 +31,7 @@ struct plan_rule {
     enum scope scope;
     unsigned part_traits;
     event_types messages;
-    unsigned traits;
+    bool is_patient;
     struct {
         const char *kind; /* NULL if there is no second fault */
         enum place place;

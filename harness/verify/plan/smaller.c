@@ -71,9 +71,7 @@ GPtrArray *smaller_trials(const struct trial *trial, const struct workload *work
                           const char *culprit)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const struct offers offers = { trial,
-                                   g_ptr_array_new_with_free_func((GDestroyNotify)trial_free),
-                                   seen };
+    const struct offers offers = { trial, trial_array_new(), seen };
     const struct part *part = culprit ? workload_find(workload, culprit, NULL) : NULL;
     const struct part *last = trial->parts->pdata[trial->parts->len - 1];
     for (guint i = 0; part && trial->faults->len > 1 && i < trial->faults->len; i++) {

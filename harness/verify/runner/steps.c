@@ -38,7 +38,7 @@ static void set_breakpoints(struct runner *runner, const struct fault *fault,
     if (runner->files)
         file_calls_set_breakpoint(runner->files, fault->place, fault->nth, fault->kind->failure);
     if (fault->place == PLACE_DELIVERY ||
-        (surveys_all && !(STEP_SINK_NEEDS & ~runner->context->baseline->measures.sink_abilities)))
+        (surveys_all && baseline_sink_can(runner->context->baseline, STEP_SINK_NEEDS)))
         sink_set_breakpoint(runner->sink, &step);
     step.place = PLACE_AFTER;
     if (fault->place == PLACE_AFTER || surveys_all)

@@ -115,7 +115,7 @@ static struct result *check_faults(const struct trial_context *context, const st
             (context->settings->kill || file_calls_obstacle()))
             return refusal("cannot be tried, since the consumer's calls cannot be watched", fault,
                            false);
-        if (fault_sink_needs(fault) & ~context->baseline->measures.sink_abilities)
+        if (!baseline_sink_can(context->baseline, fault_sink_needs(fault)))
             return refusal("cannot be tried with this sink and consumer", fault, false);
     }
     return NULL;

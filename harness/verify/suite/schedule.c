@@ -26,11 +26,9 @@ struct schedule {
     bool has_to_stop;
 };
 
-/* The probe of ACKs can give a finding, so it never waits its turn. */
 static bool is_slow_and_optional(const struct fault *fault)
 {
-    return fault->is_patient ||
-           (fault->kind->traits & (FAULT_IS_PROBE | FAULT_GIVES_FINDING)) == FAULT_IS_PROBE;
+    return fault->is_patient || is_optional_probe(fault->kind);
 }
 
 /* One kind of trial that waits must not keep the others from the workers, and with few workers the

@@ -60,7 +60,7 @@ static unsigned adopt_first(const struct shrinker *shrinker, struct failure *fai
 
 static GPtrArray *copies_of(const struct trial *trial, unsigned count)
 {
-    GPtrArray *trials = g_ptr_array_new_with_free_func((GDestroyNotify)trial_free);
+    GPtrArray *trials = trial_array_new();
     while (trials->len < count)
         g_ptr_array_add(trials, trial_copy(trial));
     return trials;

@@ -23,11 +23,10 @@ enum part_trait {
     PART_NEEDS_OWN_SERVER = 1 << 9,
     PART_NEEDS_EXACT_PLUGIN = 1 << 10,
     PART_ONE_KEY = 1 << 11,    /* two transactions change it */
-    PART_USERS = 1 << 12,      /* it is not built in */
-    PART_ON_REQUEST = 1 << 13, /* only in a trial that names it, as are its tables */
-    PART_PAST_BATCH = 1 << 14, /* it has more rows than tools put in a batch; all are owed */
-    PART_ENDS_EMPTY = 1 << 15,
-    PART_AFTER_START = 1 << 16, /* it is written while the consumer runs */
+    PART_ON_REQUEST = 1 << 12, /* only in a trial that names it, as are its tables */
+    PART_PAST_BATCH = 1 << 13, /* it has more rows than tools put in a batch; all are owed */
+    PART_ENDS_EMPTY = 1 << 14,
+    PART_AFTER_START = 1 << 15, /* it is written while the consumer runs */
 };
 
 /* These come about only while the server is decoding. */

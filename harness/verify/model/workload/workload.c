@@ -68,20 +68,28 @@ static void choose_handover(struct workload *workload)
     workload_set_handover(workload, script);
 }
 
+/* Takes over the name and the script. The part has no older rows and no tables of its own. */
+static struct part *add_plain_part(struct workload *workload, char *name, GPtrArray *script)
+{
+    struct part *part = g_new(struct part, 1);
+    *part = (struct part){ .name = name,
+                           .before = script_new(),
+                           .script = script,
+                           .tables = script_new(),
+                           .sink_tables = script_new() };
+    g_ptr_array_add(workload->parts, part);
+    return part;
+}
+
 static void add_copies(struct workload *workload, const struct part *original)
 {
     for (unsigned number = 2; number <= CHAIN_SIZE_MAX; number++) {
-        const struct part copy = {
-            g_strdup_printf("%s-%u", original->name, number),
-            script_new(),
-            g_ptr_array_ref(original->script),
-            script_new(),
-            script_new(),
-            original,
-            .traits = PART_ON_REQUEST,
-            .left_out = original->left_out,
-        };
-        g_ptr_array_add(workload->parts, g_memdup2(&copy, sizeof copy));
+        struct part *copy =
+            add_plain_part(workload, g_strdup_printf("%s-%u", original->name, number),
+                           g_ptr_array_ref(original->script));
+        copy->original = original;
+        copy->traits = PART_ON_REQUEST;
+        copy->left_out = original->left_out;
     }
 }
 
@@ -115,54 +123,38 @@ static void add_builtin_parts(struct workload *workload, const struct settings *
     workload->sentinel_lasts = true;
 }
 
-static GPtrArray *load_script(const char *path, bool is_schema, GError **error)
+static bool check_spelling(const GPtrArray *script, GError **error)
 {
-    g_autofree char *text = is_schema ? NULL : text_file_read(path, error);
-    g_autoptr(GPtrArray) script = is_schema ? dump_load(path, error)
-                                  : text    ? script_parse(path, 1, text, error)
-                                            : NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_ptr_array_add(names, "token");
-    for (guint i = 0; script && i < script->len; i++) {
+    for (guint i = 0; i < script->len; i++) {
         const struct script_statement *statement = script->pdata[i];
         unsigned line = 0;
         if (statement->text && !placeholders_check_spelling(statement->text, names, &line, error)) {
-            g_prefix_error(error, "%s:%u: ", path, statement->line + line - 1);
-            return NULL;
+            g_prefix_error(error, "%s:%u: ", statement->origin, statement->line + line - 1);
+            return false;
         }
     }
-    return g_steal_pointer(&script);
+    return true;
 }
 
 static bool add_users_tables(struct workload *workload, const char *path, GError **error)
 {
     GPtrArray *const targets[] = { workload->tables, workload->sink_tables };
     for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
-        GPtrArray *script = load_script(path, true, error);
-        if (!script)
+        g_autoptr(GPtrArray) script = dump_load(path, error);
+        if (!script || !check_spelling(script, error))
             return false;
-        g_ptr_array_extend_and_steal(targets[i], script);
+        g_ptr_array_extend_and_steal(targets[i], g_steal_pointer(&script));
     }
     return true;
 }
 
-static struct part *add_users_part(struct workload *workload, unsigned line)
-{
-    struct part *part = g_new(struct part, 1);
-    *part = (struct part){ g_strdup_printf("line-%u", line),
-                           script_new(),
-                           script_new(),
-                           script_new(),
-                           script_new(),
-                           .traits = PART_USERS };
-    g_ptr_array_add(workload->parts, part);
-    return part;
-}
-
 static bool add_users_parts(struct workload *workload, const char *path, GError **error)
 {
-    g_autoptr(GPtrArray) script = load_script(path, false, error);
-    if (!script)
+    g_autofree char *text = text_file_read(path, error);
+    g_autoptr(GPtrArray) script = text ? script_parse(path, 1, text, error) : NULL;
+    if (!script || !check_spelling(script, error))
         return false;
     g_ptr_array_set_free_func(script, NULL);
     struct part *part = NULL;
@@ -171,7 +163,8 @@ static bool add_users_parts(struct workload *workload, const char *path, GError 
     for (guint i = 0; i < script->len; i++) {
         struct script_statement *statement = script->pdata[i];
         if (!previous || (!previous->leaves_open && previous->line != statement->line))
-            part = add_users_part(workload, statement->line);
+            part =
+                add_plain_part(workload, g_strdup_printf("line-%u", statement->line), script_new());
         g_ptr_array_add(part->script, statement);
         has_token |= statement_has_token(statement);
         previous = statement;
