@@ -132,8 +132,8 @@ static bool delete_rule(struct call *call, GError **error G_GNUC_UNUSED)
 
 static bool await_rule(struct call *call, GError **error)
 {
-    struct wait wait;
-    if (!wait_parse(&wait, call->request->query, error))
+    struct rule_wait wait;
+    if (!rule_wait_parse(&wait, call->request->query, error))
         return false;
     if (call->rule->fired >= wait.fired)
         return true;

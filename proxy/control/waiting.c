@@ -3,12 +3,12 @@
 #include "base/suggest.h"
 #include "base/units.h"
 
-static bool read_fired(struct wait *wait, const char *text, GError **error)
+static bool read_fired(struct rule_wait *wait, const char *text, GError **error)
 {
     return parse_count_within(text, 1, G_MAXINT32, &wait->fired, error);
 }
 
-static bool read_timeout(struct wait *wait, const char *text, GError **error)
+static bool read_timeout(struct rule_wait *wait, const char *text, GError **error)
 {
     if (!parse_duration(text, &wait->timeout_us))
         return bad_input(error, "expected " DURATION_EXPECTED ", not \"%s\"", text);
@@ -18,10 +18,11 @@ static bool read_timeout(struct wait *wait, const char *text, GError **error)
 
 static const struct {
     const char *name;
-    bool (*read)(struct wait *wait, const char *text, GError **error);
+    bool (*read)(struct rule_wait *wait, const char *text, GError **error);
 } parameters[] = { { "fired", read_fired }, { "timeout", read_timeout } };
 
-static bool read_parameter(struct wait *wait, const char *name, const char *value, GError **error)
+static bool read_parameter(struct rule_wait *wait, const char *name, const char *value,
+                           GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(parameters); i++) {
@@ -37,9 +38,9 @@ static bool read_parameter(struct wait *wait, const char *name, const char *valu
     return bad_input(error, "%s", message);
 }
 
-bool wait_parse(struct wait *wait, const char *query, GError **error)
+bool rule_wait_parse(struct rule_wait *wait, const char *query, GError **error)
 {
-    *wait = (struct wait){ .fired = 1, .timeout_us = SECONDS(10) };
+    *wait = (struct rule_wait){ .fired = 1, .timeout_us = SECONDS(10) };
     g_autoptr(GHashTable) given =
         g_uri_parse_params(query ? query : "", -1, "&", G_URI_PARAMS_WWW_FORM, NULL);
     if (!given)

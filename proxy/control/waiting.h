@@ -7,10 +7,10 @@
 /* Less than the time after which an idle connection is closed. */
 #define WAIT_US_MAX SECONDS(240)
 
-struct wait {
+struct rule_wait {
     uint64_t fired;
     int64_t timeout_us;
 };
 
 /* `query` may be NULL. An unknown key is refused, since a misspelt count would end a wait early. */
-bool wait_parse(struct wait *wait, const char *query, GError **error);
+bool rule_wait_parse(struct rule_wait *wait, const char *query, GError **error);

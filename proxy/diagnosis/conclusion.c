@@ -69,7 +69,8 @@ static void add_aftermath(struct diagnosis *diagnosis, const struct slot_history
     add_timeouts(diagnosis, slot);
     const struct streak *refusals = &slot->refusals.streak;
     bool follows = diagnosis->cause != CAUSE_SLOT_IN_USE;
-    if (refusals->count > !follows)
+    /* A diagnosis of slot-in-use has told of the first refusal already. */
+    if (refusals->count > (follows ? 0 : 1))
         diagnosis_add_for(diagnosis, refusals->last_connection, refusals->last_us,
                           "By now %u start%s had been refused with \"replication slot is active "
                           "for PID\"%s.",

@@ -254,8 +254,7 @@ static void learn_timeout(struct observer *observer, int64_t delay_us)
 {
     if (delay_us >= BRIEF_US / 2 &&
         ABS(delay_us - observer->last_request_after_us) <= delay_us / 10)
-        observer->learnt_timeout_us =
-            (delay_us + observer->last_request_after_us + 50000) / 100000 * 100000;
+        observer->learnt_timeout_us = round_timeout(delay_us + observer->last_request_after_us);
     observer->last_request_after_us = delay_us;
 }
 

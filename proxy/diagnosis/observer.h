@@ -114,6 +114,13 @@ static inline int64_t observer_timeout(const struct observer *observer)
                                                                 : observer->given_timeout_us;
 }
 
+/* A timeout that was measured is taken to have been set in tenths of a second. */
+static inline int64_t round_timeout(int64_t measured_us)
+{
+    enum { STEP_US = 100000 };
+    return (measured_us + STEP_US / 2) / STEP_US * STEP_US;
+}
+
 /* If so, that a message was not seen proves nothing. */
 static inline bool observer_lacks_packets(const struct observer *observer)
 {

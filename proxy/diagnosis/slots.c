@@ -248,9 +248,9 @@ bool slot_is_refused(const struct diagnoser *diagnoser, const struct slot_histor
 /* Whatever stops a stream also stops its slot, so a slot that stands still is named last. */
 static bool comes_first(const struct diagnosis *one, const struct diagnosis *other)
 {
-    bool follows[] = { one->cause == CAUSE_SLOT_NOT_ADVANCING,
-                       other->cause == CAUSE_SLOT_NOT_ADVANCING };
-    return follows[0] != follows[1] ? follows[1] : one->since_us <= other->since_us;
+    bool one_follows = one->cause == CAUSE_SLOT_NOT_ADVANCING;
+    bool other_follows = other->cause == CAUSE_SLOT_NOT_ADVANCING;
+    return one_follows != other_follows ? other_follows : one->since_us <= other->since_us;
 }
 
 void slot_establish(struct slot_history *slot, const struct observer *observer,

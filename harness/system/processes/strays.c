@@ -97,8 +97,10 @@ static bool kill_all(GArray *pids)
 void kill_processes_with_variable(const char *name, const char *value, pid_t since)
 {
     g_autofree char *entry = g_strconcat(name, "=", value, NULL);
-    for (int round = 0; round < ROUNDS_MAX && kill_all(processes_with_variable(entry, since));)
-        round++;
+    for (int round = 0; round < ROUNDS_MAX; round++) {
+        if (!kill_all(processes_with_variable(entry, since)))
+            return;
+    }
 }
 
 void kill_marked_processes(const char *name, const char *value)

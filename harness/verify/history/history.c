@@ -63,7 +63,9 @@ void history_add(struct history *history, struct fact fact)
         last->end_lsn = fact.lsn;
         last->count += fact.count;
         last->value += fact.kind == FACT_SENT;
-    } else if (!(history->is_full = facts->len == FACTS_MAX)) {
+    } else if (facts->len == FACTS_MAX) {
+        history->is_full = true;
+    } else {
         g_array_append_val(facts, fact);
     }
 }

@@ -234,8 +234,10 @@ static bool read_line(struct history **history, struct span text, unsigned *toke
     g_autoptr(Document) line = document_parse(text, NULL);
     if (!YAJL_IS_OBJECT(line))
         return bad_input(error, "expected a JSON object on each line, as in a saved history");
-    return *history ? read_fact(*history, line, tokens, error)
-                    : !!(*history = read_terms(line, error));
+    if (*history)
+        return read_fact(*history, line, tokens, error);
+    *history = read_terms(line, error);
+    return *history != NULL;
 }
 
 struct history *history_parse(const char *origin, struct span text, GError **error)

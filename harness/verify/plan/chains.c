@@ -89,8 +89,11 @@ GPtrArray *chain_take_apart(const struct plan_input *input, const struct trial *
 
 GPtrArray *chain_remainder(const struct plan_input *input, const struct trial *chain, unsigned done)
 {
-    /* The fault after the last one that was done may be what ended the chain. */
-    unsigned tried = done ? (2U << g_bit_storage(done)) - 1 : UINT_MAX;
+    if (!done)
+        return chain_take_apart(input, chain, 0);
+    /* The fault after the last one that was done may be what ended the chain, so it stays alone. */
+    unsigned tried_count = g_bit_storage(done) + 1;
+    unsigned tried = (1U << tried_count) - 1;
     GPtrArray *trials = chain_take_apart(input, chain, done | ~tried);
     GPtrArray *rest = chain_take_apart(input, chain, tried);
     join_up_to(input, rest, (rest->len + 1) / 2);

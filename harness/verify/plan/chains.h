@@ -13,7 +13,7 @@ void chain_trials(const struct plan_input *input, GPtrArray *trials);
 GPtrArray *chain_take_apart(const struct plan_input *input, const struct trial *chain,
                             unsigned done);
 
-/* Has the same faults. But those that the chain never came to are joined again, into shorter ones.
- */
+/* Returns trials for the same faults as chain_take_apart does, but joins those that the chain never
+ * came to into shorter chains. */
 GPtrArray *chain_remainder(const struct plan_input *input, const struct trial *chain,
                            unsigned done);

@@ -1,6 +1,6 @@
 #include "harness/verify/plan/explore.h"
 
-enum { KEPT_MAX = 256, EXPLORED_FAULTS_MAX = 5 };
+enum { KEPT_MAX = 256, DRAWS_MAX = 256, EXPLORED_FAULTS_MAX = 5 };
 
 struct explorer {
     const struct workload *workload;
@@ -26,6 +26,7 @@ struct novelty novelty_of(const struct history *history)
             continue;
         memmove(recent, recent + 1, sizeof recent - sizeof *recent);
         recent[2] = event;
+        /* The top 13 bits of the hash, which is as many as `bits` has places for. */
         guint bit = ((recent[0] * 8191 + recent[1]) * 8191 + recent[2]) * 2654435761U >> 19;
         novelty.bits[bit / 64] |= UINT64_C(1) << bit % 64;
     }
@@ -109,7 +110,7 @@ struct trial *explorer_next(struct explorer *explorer)
         builds_on ? MIN(trial->faults->len + 1, EXPLORED_FAULTS_MAX) : 2 + draw(explorer, 3);
     if (trial->faults->len == count)
         g_array_remove_index(trial->faults, 1 + draw(explorer, count - 1));
-    for (unsigned tries = 0; trial->faults->len < count && tries < KEPT_MAX; tries++)
+    for (unsigned tries = 0; trial->faults->len < count && tries < DRAWS_MAX; tries++)
         insert_fault(explorer, trial);
     trial->is_brief = true;
     return trial;

@@ -39,7 +39,8 @@ static GArray *distinct_steps(const struct history *history)
         const struct step step = { fact->place, ++counts[fact->place] };
         GString *key = g_string_new(NULL);
         append_step(key, before);
-        append_step(key, before = fact);
+        append_step(key, fact);
+        before = fact;
         bool is_new = g_hash_table_add(seen, g_string_free(key, false)) ||
                       !places_include(PLACES_AT_FILE, step.place);
         if (is_new && taken[step.place]++ < STEPS_AIMED_AT_MAX)

@@ -96,6 +96,21 @@ static bool has_given_up_undelivered(struct runner *runner, void *data G_GNUC_UN
     return !runner->consumer->group;
 }
 
+/* Gives the consumer time to acknowledge what the sink holds up or refuses. */
+static void await_early_ack(struct runner *runner, const struct fault *fault)
+{
+    const struct sink *sink = runner->sink;
+    /* A sink that has to be asked may have earlier deliveries that are not recorded yet. */
+    bool knows_deliveries = !sink->kind->is_polled || fault->nth == 1;
+    bool (*until)(struct runner *, void *) = knows_deliveries ? has_given_up_undelivered : NULL;
+    if (fault->is_patient)
+        WAIT(runner, until,
+             .for_us = runner->settings->patience_us /
+                       (sink->action == SINK_REFUSES ? OUTAGE_DIVISOR : SLOW_TIMER_DIVISOR));
+    WAIT(runner, until, .quiet_us = runner_reaction_us(runner));
+    runner_wait_idle(runner);
+}
+
 static struct stream_breakpoint
 before_next_part(const struct runner *runner, const struct fault *fault, const struct fault *next)
 {
@@ -117,17 +132,8 @@ static bool run_to_delivery(struct runner *runner, const struct fault *fault,
     stream.requests_acks = sink->action == SINK_HOLDS;
     source_proxy_set_breakpoint(runner->source, stream);
     WAIT(runner, has_hit_sink, .quiet_us = runner_place_wait_us(runner, false));
-    if (sink->action != SINK_STOPS_AFTER) {
-        struct wait wait = { .until = !sink->kind->is_polled || fault->nth == 1
-                                          ? has_given_up_undelivered
-                                          : NULL };
-        if (fault->is_patient)
-            WAIT(runner, wait.until,
-                 .for_us = runner->settings->patience_us /
-                           (sink->action == SINK_REFUSES ? OUTAGE_DIVISOR : SLOW_TIMER_DIVISOR));
-        WAIT(runner, wait.until, .quiet_us = runner_reaction_us(runner));
-        runner_wait_idle(runner);
-    }
+    if (sink->action != SINK_STOPS_AFTER)
+        await_early_ack(runner, fault);
     source_proxy_set_breakpoint(runner->source, HOLD_ALL);
     return sink->is_hit;
 }

@@ -106,9 +106,9 @@ struct runner *runner_open(struct servers *servers, const struct trial *trial,
         return runner;
     RECORD(runner->recorder, FACT_SET_UP);
     log_file_mark(servers->publisher->log);
-    if (!(runner->needs_teardown =
-              open_source(runner, error) && consumer_env_finish(runner->env, error)))
+    if (!open_source(runner, error) || !consumer_env_finish(runner->env, error))
         return runner;
+    runner->needs_teardown = true;
     g_autoptr(GBytes) output = hook_run(runner->env, "setup", false, error);
     if (output && watches_files(runner))
         runner->files =

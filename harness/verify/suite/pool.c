@@ -177,13 +177,22 @@ bool pool_make_serial(struct pool *pool)
     return was_parallel;
 }
 
+static struct member *free_member(const struct pool *pool)
+{
+    for (guint i = 0; i < pool->members->len; i++) {
+        struct member *member = pool->members->pdata[i];
+        if (!member->trial)
+            return member;
+    }
+    return NULL;
+}
+
 void pool_submit(struct pool *pool, const struct trial *trial)
 {
-    struct member *member = NULL;
-    for (guint i = 0; i < pool->members->len && !member; i++)
-        member = ((struct member *)pool->members->pdata[i])->trial ? NULL : pool->members->pdata[i];
+    struct member *member = free_member(pool);
     if (!member) {
-        g_ptr_array_add(pool->members, member = g_new0(struct member, 1));
+        member = g_new0(struct member, 1);
+        g_ptr_array_add(pool->members, member);
         member->worker =
             worker_start(pool->context->loop, work, (void *)pool->context, &member->error);
     }

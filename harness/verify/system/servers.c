@@ -80,8 +80,8 @@ static bool start_sink_server(struct servers *servers, unsigned needs, GError **
 {
     const struct settings *settings = servers->context->settings;
     g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(g_free);
-    add_pairs(pairs,
-              (const char *[]){ needs & NEEDS_LAZY_SINK ? "wal_writer_delay=10s" : NULL, NULL });
+    if (needs & NEEDS_LAZY_SINK)
+        add_pairs(pairs, (const char *[]){ "wal_writer_delay=10s", NULL });
     add_pairs(pairs, settings->sink_settings);
     servers->sink_server =
         create(servers, (struct server_plan){ "sink", .settings = pairs }, error);

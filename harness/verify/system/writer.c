@@ -151,9 +151,10 @@ static bool run_script(const struct writer *writer, const GPtrArray *script, con
 {
     for (guint i = 0; i < script->len; i++) {
         const struct script_statement *statement = script->pdata[i];
-        if (!statement->text && !let_decoding_catch_up(writer, error))
+        bool is_sync = !statement->text;
+        if (is_sync && !let_decoding_catch_up(writer, error))
             return false;
-        if (!statement->text)
+        if (is_sync)
             continue;
         g_autoptr(GString) text =
             fill(g_string_new(NULL), writer, statement->text, part, statement->line);

@@ -60,11 +60,10 @@ bool closed_at_receiver_timeout(const struct observer *observer)
 /* A request that was held up still shows when it was sent, which was at half of the timeout. */
 static int64_t likely_timeout(const struct observer *observer, const struct silence *silence)
 {
-    enum { STEP_US = 100000 };
     if (observer_timeout(observer) || silence->request_delay_us < REQUEST_WAIT_MIN_US)
         return observer_timeout(observer);
     int64_t half_us = silence->asked_us - silence->request_delay_us - silence->since_us;
-    return MAX(0, (2 * half_us + STEP_US / 2) / STEP_US * STEP_US);
+    return MAX(0, round_timeout(2 * half_us));
 }
 
 /* The close is seen later than it is logged if it had to wait behind other bytes. */

@@ -111,13 +111,18 @@ static struct judgement judge_emptiness(const struct observer *observer, enum si
     return (struct judgement){ diagnosis, was_replaced ? CERTAINTY_STUCK : CERTAINTY_SUSPECTED };
 }
 
+typedef struct judgement side_check(const struct observer *observer, enum side side,
+                                    int64_t patience_us);
+
 struct judgement check_network(const struct observer *observer, int64_t patience_us)
 {
-    static struct judgement (*const signs[])(const struct observer *, enum side,
-                                             int64_t) = { judge_retransmissions, judge_late_request,
-                                                          judge_withholding, judge_emptiness };
+    static side_check *const checks[] = { judge_retransmissions, judge_late_request,
+                                          judge_withholding, judge_emptiness };
     struct judgement best = { 0 };
-    for (size_t i = 0; i < 2 * G_N_ELEMENTS(signs) && !best.certainty; i++)
-        keep_surer(&best, signs[i / 2](observer, i % 2 ? SIDE_CLIENT : SIDE_SERVER, patience_us));
+    for (size_t i = 0; i < G_N_ELEMENTS(checks) && !best.certainty; i++) {
+        keep_surer(&best, checks[i](observer, SIDE_SERVER, patience_us));
+        if (!best.certainty)
+            keep_surer(&best, checks[i](observer, SIDE_CLIENT, patience_us));
+    }
     return best;
 }

@@ -24,8 +24,8 @@ struct postgres_sink {
     int64_t next_look_us;
     PGresult *rows; /* as last read */
     unsigned endings_read;
-    char *query;         /* for the published tables, or NULL */
-    unsigned query_time; /* see compared_query */
+    char *query;            /* for the published tables, or NULL */
+    unsigned query_version; /* see compared_query */
     GArray *snapshots;
 };
 
@@ -35,11 +35,11 @@ static const char *compared_query(struct sink *sink, GError **error)
 {
     struct postgres_sink *postgres = (struct postgres_sink *)sink;
     const struct state *state = recorder_state(sink->recorder);
-    unsigned time = state->counts[FACT_WORKLOAD_END] + state->counts[FACT_STREAM];
-    if (postgres->query && postgres->query_time == time && sink->servers->needs_usual_tables)
+    unsigned version = state->counts[FACT_WORKLOAD_END] + state->counts[FACT_STREAM];
+    if (postgres->query && postgres->query_version == version && sink->servers->needs_usual_tables)
         return postgres->query;
     g_free(postgres->query);
-    postgres->query_time = time;
+    postgres->query_version = version;
     postgres->query = sink->settings->compare ? tables_query_from(sink->settings->compare)
                                               : tables_query(sink->servers->publisher,
                                                              sink->servers->publication, error);
@@ -108,7 +108,9 @@ static bool remember(struct sink *sink, GError **error)
             ? rows_that_differ(snapshot.rows,
                                g_array_index(snapshots, struct snapshot, snapshots->len - 1).rows)
             : NULL;
-    g_array_set_size(snapshots, snapshots->len - (news && !news->len));
+    /* Of two equal snapshots in a row, the later one is kept. */
+    if (news && !news->len)
+        g_array_set_size(snapshots, snapshots->len - 1);
     g_array_append_val(snapshots, snapshot);
     return true;
 }

@@ -267,7 +267,8 @@ static void pass(void *data, const struct flow *flow, const struct frame *frame,
         note_ack(source, event->flush);
     } else if (event->type == EVENT_KEEPALIVE) {
         if (event->lsn > source->passed.lsn)
-            RECORD(source->recorder, FACT_KEEPALIVE, .lsn = source->passed.lsn = event->lsn);
+            RECORD(source->recorder, FACT_KEEPALIVE, .lsn = event->lsn);
+        source->passed.lsn = MAX(source->passed.lsn, event->lsn);
         stream_breakpoint_note_sent(&source->breakpoint, event->lsn);
     } else {
         source_tap_note_wal(source, frame->bytes, event);
