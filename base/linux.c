@@ -341,7 +341,8 @@ void adopt_orphans(void)
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
-/* Ids are given out in rising order, until they wrap around. The last is at the end of loadavg. */
+/* Returns the lowest id that a process younger than `first` can have. Ids are given out in rising
+ * order until they wrap around, and loadavg ends with the last one. */
 static pid_t lowest_id_since(pid_t first)
 {
     g_autofree char *text = NULL;

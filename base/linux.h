@@ -95,6 +95,6 @@ void set_inherited_number(uint64_t number);
 /* Returns the other processes that have that number and have not exited, as pid_t. */
 GArray *processes_with_number(uint64_t number);
 
-/* Returns the other processes that were started with `entry`, a NAME=VALUE, as pid_t. It saves
- * time to name a process `since` whose start they have all come; else give 0. */
+/* Returns the other processes that were started with `entry`, a NAME=VALUE, as pid_t. To save
+ * time, `since` may be a process that none of them is older than; else it is 0. */
 GArray *processes_with_variable(const char *entry, pid_t since);

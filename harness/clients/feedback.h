@@ -1,5 +1,4 @@
-/* feedback.h: what our own readers share: their status updates, and the settings of their streams.
- */
+/* feedback.h: what our own readers share: status updates, and the settings of their streams. */
 #pragma once
 
 #include "decoder/stream.h"

@@ -64,8 +64,7 @@ static size_t count_lines(const struct log_file *log, off_t offset, const GRegex
     return log_file_count(log, &(struct log_search){ .regex = regex, .offset = offset });
 }
 
-/* The usual reasons for no match: the line came earlier, is in another log, or is worded otherwise.
- */
+/* The usual reasons for no match: the line came earlier, is in another log, or has other words. */
 static void append_hints(GString *out, const struct stage *stage, const struct watch *watch)
 {
     enum { SHOWN_LINE_SIZE_MAX = 500 };

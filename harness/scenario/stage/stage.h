@@ -48,8 +48,7 @@ struct stage {
     unsigned programs_started;
     uint64_t events_passed;
     GHashTable *saved;
-    GHashTable
-        *lines_claimed; /* a log, a start in it and a regex, to how many lines steps matched */
+    GHashTable *lines_claimed; /* how many lines steps have matched, by log, start and regex */
     GHashTable *label_offsets; /* see logs.h */
 };
 

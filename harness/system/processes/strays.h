@@ -27,5 +27,6 @@ void mark_descendants(const char *name, const char *value);
 /* Kills the processes that have this mark, and any that they start meanwhile. */
 void kill_marked_processes(const char *name, const char *value);
 
-/* Likewise for a variable alone, and for processes that have come since the one named, or 0. */
+/* Kills the processes that have this variable, and any that they start meanwhile. `since` is as for
+ * processes_with_variable. */
 void kill_processes_with_variable(const char *name, const char *value, pid_t since);

@@ -8,7 +8,8 @@ unsigned part_traits_seen(const struct state *state)
            (state->flags & IS_ADJACENT ? PART_ADJACENT : 0);
 }
 
-/* A poller and a batch job may be sent one change several times without any fault. */
+/* In how many changes and copies the token was sent. Repeats do not count, since a poller and a
+ * batch job may be sent one change several times without any fault. */
 static unsigned sightings(const struct change *change)
 {
     return MIN(change->sent, 1 + change->later_changes) + !!(change->flags & WAS_COPIED);

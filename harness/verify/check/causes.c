@@ -9,8 +9,8 @@
 #define SKIPPED (SIGN(SENT_AFTER_RESTART))
 #define NOT_SKIPPED (SIGN(INSIDE_MESSAGE) | SIGN(EARLY_ACK) | SIGN(WRITTEN))
 
-/* The first row that fits is taken: the finding is one of its own, and the history has all of
- * `needs` and none of `unless`. */
+/* The first row that fits is taken: the finding is among its `findings`, and the history has all
+ * the signs of `needs` and none of `unless`. */
 static const struct {
     const char *name;
     unsigned findings;

@@ -20,7 +20,7 @@ struct likely_cause likely_cause(const struct state *state, const struct violati
 enum sign {
     SIGN_FAULT,
     SIGN_ONLY_SPLIT,     /* the only fault was a pause inside a message */
-    SIGN_INSIDE_MESSAGE, /* a fault came inside one */
+    SIGN_INSIDE_MESSAGE, /* a fault came inside a message */
     SIGN_BOUNDARY,
     SIGN_GAP,
     SIGN_LOST_REPLY,
@@ -29,8 +29,8 @@ enum sign {
     SIGN_LANDED_LATE,
     SIGN_TIMED_OUT,
     SIGN_KEEPS_EXITING,
-    SIGN_NO_STREAM,     /* the last one ended, and the consumer lives */
-    SIGN_SLOT_BUSY,     /* the last that it heard was error 55006 */
+    SIGN_NO_STREAM,     /* the last stream ended, and the consumer lives */
+    SIGN_SLOT_BUSY,     /* the consumer's last answer was error 55006 */
     SIGN_SLOT_REPLACED, /* the consumer made a slot after it had streamed */
     SIGN_RARE_MESSAGE,  /* the transaction that it keeps exiting at holds its first such message */
 
@@ -41,8 +41,8 @@ enum sign {
     SIGN_EARLY_ACK,       /* an ACK gave it up, and then a fault ended that stream */
     SIGN_KEEPALIVE_ACK,   /* that ACK had a keepalive's position, and no commit's */
     SIGN_GET_ACK,         /* pg_logical_slot_get_changes gave it up, before a fault was over */
-    SIGN_LEFT_OPEN,       /* its transaction was, across a restart */
-    SIGN_ALL_OVERWRITTEN, /* or deleted, and the sink is one that may hold rows */
+    SIGN_LEFT_OPEN,       /* its transaction was left open across a restart */
+    SIGN_ALL_OVERWRITTEN, /* or deleted, and the sink may hold only present rows */
     SIGN_SENT_AFTER_RESTART,
     SIGN_SENT_ONCE,
     SIGN_REPLAYED,      /* it was sent again after it had been delivered or committed */
@@ -53,7 +53,7 @@ enum sign {
     SIGN_ARRIVED, /* its token is in the sink */
     SIGN_TOO_OFTEN,
     SIGN_WRITTEN,     /* the consumer sent it to a postgres sink */
-    SIGN_NOT_APPLIED, /* it did not, or its row is there with other values */
+    SIGN_NOT_APPLIED, /* it was not sent there, or its row has other values */
     SIGN_ALL_DELETES,
     SIGN_ALL_STREAMED,
     SIGN_ALL_SHARE_LSN,
@@ -66,8 +66,8 @@ enum sign {
     SIGN_ROWS,          /* the sink is judged by its rows */
     SIGN_TRIGGER,       /* see triggers.h */
     SIGN_OTHER_TABLE,   /* its row is in the sink, under another table */
-    SIGN_TRUNCATED,     /* its table was, and the sink has too many rows */
-    SIGN_CHANGED_TWICE, /* its row was, in one transaction */
+    SIGN_TRUNCATED,     /* its table was truncated, and the sink has too many rows */
+    SIGN_CHANGED_TWICE, /* one transaction changed its row twice */
     SIGN_CHANGES_ROW,   /* it is an update or a delete; without a token, its table had one */
     SIGN_COUNT
 };

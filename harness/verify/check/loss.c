@@ -1,8 +1,8 @@
 /* lost: a token is owed, and is in the sink less often than one delivery puts it there.
  *
  * It is owed if a stream carried it in a committed transaction, in this trial or in the fault-free
- * one. So one that was rolled back or never published is not, and one that was skipped unseen is.
- */
+ * one. So a token that was rolled back or never published is not owed, and one that was skipped
+ * unseen is. */
 #include "harness/verify/check/check.h"
 
 static bool owes_older_rows(const struct state *state)

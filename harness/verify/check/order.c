@@ -1,8 +1,7 @@
 /* out-of-order: a first delivery overtakes an earlier change, or the last delivery for a row is not
  * its newest change. A replay from an earlier position is in order.
  *
- * Only tokens that stand in one change count, since a consumer may fold a row's changes together.
- */
+ * Only tokens that stand in one change count, since a consumer may merge a row's changes. */
 #include "harness/verify/check/check.h"
 
 /* Returns the tokens in the order in which the sink holds them in the end. */

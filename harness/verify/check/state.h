@@ -20,7 +20,7 @@ struct part_range {
 
 enum txn_state { TXN_UNSEEN, TXN_OPEN, TXN_COMMITTED, TXN_ABORTED };
 
-/* What a change has, beside the flags of the facts that wrote it and first sent it. */
+/* A change's `flags` hold these, and the flags of the facts that wrote it and first sent it. */
 enum change_flag {
     OLDER_THAN_SLOT = FLAG_NEXT,
     WAS_COPIED = FLAG_NEXT << 1,
@@ -86,7 +86,7 @@ struct state {
     GPtrArray *parts;    /* those of the workload that have begun, in the order of the WAL */
     GHashTable *columns; /* by table: their first count, or -1 once that has changed */
     const struct part_range *existing, *harness_writes, *sentinels;
-    unsigned flags;        /* all that any change of the workload has */
+    unsigned flags;        /* the union of those of the workload's changes */
     unsigned transactions; /* of the workload */
     uint64_t workload_end; /* 0 until it is written */
 
@@ -107,11 +107,11 @@ struct state {
     int64_t progress_us;        /* when the workload last came nearer to the sink */
     int64_t longest_wait_us;    /* between two such moments, or for a probe's answer */
     unsigned idle_runs;         /* of a batch job, that have ended since then */
-    int64_t run_us;             /* the longest */
+    int64_t run_us;             /* a batch job's longest run */
     unsigned crashes;           /* exits, but for a batch job's with 0 */
-    bool has_streamed;          /* rather than only polled */
-    enum problem fault_advice;  /* that a finding becomes under them, if any */
-    unsigned fault_traits;      /* of all that were injected */
+    bool has_streamed;          /* false for a consumer that has only polled */
+    enum problem fault_advice;  /* what a finding becomes under the faults so far, if anything */
+    unsigned fault_traits;      /* the union of those of the faults so far */
 };
 
 struct state *state_new(const struct history *history);

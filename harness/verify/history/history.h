@@ -20,10 +20,10 @@ struct terms {
     const char *sink;
     const char *postgres;
     enum promise promise;
-    enum problem advice; /* that a finding becomes, by the trial's parts */
+    enum problem advice; /* what a finding becomes because of the trial's parts, if anything */
     int64_t patience_us;
     int64_t grace_us; /* 0 leaves it to the checker */
-    bool is_builtin;  /* the workload */
+    bool is_builtin;  /* the workload is the built-in one */
     bool copies_rows;
     bool compares_rows; /* the sink is judged by its rows, rather than by its tokens */
     bool keeps_order;
@@ -35,7 +35,7 @@ struct terms {
     bool has_baseline;
     bool exits_by_itself;
     int64_t sentinel_unit; /* how often a sentinel's token is in one delivery */
-    int64_t greatest_unit; /* likewise, of any token */
+    int64_t greatest_unit; /* the most often that any token is in one delivery */
     int64_t delay_us;      /* from a commit to its delivery, at the most */
     int64_t startup_us;
     int64_t workload_us;

@@ -5,7 +5,7 @@
  *     KIND at ack N|at delivery N|holding delivery N|at start in PART [patiently]
  *
  * - Messages, commits and deliveries are counted from 1, from where the part begins on a
- * connection.
+ *   connection.
  * - The part "recovery" is all that the consumer does after the fault before.
  * - For a consumer that polls, `after query 1` is after the result that holds the part.
  * - Every kind is something that really happens. None drops, reorders or changes a message on a
@@ -58,8 +58,8 @@ enum fault_trait {
     FAULT_CROSSES_BOUNDARY = 1 << 8,
     FAULT_LEAVES_GAP = 1 << 9, /* in the slot's history; it is tried only on request */
     FAULT_ASKS_TO_STOP = 1 << 10,
-    FAULT_GIVES_FINDING = 1 << 11, /* a probe that does, rather than advice */
-    FAULT_NEEDS_STREAM = 1 << 12,  /* one that lasts, which a poller and a batch job do not have */
+    FAULT_GIVES_FINDING = 1 << 11, /* a probe whose result is a finding, not advice */
+    FAULT_NEEDS_STREAM = 1 << 12,  /* a lasting stream, which pollers and batch jobs do not have */
     FAULT_NEEDS_DAEMON = 1 << 13,
     FAULT_NEEDS_BATCH = 1 << 14,
     FAULT_KEEPS_OPEN = 1 << 15, /* a transaction of its own, across a restart */
@@ -67,7 +67,7 @@ enum fault_trait {
     FAULT_IS_SURVEY = 1 << 17, /* it only records the steps at which later trials aim */
     FAULT_CRASHES_SINK = 1 << 18,
     FAULT_LANDS_LATE = 1 << 19,
-    FAULT_NEEDS_INSERT = 1 << 20, /* one of the workload's that can be repeated */
+    FAULT_NEEDS_INSERT = 1 << 20, /* an insert of the workload that can be repeated */
 };
 
 /* What a sink can do to a delivery. */
@@ -79,7 +79,7 @@ enum sink_ability {
     CAN_CUT = 1 << 4,
     CAN_COUNT = 1 << 5, /* it can tell one delivery from the next */
     CAN_ANSWER_HTTP = 1 << 6,
-    CAN_ANSWER_BODY = 1 << 7, /* that of --sink-refusal */
+    CAN_ANSWER_BODY = 1 << 7, /* with the body of --sink-refusal */
     CAN_RAISE_ERROR = 1 << 8,
     CAN_LAND_LATE = 1 << 9,
     CAN_CRASH = 1 << 10,
@@ -98,12 +98,11 @@ extern const struct part recovery_part;
 
 struct fault_kind {
     const char *name;
-    const char
-        *sentence; /* for the story, without its full stop; NULL if there is nothing to tell */
+    const char *sentence; /* for the story, without its full stop; or NULL */
     unsigned places;
     unsigned traits;
     unsigned sink_needs;
-    enum problem advice; /* that a finding becomes under it, if any */
+    enum problem advice; /* a finding under this fault becomes this advice, if it is set */
     int failure;         /* the errno of a call on a file */
     struct sink_refusal refusal;
 };

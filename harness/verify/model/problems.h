@@ -82,8 +82,8 @@ static const struct {
     [ADVICE_MEMORY] = { "memory",
                         .summary =
                             "Memory grew by {size} for one transaction of 15 MB, though not for "
-                            "the "
-                            "same rows in small ones. Deliver or spill rows before their commit." },
+                            "the same rows in small ones. Deliver or spill rows before their "
+                            "commit." },
     [ADVICE_CLOSED_STDOUT] = { "closed-stdout",
                                "Changes were acknowledged although stdout had been closed. Some "
                                "ways to print hide that error, or report it late; check it before "
@@ -104,8 +104,8 @@ static const struct {
     [ADVICE_REFUSED] = { "drops-refused",
                          .summary =
                              "A change that the sink refused was acknowledged, and never "
-                             "delivered. "
-                             "Try it again or stop, unless it is parked where someone will look." },
+                             "delivered. Try it again or stop, unless it is parked where someone "
+                             "will look." },
     [ADVICE_SCHEMA] = { "ignores-schema",
                         .summary =
                             "Two tables of one name in different schemas were confused, or one was "

@@ -15,10 +15,9 @@ enum timing {
     STARTUP_PATIENCES_MAX = 4, /* for a consumer that is still computing as it starts, as a JVM */
     LOUD_EXITS = 4,            /* after a gap, this many exits are a refusal to go on */
     FAILED_STARTS_MAX = 3,     /* exits without any stream leave no verdict */
-    FRUITLESS_STARTS_MAX = 6,  /* and so do exits without any delivery */
-    IDLE_RUNS =
-        2, /* a batch job gets this many more runs before the patience and the grace begin */
-    SECOND_PATIENCES = 3,      /* the run that confirms a standstill tells it from a longer timer */
+    FRUITLESS_STARTS_MAX = 6,  /* exits without any delivery leave none either */
+    IDLE_RUNS = 2,        /* a batch job's further runs before the patience and the grace begin */
+    SECOND_PATIENCES = 3, /* the run that confirms a standstill tells it from a longer timer */
     FAILING_READS_DIVISOR = 5, /* the sink may be unreadable, as while a topic does not exist yet */
     SLOW_TIMER_DIVISOR = 2, /* `patiently`, `busy` and `shutdown` wait for the consumer's timers */
     OUTAGE_DIVISOR = 6, /* a longer failure of the sink would let back-offs outgrow the patience */
@@ -29,11 +28,10 @@ enum timing {
     /* Sentinels. */
     SENTINEL_PAUSE_US_MIN = 20000,
     SENTINEL_PAUSE_US_MAX = 100000,
-    PROMPT_US = 250000,  /* a consumer without a timer delivers and acknowledges in this */
-    LATENCY_SAMPLES = 2, /* the second tells a timer from a batch that has to fill */
-    SENTINEL_SKIPPED_US =
-        500000,            /* one that was not sent by then was skipped, so another follows */
-    SINGLE_ROW_ROUNDS = 3, /* after these, each round without a delivery doubles the rows */
+    PROMPT_US = 250000,           /* a consumer without a timer delivers and acknowledges in this */
+    LATENCY_SAMPLES = 2,          /* the second tells a timer from a batch that has to fill */
+    SENTINEL_SKIPPED_US = 500000, /* one not sent by then was skipped, so another follows */
+    SINGLE_ROW_ROUNDS = 3,        /* after these, each round without a delivery doubles the rows */
     DOUBLINGS_MAX = 7,
     DOUBLINGS_BEFORE_SPEED_UP = 4, /* after these, each one also halves the pause */
     PACE_DIVISOR = 4,              /* the longest pause between sentinels, for a slow consumer */
@@ -42,20 +40,19 @@ enum timing {
     NUDGE_COMMITS_MAX = 64, /* at once, since a consumer may acknowledge only every so many */
 
     /* Where a fault lands. */
-    SETTLE_US = 4000,       /* a consumer that is asleep and silent has done all that it will */
-    SPINNING_US = 300000,   /* one that is awake but silent for this long never sleeps */
-    BUSY_US_MAX = 3000000,  /* one that is busy without progress is not waited for any longer */
-    REACTION_US = 25000,    /* for a delivery or an ACK, plus twice the consumer's usual delay */
-    COPY_QUIET_US = 500000, /* a place in the copy will not come any more */
-    DECODING_US = 2000000,  /* for \sync, which a consumer that reads slowly holds up */
-    SLOW_START_US =
-        1000000, /* a consumer that takes longer gets several faults in its first trials too */
+    SETTLE_US = 4000,         /* a consumer that is asleep and silent has done all that it will */
+    SPINNING_US = 300000,     /* one that is awake but silent for this long never sleeps */
+    BUSY_US_MAX = 3000000,    /* one that is busy without progress is not waited for any longer */
+    REACTION_US = 25000,      /* for a delivery or an ACK, plus twice the consumer's usual delay */
+    COPY_QUIET_US = 500000,   /* a place in the copy will not come any more */
+    DECODING_US = 2000000,    /* for \sync, which a consumer that reads slowly holds up */
+    SLOW_START_US = 1000000,  /* for a slower starter, even the first trials are chained */
     SERVER_STEP_US = 5000000, /* for a server to apply an ACK, free a slot or see a client go */
 
     STEPS_AIMED_AT_MAX = 8, /* of each kind that a survey shows */
 
     /* The faults themselves. */
-    LATE_COMMIT_US = 500000, /* and three starts: a successor that waits for the commit gets it */
+    LATE_COMMIT_US = 500000, /* plus PATIENCE_STARTS starts, for a successor that waits for it */
     SPLIT_PAUSE_US = 70000,  /* longer than a busy consumer polls */
     LONG_PAUSE_US = 1200000, /* longer than the usual timeout of one second */
     TERM_GRACE_US = 3000000, /* between SIGTERM and SIGKILL */

@@ -1,8 +1,6 @@
-/* trial.h: one trial as plain data: parts of the workload, and the faults to inject, in their
- * order.
+/* trial.h: one trial as plain data: parts of the workload, and faults in their order.
  *
- * A trial borrows its parts from the workload. Whoever makes one fills it in; others only read it.
- */
+ * A trial borrows its parts from the workload. Only its maker writes to it. */
 #pragma once
 
 #include "harness/verify/model/faults.h"
@@ -15,14 +13,15 @@ struct trial {
     GPtrArray *parts; /* in the workload's order */
     GArray *faults;
     bool is_live;  /* the parts are written while the consumer runs, rather than before it starts */
-    bool is_brief; /* it does not watch for late repeats, which earlier trials of the plan have done
-                    */
-    bool is_patient;    /* it confirms a standstill, and has SECOND_PATIENCES */
+    bool is_brief; /* it does not watch for late repeats, since earlier trials have done so */
+    bool is_patient;    /* it confirms a standstill, with SECOND_PATIENCES times the patience */
     bool is_chain;      /* its faults are meant to be independent of one another */
     bool awaits_places; /* an ACK or a delivery that is a fault's place may take a slow timer */
 };
 
 struct trial *trial_new(void);
+
+/* Copies what a replay holds: the parts, the faults and `is_live`. The other flags are false. */
 struct trial *trial_copy(const struct trial *trial);
 
 /* Every part that the consumer is to be sent. */
@@ -48,7 +47,7 @@ static inline const struct part *trial_part(const struct trial *trial, guint ind
 /* Puts the part in its place, unless it is there. A user's part brings all earlier ones with it. */
 void trial_add_part(struct trial *trial, const struct workload *workload, const struct part *part);
 
-/* Adds what a trial with that fault needs to be written. */
+/* Adds the fault's part, and the other parts that a trial with that fault needs. */
 void trial_add_parts_for(struct trial *trial, const struct workload *workload,
                          const struct fault *fault);
 
@@ -70,6 +69,6 @@ unsigned trial_part_traits(const struct trial *trial);
 /* Returns its faults in a line, or words for having none. */
 char *trial_title(const struct trial *trial);
 
-/* For the way to a worker. */
+/* For the way to a worker. `awaits_places` is left out, since only replays set it. */
 GVariant *trial_pack(const struct trial *trial);
 struct trial *trial_unpack(GVariant *packed, const struct workload *workload);

@@ -5,9 +5,8 @@ enum { KEPT_MAX = 256, DRAWS_MAX = 256, EXPLORED_FAULTS_MAX = 5 };
 struct explorer {
     const struct workload *workload;
     GRand *random;
-    GPtrArray
-        *by_kind;    /* arrays of struct fault, so that a rare kind is drawn as often as a kill */
-    GPtrArray *kept; /* trials that showed something new */
+    GPtrArray *by_kind; /* arrays of struct fault, so that each kind is drawn equally often */
+    GPtrArray *kept;    /* trials that showed something new */
     struct novelty seen;
 };
 

@@ -31,7 +31,7 @@ static unsigned changes_in(const struct planner *planner, const struct part *par
     return count;
 }
 
-/* Of a user's many transactions, those with the same messages would teach the same. */
+/* Of a user's transactions that have the same messages, only one gets faults. */
 static void choose_parts(struct planner *planner)
 {
     const struct workload *workload = planner->input.workload;

@@ -31,7 +31,7 @@ static const struct plan_rule classics[] = {
     { "acks", PLACE_START, FIRST, .scope = SCOPE_FIRST },
     { "kill", PLACE_DELIVERY, FIRST, TYPICAL },
     { "kill", PLACE_ACK, FIRST, ONCE },
-    /* This one waits the longest, and a run ends no sooner. */
+    /* It starts early since it waits the longest, and a run ends no sooner than it does. */
     { "half-open", PLACE_START, FIRST, ONCE },
     { "kill", PLACE_AFTER, FIRST, TYPICAL, RESULTS },
     { "kill", PLACE_AFTER, ENDS, IN_COPY, .messages = EVENTS(COPY) },

@@ -96,7 +96,7 @@ static enum fitness try_candidate(const struct writer *writer, const GPtrArray *
     if (last == recorder->tokens || !is_published(writer->servers, recorder->history->terms.nonce,
                                                   recorder_token(recorder, last).text))
         return UNFIT;
-    /* One repeat's tokens, but not the last's. */
+    /* Whether the first repeat's tokens have outlasted the later repeats. */
     for (unsigned i = first; i < first + recorder->tokens - last; i++) {
         if (!tables_hold(writer->servers->publisher, NULL, recorder_token(recorder, i).text))
             return REPEATABLE;

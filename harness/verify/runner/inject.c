@@ -163,7 +163,7 @@ static bool run_to_place(struct runner *runner, const struct fault *fault, const
     return true;
 }
 
-/* Otherwise luck would decide whether the last ACK counts. */
+/* Waits for the server to apply the last ACK, so that luck does not decide whether it counts. */
 static void await_ack_applied(const struct runner *runner)
 {
     const struct source_proxy *source = runner->source;

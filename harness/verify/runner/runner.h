@@ -27,8 +27,8 @@ struct runner {
     GError *error;
     bool never_started; /* the error is that the consumer got nowhere */
 
-    bool ends_at_clean_exit; /* which shows a batch job, for which the trial has to start over */
-    guint exits_read;        /* a batch job's sink is read once after each */
+    bool ends_at_clean_exit; /* an exit with 0 shows a batch job, so the trial starts over */
+    guint exits_read;        /* a batch job's sink is read once after each exit */
 
     char *directory;
     struct recorder *recorder;
@@ -71,17 +71,16 @@ struct wait {
     bool (*until)(struct runner *runner, void *data); /* NULL never holds */
     void *data;
     int64_t for_us;
-    int64_t
-        quiet_us;   /* gives up once nothing has happened for this long, and the consumer is idle */
-    bool patiently; /* gives up when the patience ends */
-    bool reads_sink; /* a sink that has to be asked is asked */
+    int64_t quiet_us; /* gives up after this long without activity, once the consumer is idle */
+    bool patiently;   /* gives up when the patience ends */
+    bool reads_sink;  /* a sink that has to be asked is asked */
 };
 
 /* Takes the members of a struct wait. Returns whether the condition came to hold. */
 #define WAIT(runner, ...) runner_wait(runner, (struct wait){ __VA_ARGS__ })
 bool runner_wait(struct runner *runner, struct wait wait);
 
-/* A condition for that. */
+/* A condition for WAIT. */
 bool runner_consumer_is_down(struct runner *runner, void *data);
 
 /* Lets the consumer do all that it will at once with what it has. */

@@ -66,7 +66,7 @@ static void plan_next_round(struct rounds *rounds, bool has_delivered)
             MIN(SENTINEL_PAUSE_US_MIN * (4 + rounds->count) / 4, SENTINEL_PAUSE_US_MAX));
 }
 
-/* One before each run. The job is left paused. */
+/* Writes a sentinel before each run of a batch job. The job is left paused. */
 static struct arrival send_between_runs(struct runner *runner)
 {
     unsigned rounds = 0;

@@ -1,8 +1,7 @@
 /* sentinel.h: shows that all that came before has had its chance to reach the sink.
  *
  * A sentinel is a transaction written after the last fault. The server sends it behind whatever it
- * sends again. More are written until one arrives, since a consumer may wait for a batch to fill.
- */
+ * sends again. More are written until one arrives, since a consumer may wait for a full batch. */
 #pragma once
 
 #include "harness/verify/runner/runner.h"

@@ -1,8 +1,7 @@
 /* steps.h: runs the consumer up to one of its steps: a call on its files or, while it recovers from
  * an earlier fault, also a delivery or a query.
  *
- * A survey lets it take all those steps, which are recorded, so that later trials can aim at each.
- */
+ * A survey lets it take all those steps and records them, so that later trials can aim at each. */
 #pragma once
 
 #include "harness/verify/runner/runner.h"

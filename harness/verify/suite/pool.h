@@ -36,5 +36,5 @@ struct result *pool_collect(struct pool *pool, int64_t deadline_us, const struct
 /* Ends the running trials, without results. */
 void pool_abandon(struct pool *pool);
 
-/* The most workers that a pool for these settings starts. */
+/* The most workers that a pool for these settings starts, unless the consumer starts slowly. */
 unsigned pool_size_max(const struct settings *settings);

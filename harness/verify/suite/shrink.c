@@ -104,8 +104,8 @@ static void search_parts(const struct shrinker *shrinker, struct failure *failur
     adopt_first(shrinker, failure, trials, results);
 }
 
-/* Each try takes the whole patience, so there is one round: the best guesses beside the original.
- */
+/* Each try takes the whole patience, so there is only one round. In it the best guesses run beside
+ * the original. */
 static struct shrunk shrink_slow(const struct shrinker *shrinker, struct failure *failure)
 {
     g_autoptr(GPtrArray) trials =

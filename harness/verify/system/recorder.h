@@ -1,5 +1,4 @@
-/* recorder.h: how every part of a running trial adds to its history, and reads what that adds up
- * to.
+/* recorder.h: how the parts of a running trial add to its history, and read its state.
  *
  * It gives each fact its time, keeps passwords out of its text, and hands out the tokens. */
 #pragma once

@@ -1,15 +1,16 @@
 /* reset.h: makes a server that one trial has used fit for the next.
  *
  * Making tables anew takes a server longer than most of a trial does. So the usual tables are only
- * emptied, if the catalog shows that nothing a consumer could find there has changed. */
+ * emptied, if the catalog shows that nothing a consumer could find there has changed. The usual
+ * tables are those of the built-in workload, without any that a part on request brings. */
 #pragma once
 
 #include "harness/servers/server.h"
 
 /* What is known of one server's tables. Zeros stand for nothing. */
 struct kept_tables {
-    char *catalog;  /* a digest of it, with just the usual tables */
-    char *last_oid; /* of those tables */
+    char *catalog;  /* a digest of its catalog, taken when it had just the usual tables */
+    char *last_oid; /* the highest in pg_class at that time */
     bool are_there; /* they were kept for the present trial, and are empty */
 };
 

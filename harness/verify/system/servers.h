@@ -15,7 +15,7 @@ enum server_need {
     NEEDS_NEAR_BOUNDARY = 1 << 1, /* the WAL is in the last segment before 10/0 */
     NEEDS_SINK_SERVER = 1 << 2,
     NEEDS_LAZY_SINK = 1 << 3,    /* it writes what is committed asynchronously only after seconds */
-    NEEDS_USUAL_TABLES = 1 << 4, /* those that the last such trial had will do, once emptied */
+    NEEDS_USUAL_TABLES = 1 << 4, /* see reset.h; those of the trial before will do, once emptied */
 };
 
 struct servers {

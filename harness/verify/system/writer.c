@@ -249,7 +249,7 @@ bool writer_prepare_parts(const struct writer *writer, const GPtrArray *parts, G
     return true;
 }
 
-/* Without it, the consumer would be let off for stopping after the failover. */
+/* If the standby lacked the slot, a consumer could stop after the failover and still pass. */
 static bool is_on_standby(const struct servers *servers, const char *slot, GError **error)
 {
     return server_affirms(

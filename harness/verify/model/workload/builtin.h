@@ -3,7 +3,7 @@
  * - A token stands in one change only, and only in the last change to its row, so that a consumer
  *   may fold changes together. Updates and deletes therefore hit rows that are older than the slot.
  *   The exception is {token-overwritten}, which is never owed, and shows the order of a row's
- * changes.
+ *   changes.
  * - A part has at most two transactions, and does not depend on any other. */
 #pragma once
 
@@ -34,14 +34,14 @@ enum part_trait {
 
 struct part_source {
     const char *name;
-    const char
-        *script; /* {token*3} is three tokens with commas between; N may be "large" or "batch" */
+    /* In it, {token*N} is N tokens with commas between. N may also be "large" or "batch". */
+    const char *script;
     const char *before; /* rows that are older than the slot */
     const char *tables;
-    const char *sink_tables; /* if they differ */
+    const char *sink_tables; /* NULL if they are the same */
     unsigned traits;
     event_types needs;   /* without one of these on the wire, the consumer cannot follow it */
-    enum problem advice; /* that a finding in it becomes, if any */
+    enum problem advice; /* a finding in this part becomes this advice, if it is set */
 };
 
 enum { PAST_BATCH_ROWS = 12000 };

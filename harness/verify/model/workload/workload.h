@@ -42,7 +42,7 @@ struct workload {
      * empty until its dry run. */
     GPtrArray *sentinel;
     GPtrArray *handover; /* stays empty if each would overwrite the last one's token */
-    bool sentinel_lasts; /* a later one leaves its token in the tables */
+    bool sentinel_lasts; /* a sentinel's token stays in the tables after later sentinels */
 };
 
 struct workload *workload_new(const struct settings *settings, bool is_given_server,
@@ -52,8 +52,8 @@ void workload_free(struct workload *workload);
 typedef struct workload Workload;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)
 
-/* Leaves out the built-in parts that `word` names, as --without does. Returns whether any is left.
- */
+/* Leaves out the built-in parts that `word` names, as --without does. Returns whether the
+ * workload still has a part. */
 bool workload_leave_out(struct workload *workload, const char *word, const char *reason);
 
 /* Gives a user's workload its sentinel, or its hand-over statement. */

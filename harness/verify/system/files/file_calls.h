@@ -3,8 +3,8 @@
  *
  * - A seccomp filter reports the calls, so it works for any language and needs no privileges. Only
  *   trials with a fault in the consumer's files have one.
- * - Of writes and syncs, only those on files in the trial's folder count. A call that names its
- * file by a path counts wherever that is, since the path cannot always be read. */
+ * - Of writes and syncs, only those on files in the trial's folder count. A call that names
+ *   its file by a path counts wherever that is, since the path cannot always be read. */
 #pragma once
 
 #include "harness/system/processes/process.h"

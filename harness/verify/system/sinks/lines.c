@@ -85,8 +85,7 @@ bool lines_note_write(struct line_sink *lines, size_t deliveries, bool has_fille
         lines->may_have_cut_write |=
             has_filled_pipe || group_is_in_long_write(sink->group, lines->stopping_fd);
     bool blocks = false;
-    /* A write cannot be seen coming, so the one to hold is blocked once the one before has ended.
-     */
+    /* A write cannot be seen coming, so it is blocked as soon as the one before has ended. */
     for (; deliveries && !blocks; deliveries--) {
         bool is_before =
             sink->action != SINK_PASSES && sink->action != SINK_STOPS_AFTER && sink->countdown > 1;

@@ -261,8 +261,7 @@ static bool create_tables(struct postgres_sink *postgres, GError **error)
         return true;
     if (!open_session(postgres, error))
         return false;
-    /* The tokens of the schema's own rows are of no use, since the publisher's rows replace those.
-     */
+    /* The schema's own rows get tokens of no trial, since the publisher's rows replace them. */
     g_autoptr(History) scrap = history_new((struct terms){ .nonce = "unused" });
     g_autoptr(Recorder) recorder = recorder_new(scrap);
     const struct writer writer = { servers, recorder, postgres->session };

@@ -35,7 +35,7 @@ static size_t read_once(struct pipe_sink *pipe, size_t size, unsigned *lines)
     return (size_t)MAX(0, count);
 }
 
-/* Likewise. A flood cannot keep it here. */
+/* As read_once, but until the pipe is empty. The reads are limited, in case of a flood. */
 static size_t drain(struct pipe_sink *pipe, unsigned *lines)
 {
     size_t total = 0;

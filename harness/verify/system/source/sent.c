@@ -3,7 +3,7 @@
 /* Later inserts of a transaction are not followed by row, so that they can be kept as one range. */
 enum { FOLLOWED_INSERTS_MAX = 100 };
 
-/* As in tables.h. */
+/* Names the table with its schema, unless that is public, as tables.h does. */
 static char *table_of(const struct wal_event *event)
 {
     const struct relation *first = event->table_count ? event->tables[0].relation : NULL;
@@ -28,7 +28,7 @@ static int64_t row_of(const struct wal_event *event)
             hash =
                 (hash ^ (j < value.size ? value.at[j] : relation->oid)) * UINT64_C(0x100000001b3);
     }
-    /* What JSON keeps exactly. */
+    /* It is cut to as many bits as a number in JSON keeps exactly. */
     return (int64_t)(hash % (UINT64_C(1) << 52));
 }
 
@@ -88,8 +88,7 @@ void record_sent(struct recorder *recorder, struct sent *sent, const struct wal_
         .other = is_followed ? row_of(event) : 0,
     };
     sent->in_transaction |= types_include(EVENTS_OPENING, event->type);
-    /* A plugin that we do not know, or one told to hide its commits, sends only what is committed.
-     */
+    /* An unknown plugin, or one told to hide its commits, sends only what is committed. */
     if (record_message(recorder, fact, message) && !sent->in_transaction)
         RECORD(recorder, FACT_COMMIT, .part = part, .op = EVENT_RAW, .xid = event->xid,
                .lsn = MAX(event->lsn, 1) - 1, .end_lsn = event->lsn);

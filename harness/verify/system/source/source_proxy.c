@@ -120,8 +120,7 @@ void source_proxy_poll(struct source_proxy *source, struct server *publisher)
         RECORD(source->recorder, FACT_STREAM_ENDED);
     if (!source->command_waits)
         return;
-    /* "The slot is active" would cost many a client seconds of backing off, and only by bad luck.
-     */
+    /* "The slot is active" would cost a client seconds of backing off, and only by bad luck. */
     g_autofree char *pid = g_strdup_printf("%u", source->stale_pid);
     server_await(publisher,
                  "select not exists (select from pg_replication_slots where active_pid = $1)", pid,

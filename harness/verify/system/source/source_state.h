@@ -27,8 +27,8 @@ struct polls {
     unsigned id;      /* of the connection that got the last result; 0 if there was none */
     bool has_rows;    /* that result is passing */
     bool is_held;     /* no new query goes on */
-    unsigned moved;   /* how the slot may have been, since it was last looked at */
-    int64_t ended_us; /* the last result */
+    unsigned moved;   /* the POLL_MOVES of the queries since the slot was last read */
+    int64_t ended_us; /* when the last result ended */
     int64_t pause_us; /* the longest between a result and the next poll */
 };
 

@@ -24,8 +24,8 @@ struct stream_breakpoint {
     bool awaits_result; /* a poller does nothing with half a result, so it gets the rest */
     bool has_result;
     bool requests_acks; /* after each commit */
-    void (*on_ack)(
-        void *data); /* for the first ACK of the commit at which it was hit; may be NULL */
+    /* For the first ACK of the commit at which it was hit. May be NULL. */
+    void (*on_ack)(void *data);
     void *data;
 };
 
