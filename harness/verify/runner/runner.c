@@ -101,6 +101,8 @@ struct runner *runner_open(struct servers *servers, const struct trial *trial,
     runner->writer = (struct writer){ servers, .recorder = runner->recorder };
     GError **error = &runner->error;
     if (!servers_prepare(servers, needs_of(runner), error) || !name_trial(runner, error) ||
+        ((trial_part_traits(trial) & PART_TAKES_LONG) &&
+         !servers_lengthen_timeout(servers, error)) ||
         !write_older_rows(runner, error) ||
         !(runner->sink = sink_open(servers, runner->env, runner->recorder, trial->parts, error)))
         return runner;

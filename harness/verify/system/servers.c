@@ -126,6 +126,14 @@ void servers_name_publication(struct servers *servers, const char *trial)
         servers_fill_name(servers, servers->context->settings->publication, trial);
 }
 
+bool servers_lengthen_timeout(struct servers *servers, GError **error)
+{
+    if (servers->context->source->is_given)
+        return true;
+    servers->has_other_settings = true;
+    return server_execute(servers->publisher, builtin_long_timeout, NULL, error);
+}
+
 void servers_note_other_settings(struct servers *servers)
 {
     servers->has_other_settings = true;

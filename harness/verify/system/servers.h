@@ -40,6 +40,10 @@ bool servers_prepare(struct servers *servers, unsigned needs, GError **error);
 char *servers_fill_name(const struct servers *servers, const char *name, const char *trial);
 void servers_name_publication(struct servers *servers, const char *trial);
 
+/* For this trial, wal_sender_timeout does not end a stream, so that the machine's speed cannot
+ * decide the verdict. A given server is left as it is. */
+bool servers_lengthen_timeout(struct servers *servers, GError **error);
+
 void servers_note_other_settings(struct servers *servers);
 
 /* Stops them. */

@@ -102,3 +102,15 @@ def test_a_frozen_machine_is_no_stalled_consumer(tmp_path):
                 os.kill(pid, signal.SIGCONT)
     report = json.loads((tmp_path / "r.json").read_text())
     assert (report["verdict"], report["faults"]) == ("pass", 1)
+
+
+def test_a_machine_that_is_slow_for_the_large_batch_causes_no_timeout(run_scenario):
+    trial = {
+        "consumer": [str(RUN), "manners.AnswersOnlyWhenAsked"],
+        "parts": ["large-batch"],
+        "set": ["wal_sender_timeout=1s"],
+        "sink-delay": "0.2ms",
+        "patience": "6s",
+    }
+    result = run_scenario(json.dumps({"steps": [{"trial": trial}]}))
+    assert result.returncode == 0, result.stdout

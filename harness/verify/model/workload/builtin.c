@@ -60,9 +60,12 @@ const char builtin_handover[] =
     " removed as (delete from wf_items"
     "             where id = (select min(id) from wf_items where id like 'spare%')) " ITEM;
 
-const char builtin_settings_reset[] = ALTER_DATABASE("reset datestyle")
-    ALTER_DATABASE("reset intervalstyle") ALTER_DATABASE("reset timezone")
-        ALTER_DATABASE("reset bytea_output") ALTER_DATABASE("reset extra_float_digits");
+const char builtin_settings_reset[] =
+    ALTER_DATABASE("reset datestyle") ALTER_DATABASE("reset intervalstyle")
+        ALTER_DATABASE("reset timezone") ALTER_DATABASE("reset bytea_output")
+            ALTER_DATABASE("reset extra_float_digits") ALTER_DATABASE("reset wal_sender_timeout");
+
+const char builtin_long_timeout[] = ALTER_DATABASE("set wal_sender_timeout = \"1h\"");
 
 const struct value_form value_forms[] = {
     { "9007199254740993", "9007199254740992" },
@@ -204,7 +207,8 @@ const struct part_source builtin_parts[] = {
     { "two-phase-rollback",
       "begin;" ITEM "prepare transaction 'wf_undone';" SYNC "rollback prepared 'wf_undone';" ITEM,
       .traits = PART_TWO_PHASE | PART_NEEDS_OWN_SERVER },
-    { "large-batch", ITEMS("batch", "null"), .traits = PART_ON_REQUEST | PART_PAST_BATCH },
+    { "large-batch", ITEMS("batch", "null"),
+      .traits = PART_ON_REQUEST | PART_PAST_BATCH | PART_TAKES_LONG },
     { "second-schema",
       "begin; insert into wf_other.wf_items (id) values ('{token}');" ITEM "commit;",
       .tables = "create schema wf_other; create table wf_other.wf_items (id text primary key, note "
@@ -234,6 +238,7 @@ const struct part_source builtin_parts[] = {
       "do $$ begin for piece in 0..49 loop " BULK("piece * 100",
                                                   "100") " commit; end loop; end $$;" ITEM,
       .traits = PART_ON_REQUEST },
-    { "large-at-once", "begin;" BULK("5000", "5000") ITEM "commit;", .traits = PART_ON_REQUEST },
+    { "large-at-once", "begin;" BULK("5000", "5000") ITEM "commit;",
+      .traits = PART_ON_REQUEST | PART_TAKES_LONG },
     { 0 },
 };

@@ -27,6 +27,7 @@ enum part_trait {
     PART_PAST_BATCH = 1 << 13, /* it has more rows than tools put in a batch; all are owed */
     PART_ENDS_EMPTY = 1 << 14,
     PART_AFTER_START = 1 << 15, /* it is written while the consumer runs */
+    PART_TAKES_LONG = 1 << 16,  /* on a busy machine, longer than wal_sender_timeout */
 };
 
 /* These come about only while the server is decoding. */
@@ -57,6 +58,7 @@ extern const struct value_form value_forms[];
 
 /* Undoes what the part "values-settings" does to the database. */
 extern const char builtin_settings_reset[];
+extern const char builtin_long_timeout[];
 
 #define WARM_UP_PART "warm-up"
 #define EXISTING_ROWS "existing-rows"
