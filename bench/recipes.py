@@ -130,7 +130,7 @@ def is_as_known(use: Use, run: Run) -> bool:
 def main() -> None:
     print(f"{measure.describe_machine()}, {measure.busy_share():.0%} busy beforehand\n")
     runs = [(use, verify(n, use)) for n, use in enumerate(USES) if use.recipe in sys.argv[1:]]
-    header = ["recipe", "verdict", "trials", "whole walk", "seconds", "advice"]
+    header = ["recipe", "verdict", "trials", "whole plan", "seconds", "advice"]
     measure.print_table(header, [row_of(use, run) for use, run in runs])
     surprises = [f"{use}:\n{run.output}" for use, run in runs if not is_as_known(use, run)]
     surprises += [each for recipe in sys.argv[1:] for each in surprises_of_replays(recipe)]

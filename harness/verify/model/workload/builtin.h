@@ -56,9 +56,11 @@ struct value_form {
 /* Ends with one that has no text. */
 extern const struct value_form value_forms[];
 
-/* Undoes what the part "values-settings" does to the database. */
-extern const char builtin_settings_reset[];
+/* For a trial with PART_TAKES_LONG. */
 extern const char builtin_long_timeout[];
+
+/* Undoes what that, and the part "values-settings", do to the database. */
+extern const char builtin_settings_reset[];
 
 #define WARM_UP_PART "warm-up"
 #define EXISTING_ROWS "existing-rows"
