@@ -105,6 +105,8 @@ class ReadsTestDecoding(OnTimer):
             lsn, text = int.from_bytes(data[1:9], "big"), data[25:].decode(errors="replace")
             if data[:1] == b"k":
                 return super().decode(data)
+            if text.startswith("message:"):  # It may come before any transaction.
+                return []
             if text.startswith(("BEGIN", "COMMIT")):
                 return [Event(kind=text.split()[0].lower(), commit_lsn=lsn, end_lsn=lsn)]
             return [change("text", Event(name=""), new={"text": text})]
