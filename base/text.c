@@ -127,6 +127,15 @@ void append_shortened(GString *out, const char *text, size_t size_max)
         g_string_append_printf(out, "... (%zu more bytes)", size - kept);
 }
 
+void append_shell_word(GString *out, const char *word)
+{
+    g_autofree char *quoted = g_shell_quote(word);
+    /* A shell expands braces only around a comma or "..", so a placeholder needs no quotes. */
+    bool is_plain =
+        g_regex_match_simple("^(?:[\\w./:=,+@-]|\\{\\w+\\})++\\z", word, G_REGEX_RAW, 0);
+    g_string_append(out, is_plain ? word : quoted);
+}
+
 void append_wrapped(GString *out, const char *first, const char *indent, const char *text)
 {
     enum { LINE_SIZE_MAX = 96 };

@@ -20,6 +20,9 @@ void append_indented(GString *out, const char *indent, const char *text);
  * `indent`. */
 void append_wrapped(GString *out, const char *first, const char *indent, const char *text);
 
+/* Appends `word` as a user would type it in a shell: in quotes only if it needs them. */
+void append_shell_word(GString *out, const char *word);
+
 /* Appends at most about `size_max` bytes of `text`, and says how much was left out. */
 void append_shortened(GString *out, const char *text, size_t size_max);
 

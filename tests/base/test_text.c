@@ -77,6 +77,23 @@ TEST(shortening_keeps_characters_whole)
     ck_assert_str_eq(out->str, "aéé a... (4 more bytes)");
 }
 
+static const char *const shell_words[][2] = {
+    { "out/lost-1.yaml", "out/lost-1.yaml" },
+    { "--dsn={dsn}", "--dsn={dsn}" },
+    { "", "''" },
+    { "two words", "'two words'" },
+    { "{a,b}", "'{a,b}'" },
+    { "line\n", "'line\n'" },
+    { "it's", "'it'\\''s'" },
+};
+
+TEST_EACH(a_shell_word_is_quoted_only_if_it_has_to_be, shell_words)
+{
+    g_autoptr(GString) out = g_string_new(NULL);
+    append_shell_word(out, shell_words[_i][0]);
+    ck_assert_str_eq(out->str, shell_words[_i][1]);
+}
+
 static const char *const suggestions[][2] = {
     { "isnert", "unknown verb \"isnert\"; did you mean \"insert\"?" },
     { "DELTE", "unknown verb \"DELTE\"; did you mean \"delete\"?" },

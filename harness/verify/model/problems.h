@@ -42,20 +42,23 @@ static const struct {
     const char *name;
     const char *summary;
     const char *heading; /* over the list of changes */
+    const char *failing; /* of a finding; it follows "The consumer " in the verdict */
 } problems[PROBLEM_COUNT] = {
     [NO_PROBLEM] = { .name = "none" },
-    [FINDING_LOST] = { "lost", "{count} committed {changes} never reached the sink.", "Missing" },
+    [FINDING_LOST] = { "lost", "{count} committed {changes} never reached the sink.", "Missing",
+                       "lost changes" },
     [FINDING_DUPLICATED] = { "duplicated", "{count} {changes} reached the sink more than once.",
-                             "Repeated" },
+                             "Repeated", "repeated changes" },
     [FINDING_CORRUPT] = { "corrupt",
-                          "{count} {changes} that had been rolled back reached the sink.",
-                          "Wrong" },
+                          "{count} {changes} that had been rolled back reached the sink.", "Wrong",
+                          "left wrong data in the sink" },
     [FINDING_STALLED] = { "stalled", "The consumer made no progress for {duration}{after}.",
-                          "Not delivered" },
+                          "Not delivered", "stalled" },
     [FINDING_UNACKNOWLEDGED] = { "unacknowledged",
                                  .summary =
                                      "The flush position did not pass a delivered commit in "
-                                     "{duration}, though later ones followed, so WAL piles up." },
+                                     "{duration}, though later ones followed, so WAL piles up.",
+                                 .failing = "did not acknowledge what it delivered" },
     [ADVICE_HALF_OPEN] = { "half-open",
                            .summary =
                                "A connection that had gone silent went unnoticed for {duration}. "

@@ -12,20 +12,12 @@ static const char *const promise_meanings[] = {
     [AT_MOST_ONCE] = "no change is repeated, but a fault may lose some",
 };
 
-static const char *const failures[] = {
-    [FINDING_LOST] = "the consumer lost changes",
-    [FINDING_DUPLICATED] = "the consumer repeated changes",
-    [FINDING_CORRUPT] = "the sink holds wrong data",
-    [FINDING_STALLED] = "the consumer stopped making progress",
-    [FINDING_UNACKNOWLEDGED] = "the consumer does not acknowledge changes",
-};
-
 static char *headline(const struct verification *verification)
 {
     enum status status = verification_status(verification);
     if (verification->findings->len) {
         const struct reported *first = verification->findings->pdata[0];
-        return g_strconcat("Failed: ", failures[first->story->problem], NULL);
+        return g_strconcat("Failed: the consumer ", problems[first->story->problem].failing, NULL);
     }
     if (status == STATUS_PASSED)
         return g_strdup_printf("Passed: %s held", promise_names[verification->promise]);
@@ -39,9 +31,7 @@ static char *command_text(const char *const *words)
         /* Quoting would change a password, and so keep it from being found. */
         g_autoptr(GString) word = g_string_new(*words);
         secrets_hide(word);
-        g_autofree char *quoted = g_shell_quote(word->str);
-        bool is_plain = g_regex_match_simple("^[\\w./:=,{}+@-]+$", word->str, G_REGEX_RAW, 0);
-        g_string_append_printf(text, "%s%s", text->len ? " " : "", is_plain ? word->str : quoted);
+        append_shell_word(g_string_append(text, text->len ? " " : ""), word->str);
     }
     return g_string_free(text, false);
 }

@@ -16,14 +16,6 @@ static const char *const kept_promises[] = {
     [AT_MOST_ONCE] = "delivered no change twice",
 };
 
-static const char *const failings[] = {
-    [FINDING_LOST] = "lost changes",
-    [FINDING_DUPLICATED] = "repeated changes",
-    [FINDING_CORRUPT] = "left wrong data in the sink",
-    [FINDING_STALLED] = "stalled",
-    [FINDING_UNACKNOWLEDGED] = "did not acknowledge what it delivered",
-};
-
 static unsigned count_lines(const char *text)
 {
     unsigned lines = 0;
@@ -52,7 +44,7 @@ static void append_failings(GString *out, const struct verification *verificatio
     for (enum problem finding = FINDING_LOST; !is_advice(finding); finding++) {
         if (!verification_count_of(verification, finding))
             continue;
-        g_string_append_printf(out, "%s%s", before, failings[finding]);
+        g_string_append_printf(out, "%s%s", before, problems[finding].failing);
         before = " and ";
     }
     if (!verification->findings->len)

@@ -110,12 +110,10 @@ char *reported_details(const struct reported *reported, enum detail detail)
             reported->without);
     g_autofree char *path =
         reported->stem ? g_strconcat(reported->stem, REPLAY_ENDING, NULL) : NULL;
-    g_autofree char *quoted = path ? g_shell_quote(path) : NULL;
-    if (path)
-        g_string_append_printf(out, "Replay: walfault run %s%c",
-                               g_regex_match_simple("^[\\w./-]+$", path, G_REGEX_RAW, 0) ? path
-                                                                                         : quoted,
-                               reported->reruns ? ' ' : '\n');
+    if (path) {
+        append_shell_word(g_string_append(out, "Replay: walfault run "), path);
+        g_string_append_c(out, reported->reruns ? ' ' : '\n');
+    }
     if (reported->reruns)
         g_string_append_printf(out, "(reproduced %u of %u)\n", reported->reproduced,
                                reported->reruns);
