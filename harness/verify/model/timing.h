@@ -43,6 +43,7 @@ enum timing {
     SETTLE_US = 4000,         /* a consumer that is asleep and silent has done all that it will */
     SPINNING_US = 300000,     /* one that is awake but silent for this long never sleeps */
     BUSY_US_MAX = 3000000,    /* one that is busy without progress is not waited for any longer */
+    ROW_WORK_US = 1000,       /* both grow by this for each row that it was sent and still holds */
     REACTION_US = 25000,      /* for a delivery or an ACK, plus twice the consumer's usual delay */
     COPY_QUIET_US = 500000,   /* a place in the copy will not come any more */
     DECODING_US = 2000000,    /* for \sync, which a consumer that reads slowly holds up */

@@ -112,21 +112,30 @@ static bool has_ended(void *data)
     return waiting->has_held || runner_is_over(runner);
 }
 
+/* At most this many rows have been sent on the current stream and not yet delivered. */
+static int64_t rows_in_consumer(const struct state *state)
+{
+    int64_t undelivered = (int64_t)state->sendings - state->first_deliveries;
+    return CLAMP(undelivered, 0, (int64_t)(state->sendings - state->ranks_from));
+}
+
 static int64_t deadline_of(const struct waiting *waiting)
 {
     const struct runner *runner = waiting->runner;
+    const struct state *state = runner_state(runner);
     const struct sink *sink = runner->sink;
     int64_t quiet_us = waiting->wait.quiet_us;
     if (!quiet_us)
-        return waiting->wait.patiently ? patience_end_us(runner_state(runner))
+        return waiting->wait.patiently ? patience_end_us(state)
                                        : waiting->began_us + waiting->wait.for_us;
-    int64_t last_us =
-        MAX(waiting->began_us, runner_state(runner)->progress_us) + quiet_us + BUSY_US_MAX;
+    int64_t work_us = ROW_WORK_US * rows_in_consumer(state);
+    int64_t last_us = MAX(waiting->began_us, state->progress_us) + quiet_us + BUSY_US_MAX + work_us;
     int64_t quiet_end_us = MAX(waiting->began_us, runner->recorder->activity_us) + quiet_us;
     int64_t overdue_us = g_get_monotonic_time() - quiet_end_us;
-    bool is_busy = overdue_us >= 0 &&
-                   ((sink->kind->is_busy && sink->kind->is_busy(sink)) ||
-                    (overdue_us < SPINNING_US && !group_is_asleep(runner->consumer->group)));
+    bool is_busy =
+        overdue_us >= 0 &&
+        ((sink->kind->is_busy && sink->kind->is_busy(sink)) ||
+         (overdue_us < SPINNING_US + work_us && !group_is_asleep(runner->consumer->group)));
     return MIN(last_us, is_busy ? deadline_in(LOOK_US_MAX) : quiet_end_us);
 }
 

@@ -79,7 +79,9 @@ class ReversesRows(Consumer):
 
 
 class CheckpointsFullBatches(Consumer):
-    """A full batch is stored with its transaction's position, though more rows may follow."""
+    """A full batch is stored with its transaction's position, though more rows may follow.
+
+    It first computes for a second, as if it compressed the batch."""
 
     keeps_state = True
     pending_max = 10000
@@ -87,6 +89,9 @@ class CheckpointsFullBatches(Consumer):
     def add(self, change):
         self.pending.append(change)
         if len(self.pending) == self.pending_max:
+            compressed_at = time.monotonic() + 1
+            while time.monotonic() < compressed_at:
+                pass
             self.sink.commit([self.commit_lsn + 1])
             self.write()
 

@@ -114,3 +114,10 @@ def test_a_machine_that_is_slow_for_the_large_batch_causes_no_timeout(run_scenar
     }
     result = run_scenario(json.dumps({"steps": [{"trial": trial}]}))
     assert result.returncode == 0, result.stdout
+
+
+def test_a_kill_at_a_delivery_waits_for_a_consumer_that_works_on_many_rows(tmp_path):
+    arguments = ["--only", "large-batch", "--fail-fast"]
+    result = verify(tmp_path, *arguments, "--", RUN, "batches.CheckpointsFullBatches")
+    assert result.returncode == 1, result.stdout
+    assert "did not come" not in result.report["coverage"]
