@@ -27,7 +27,7 @@ enum sign {
     SIGN_WENT_ON,   /* the sink failed a delivery, and the consumer did not exit */
     SIGN_TORN_FILE, /* the kill came between emptying a file and writing it */
     SIGN_LANDED_LATE,
-    SIGN_TIMED_OUT,
+    SIGN_TIMED_OUT, /* and was sent a transaction of many rows */
     SIGN_KEEPS_EXITING,
     SIGN_NO_STREAM,     /* the last stream ended, and the consumer lives */
     SIGN_SLOT_BUSY,     /* the consumer's last answer was error 55006 */

@@ -4,6 +4,8 @@
 #define SIGN_IF(holds, name) ((holds) ? SIGN(name) : 0)
 #define SLOT_IS_ACTIVE "55006"
 
+enum { LONG_TRANSACTION_ROWS = 100 };
+
 static bool has_printed_between(const struct state *state, guint first, guint end)
 {
     while (first < end && history_fact(state->history, first)->kind != FACT_PRINTED)
@@ -65,6 +67,17 @@ static bool stops_at_rare_message(const struct state *state)
     return has_rare;
 }
 
+/* A consumer that hangs times out too, but only many rows keep the server's request from it. */
+static bool was_sent_long_transaction(const struct state *state)
+{
+    for (guint i = 0; i < state->facts; i++) {
+        const struct fact *fact = history_fact(state->history, i);
+        if (fact->kind == FACT_COMMIT && fact->part && fact->value >= LONG_TRANSACTION_ROWS)
+            return true;
+    }
+    return state->open->len >= LONG_TRANSACTION_ROWS;
+}
+
 static uint64_t signs_of_consumer(const struct state *state)
 {
     const struct fact *error = state_last(state, FACT_ERROR);
@@ -74,7 +87,7 @@ static uint64_t signs_of_consumer(const struct state *state)
                          state->last[FACT_STARTED] > state->last[FACT_EXITED];
     bool is_refused =
         state->last[FACT_ERROR] > MAX(state->last[FACT_STREAM], state->last[FACT_COMMAND]);
-    return SIGN_IF(state->counts[FACT_TIMED_OUT], TIMED_OUT) |
+    return SIGN_IF(state->counts[FACT_TIMED_OUT] && was_sent_long_transaction(state), TIMED_OUT) |
            SIGN_IF(keeps_exiting, KEEPS_EXITING) |
            SIGN_IF(has_no_stream && state->last[FACT_STREAM_ENDED] > state->last[FACT_STARTED],
                    NO_STREAM) |

@@ -112,11 +112,11 @@ static bool has_ended(void *data)
     return waiting->has_held || runner_is_over(runner);
 }
 
-/* At most this many rows have been sent on the current stream and not yet delivered. */
+/* Those that were sent and not delivered. Sentinels could make them many, so there is a limit. */
 static int64_t rows_in_consumer(const struct state *state)
 {
     int64_t undelivered = (int64_t)state->sendings - state->first_deliveries;
-    return CLAMP(undelivered, 0, (int64_t)(state->sendings - state->ranks_from));
+    return CLAMP(undelivered, 0, PAST_BATCH_ROWS);
 }
 
 static int64_t deadline_of(const struct waiting *waiting)

@@ -33,6 +33,14 @@ def test_each_wrong_consumer_is_caught_with_no_wrong_cause_and_its_twin_passes()
     assert causes.count(None) <= len(causes) / 10
 
 
+@pytest.mark.parametrize(("rows", "is_blamed"), [(10000, True), (3, False)])
+def test_a_timeout_is_blamed_on_a_transaction_only_if_it_is_long(tmp_path, rows, is_blamed):
+    history = (saved.SAVED / "manners.AnswersOnlyWhenAsked.finding.wrong.jsonl").read_text()
+    (tmp_path / "h.jsonl").write_text(history.replace('"changes":10000', f'"changes":{rows}'))
+    (finding,) = manifest.recheck(WALFAULT, tmp_path / "h.jsonl").report["findings"]
+    assert (finding["cause"] == "sender-timeout") == is_blamed
+
+
 def test_no_saved_history_is_left_over():
     wanted = {saved.path_of(case, which) for case in manifest.CASES for which in ("wrong", "twin")}
     assert set(saved.SAVED.iterdir()) == wanted
