@@ -153,8 +153,8 @@ static bool turns_triggers_off(const struct frame *frame)
 {
     static GRegex *regex;
     if (!regex)
-        regex =
-            g_regex_new("(?i)session_replication_role|disable\\s+trigger", G_REGEX_RAW, 0, NULL);
+        regex = g_regex_new("(?i)session_replication_role|disable\\s+trigger",
+                            G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
     return g_regex_match_full(regex, (const char *)frame->bytes.at, (gssize)frame->bytes.size, 0, 0,
                               NULL, NULL);
 }
@@ -224,7 +224,7 @@ struct commits *commits_new(struct sink *sink, uint16_t *port, GError **error)
         .tap = { admit, pass, note_close, commits },
         .rules = rule_set_new(0),
         .clients = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)client_free),
-        .words = g_regex_new(words, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL),
+        .words = g_regex_new(words, G_REGEX_CASELESS | G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL),
         .timer = evtimer_new(sink->loop->base, on_timer, commits),
     };
     commits->rules->tap = &commits->tap;
