@@ -23,7 +23,8 @@ enum timing {
     OUTAGE_DIVISOR = 6, /* a longer failure of the sink would let back-offs outgrow the patience */
     COPY_OVER_US = 3000000, /* a consumer that streams, and copies no row, has finished its copy */
 
-    FREEZE_US = 3000000, /* a trial in which we were not run for this long is played again */
+    FREEZE_US = 3000000,  /* a trial in which we were not run for this long is played again */
+    FREEZE_SLOWDOWN = 20, /* our own computing may take this many times as long on a busy machine */
 
     /* Sentinels. */
     SENTINEL_PAUSE_US_MIN = 20000,
