@@ -81,7 +81,7 @@ static const struct {
     [ADVICE_ORDER] = { "out-of-order",
                        "Changes reached the sink out of order, {when}. That is safe only if "
                        "nothing downstream relies on their order.",
-                       "Out of order" },
+                       .heading = "Out of order" },
     [ADVICE_MEMORY] = { "memory",
                         .summary =
                             "Memory grew by {size} for one transaction of 15 MB, though not for "
@@ -91,11 +91,11 @@ static const struct {
                                "Changes were acknowledged although stdout had been closed. Some "
                                "ways to print hide that error, or report it late; check it before "
                                "each ACK.",
-                               "Missing" },
+                               .heading = "Missing" },
     [ADVICE_VALUE] = { "changed-value",
                        "A value reached the sink rounded or cut short. Carry numbers and times as "
                        "the text that the server sent.",
-                       "Changed" },
+                       .heading = "Changed" },
     [ADVICE_POWER_LOSS] = { "power-loss",
                             .summary = "The promise broke when all that had not been synced was "
                                        "lost. Sync a file, and check the result, before "
@@ -117,7 +117,7 @@ static const struct {
                           "Values changed, or could not be read, when the publisher had other "
                           "output settings. Set DateStyle, IntervalStyle, TimeZone, bytea_output "
                           "and extra_float_digits when connecting.",
-                          "Changed" },
+                          .heading = "Changed" },
     [ADVICE_NEW_PARTITION] = { "new-partition",
                                .summary = "Changes to a partition that was added while the "
                                           "consumer ran did not arrive. Look a table up when "

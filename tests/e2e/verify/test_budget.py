@@ -120,4 +120,4 @@ def test_a_kill_at_a_delivery_waits_for_a_consumer_that_works_on_many_rows(tmp_p
     arguments = ["--only", "large-batch", "--fail-fast"]
     result = verify(tmp_path, *arguments, "--", RUN, "batches.CheckpointsFullBatches")
     assert result.returncode == 1, result.stdout
-    assert "did not come" not in result.report["coverage"]
+    assert result.report["findings"][0]["cause"] == "start-position"
